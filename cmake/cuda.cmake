@@ -1,0 +1,22 @@
+# Turns CUDA on where the toolkit is found, unless TALLYWALK_CUDA says otherwise.
+if(NOT DEFINED TALLYWALK_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+endif()
+option(TALLYWALK_CUDA "Build the CUDA back end" ${cuda_found})
+
+if(TALLYWALK_CUDA)
+  # Machine code for A100 and H100; the PTX serves Turing and whatever comes later.
+  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90" CACHE STRING "GPU architectures")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  # CMake 3.25.1 does not know nvcc's flag for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
+  # Each program names its own runtime: static to ship, shared for the emulator.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+endif()

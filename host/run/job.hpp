@@ -1,0 +1,73 @@
+// What a kind of study gives the scheduler, which knows nothing else about it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/stats/words.hpp"
+#include "kernels/random/stream.hpp"
+#include "tallywalk/study.hpp"
+
+namespace tallywalk {
+
+/// The trajectories or chains numbered from `begin` up to, but not including, `end`.
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  std::uint64_t size() const { return end - begin; }
+};
+
+/// What some of a job's trajectories add up to. Merging is exact, so that its order does not
+/// matter.
+class Tally {
+ public:
+  virtual ~Tally() = default;
+  /// `other` comes from the same job.
+  virtual void merge(const Tally& other) = 0;
+  virtual void save(Words& words) const = 0;
+  /// Fills an empty tally with what `save` wrote.
+  virtual void load(WordReader& words) = 0;
+
+  /// Events, or steps with warm-up. The worker adds to it; the scheduler merges and saves it.
+  std::uint64_t work = 0;
+};
+
+/// Called by a worker at least every few hundredths of a second. It throws to abandon the work.
+using Pulse = std::function<void()>;
+
+/// Runs ranges on one CPU thread or one GPU, and keeps its buffers between them.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  /// The fewest trajectories that keep the device busy.
+  virtual std::uint64_t width() const = 0;
+  virtual void run(Range range, const Pulse& pulse) = 0;
+  /// Hands over the tally of the ranges run since the last call.
+  virtual std::unique_ptr<Tally> take() = 0;
+};
+
+/// A study that is ready to sample. Any thread may call any of it.
+class Job {
+ public:
+  virtual ~Job() = default;
+  /// The number of trajectories or chains.
+  virtual std::uint64_t size() const = 0;
+  /// Every range begins at a multiple of this.
+  virtual std::uint64_t grain() const { return 1; }
+  /// Whether the job has kernels for a GPU.
+  virtual bool runs_on_gpu() const { return true; }
+  /// For `run.method`.
+  virtual std::string method() const = 0;
+  virtual std::unique_ptr<Tally> make_tally() const = 0;
+  virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
+  /// The whole result but for `run`: the samples' summary, the reference and the verdict.
+  virtual Result finish(const Tally& tally) const = 0;
+};
+
+/// Without a `point`, the streams' key is the study's seed. Point k of a sweep has its own.
+std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point = {});
+
+}  // namespace tallywalk

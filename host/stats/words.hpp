@@ -1,0 +1,46 @@
+// The form in which tallies are stored and sent: a list of 64-bit words.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+
+using Words = std::vector<std::uint64_t>;
+
+/// Appends the length of `list`, then its entries.
+inline void append_list(Words& words, std::span<const std::uint64_t> list) {
+  words.push_back(list.size());
+  words.insert(words.end(), list.begin(), list.end());
+}
+
+/// Reads words in order. Anything that does not fit throws an `InputError`.
+class WordReader {
+ public:
+  explicit WordReader(std::span<const std::uint64_t> words) : rest_(words) {}
+
+  static void expect(bool condition) {
+    if (!condition) {
+      throw InputError("the saved counts are damaged, or belong to another study");
+    }
+  }
+
+  std::span<const std::uint64_t> take(std::uint64_t count) {
+    expect(count <= rest_.size());
+    const auto taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
+  std::uint64_t word() { return take(1)[0]; }
+  /// What `append_list` wrote.
+  std::span<const std::uint64_t> list() { return take(word()); }
+  bool finished() const { return rest_.empty(); }
+
+ private:
+  std::span<const std::uint64_t> rest_;
+};
+
+}  // namespace tallywalk

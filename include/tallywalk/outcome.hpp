@@ -1,0 +1,56 @@
+// The parts that results of every kind share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tallywalk {
+
+/// The levels at which quantiles are reported.
+inline constexpr std::array<double, 5> quantile_levels = {0.025, 0.25, 0.5, 0.75, 0.975};
+
+/// Whether the samples follow the exact reference.
+struct Verdict {
+  enum class Status { agrees, disagrees, unchecked };
+  /// A right sampler disagrees at most this often.
+  static constexpr double level = 1e-3;
+
+  Status status = Status::unchecked;
+  /// Corrected for all times and variables. Absent when unchecked.
+  std::optional<double> p_value = {};
+  /// Why nothing was checked, or which test disagreed.
+  std::string reason = {};
+};
+
+/// Whether a chain's law has reached its target.
+struct Convergence {
+  enum class Status { proved, plausible, failed };
+
+  Status status = Status::plausible;
+  /// The exact total variation from the target after warm-up, where it is known.
+  std::optional<double> distance = {};
+  std::string reason = {};
+};
+
+/// How a run went. No other part of a result depends on hardware or timing.
+struct RunInfo {
+  std::string backend;
+  std::string device;
+  int threads = 1;
+  std::string method;
+  double seconds = 0;
+  /// All events, or all steps with warm-up.
+  std::uint64_t work = 0;
+};
+
+/// The base of every result. A reference alone has no verdict and no run.
+struct Outcome {
+  std::vector<std::string> notes;
+  std::optional<Verdict> verdict;
+  std::optional<RunInfo> run;
+};
+
+}  // namespace tallywalk

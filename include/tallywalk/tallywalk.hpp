@@ -1,0 +1,5 @@
+// The whole C++ interface of tallywalk.
+#pragma once
+
+#include "tallywalk/errors.hpp"
+#include "tallywalk/study.hpp"

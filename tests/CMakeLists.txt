@@ -1,0 +1,28 @@
+# One program for each folder here. The folder gpu/ needs a device, and skips without one.
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(tallywalk_test_support INTERFACE)
+target_link_libraries(tallywalk_test_support INTERFACE tallywalk_private GTest::gmock_main rapidcheck)
+target_compile_options(tallywalk_test_support INTERFACE -O1)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+
+include(GoogleTest)
+foreach(folder IN LISTS folders)
+  set(sources ${test_sources})
+  list(FILTER sources INCLUDE REGEX "^${folder}/")
+  add_library(${folder}_objects OBJECT ${sources})
+  target_link_libraries(${folder}_objects PUBLIC tallywalk_test_support)
+  add_executable(${folder}_tests)
+  target_link_libraries(${folder}_tests PRIVATE ${folder}_objects tallywalk)
+  # Tests find examples/ and docs/ from the root, and the command line through the environment.
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES LABELS ${folder} ENVIRONMENT TALLYWALK_PROGRAM=${PROJECT_BINARY_DIR}/tallywalk)
+endforeach()
+
+if(TALLYWALK_CUDA AND TARGET gpu_objects)
+  tallywalk_add_emulated(gpu_tests gpu_objects)
+endif()
