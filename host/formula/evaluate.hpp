@@ -1,0 +1,75 @@
+// Evaluates a formula over any kind of value: doubles, lines, intervals.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "host/formula/formula.hpp"
+
+namespace tallywalk {
+
+/// An algebra names its `Value`, and has `constant(double)`, `variable(int)` and
+/// `apply(Op, a, b, c)`, whose arguments past the operation's arity mean nothing.
+template <class Algebra>
+class Evaluation {
+ public:
+  using Value = typename Algebra::Value;
+
+  /// Evaluates the subtree that was pushed last, which is all of a finished formula.
+  Evaluation(const Formula& formula, const Algebra& algebra)
+      : formula_(formula),
+        algebra_(algebra),
+        first_(formula.nodes().back().first),
+        values_(formula.nodes().size() - first_) {
+    for (int index = first_; index < std::ssize(formula.nodes()); ++index) {
+      const Node& node = formula.nodes()[index];
+      if (!node.per_row) {
+        value(index) = node.op == Op::sum ? sum_over_rows(node) : compute(node, 0);
+      }
+    }
+  }
+
+  const Value& result() const { return values_.back(); }
+
+ private:
+  Value& value(int index) { return values_[index - first_]; }
+
+  Value compute(const Node& node, std::size_t row) {
+    switch (node.op) {
+      case Op::constant:
+        return algebra_.constant(node.value);
+      case Op::column:
+        return algebra_.constant(formula_.data()->columns[node.slot][row]);
+      case Op::variable:
+        return algebra_.variable(node.slot);
+      default:
+        const auto [a, b, c] = node.arguments;
+        return algebra_.apply(node.op, value(a), value(b), value(c));
+    }
+  }
+
+  Value sum_over_rows(const Node& sum) {
+    const int term = sum.arguments[0];
+    Value total = algebra_.constant(0);
+    for (std::size_t row = 0; row < formula_.data()->rows(); ++row) {
+      for (int index = sum.first; index <= term; ++index) {
+        if (const Node& node = formula_.nodes()[index]; node.per_row) {
+          value(index) = compute(node, row);
+        }
+      }
+      total = algebra_.apply(Op::add, total, value(term), total);
+    }
+    return total;
+  }
+
+  const Formula& formula_;
+  const Algebra& algebra_;
+  int first_;
+  boost::container::small_vector<Value, 48> values_;
+};
+
+template <class Algebra>
+typename Algebra::Value evaluate(const Formula& formula, const Algebra& algebra) {
+  return Evaluation<Algebra>(formula, algebra).result();
+}
+
+}  // namespace tallywalk

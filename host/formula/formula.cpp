@@ -1,0 +1,81 @@
+#include "host/formula/formula.hpp"
+
+#include <algorithm>
+
+#include "host/formula/evaluate.hpp"
+
+namespace tallywalk {
+namespace {
+
+struct Doubles {
+  using Value = double;
+  std::span<const double> variables;
+  std::span<const Operation> table = operations();
+
+  static double constant(double value) { return value; }
+  double variable(int slot) const { return variables[slot]; }
+  double apply(Op op, double a, double b, double c) const {
+    return table[static_cast<std::size_t>(op)].apply(a, b, c);
+  }
+};
+
+bool is_variable(const Node& node) {
+  return node.op == Op::variable;
+}
+
+}  // namespace
+
+void Formula::push_leaf(Node leaf) {
+  leaf.first = static_cast<int>(nodes_.size());
+  nodes_.push_back(leaf);
+}
+
+void Formula::push_constant(double value) {
+  push_leaf({.op = Op::constant, .value = value});
+}
+
+void Formula::push_variable(int slot) {
+  push_leaf({.op = Op::variable, .slot = slot});
+}
+
+void Formula::push_column(int slot) {
+  push_leaf({.op = Op::column, .slot = slot, .per_row = true});
+}
+
+void Formula::push(Op op) {
+  const int last = static_cast<int>(nodes_.size()) - 1;
+  Node node{.op = op, .arguments = {last, last, last}, .first = last + 1};
+  bool foldable = true;
+  for (int k = operation(op).arity - 1; k >= 0; --k) {
+    const Node& argument = nodes_[node.first - 1];
+    node.arguments[k] = node.first - 1;
+    node.first = argument.first;
+    node.per_row |= argument.per_row;
+    foldable &= argument.op == Op::constant;
+  }
+  if (op == Op::sum) {
+    node.per_row = false;
+    foldable = std::none_of(nodes_.begin() + node.first, nodes_.end(), is_variable);
+  }
+  nodes_.push_back(node);
+  if (foldable) {
+    const double value = evaluate(*this, Doubles{});
+    nodes_.resize(node.first);
+    push_constant(value);
+  }
+}
+
+bool Formula::depends_on(int variable) const {
+  return std::ranges::any_of(
+      nodes_, [&](const Node& node) { return is_variable(node) && node.slot == variable; });
+}
+
+std::optional<double> Formula::constant() const {
+  return nodes_.back().op == Op::constant ? std::optional(nodes_.back().value) : std::nullopt;
+}
+
+double Formula::operator()(std::span<const double> variables) const {
+  return evaluate(*this, Doubles{variables});
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,61 @@
+// A formula with its names resolved and its constants folded.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "host/formula/operations.hpp"
+#include "tallywalk/inputs.hpp"
+
+namespace tallywalk {
+
+struct Node {
+  Op op = Op::constant;
+  /// Earlier nodes, as many as the operation's arity.
+  std::array<int, 3> arguments = {};
+  /// A constant's value.
+  double value = 0;
+  /// The number of a variable or of a column.
+  int slot = 0;
+  /// The node's subtree is the nodes from this one up to the node itself.
+  int first = 0;
+  /// Whether the value changes with the row of the enclosing sum.
+  bool per_row = false;
+};
+
+/// A tree stored with arguments before their operation, so that no pass over it needs recursion.
+class Formula {
+ public:
+  explicit Formula(std::shared_ptr<const DataTable> data = {}) : data_(std::move(data)) {}
+
+  void push_constant(double value);
+  void push_variable(int slot);
+  void push_column(int slot);
+  /// Applies `op` to the last subtrees pushed, and folds it if no variable enters.
+  void push(Op op);
+
+  /// The root comes last.
+  std::span<const Node> nodes() const { return nodes_; }
+  /// Null if the study has no data.
+  const DataTable* data() const { return data_.get(); }
+  bool depends_on(int variable) const;
+  /// The value, if no variable enters.
+  std::optional<double> constant() const;
+
+  double operator()(std::span<const double> variables) const;
+  double operator()(std::initializer_list<double> variables) const {
+    return (*this)(std::span(variables.begin(), variables.size()));
+  }
+
+ private:
+  void push_leaf(Node leaf);
+
+  std::vector<Node> nodes_;
+  std::shared_ptr<const DataTable> data_;
+};
+
+}  // namespace tallywalk

@@ -1,0 +1,237 @@
+#include "host/formula/parse.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numbers>
+#include <type_traits>
+
+#include "host/base/wording.hpp"
+#include "host/formula/grammar.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+std::optional<int> place_of(const std::vector<std::string>& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
+}
+
+/// Turns what the grammar matches into nodes.
+class Builder {
+ public:
+  Builder(const Scope& scope, const std::string& key)
+      : scope_(scope), key_(key), formula_(scope.data) {}
+
+  Formula& formula() { return formula_; }
+
+  [[noreturn]] void fail(const std::string& problem, const std::string& hint) const {
+    throw InputError(fmt::format("{} {}", key_, problem), key_, hint);
+  }
+
+  void nest(int levels) {
+    depth_ += levels;
+    if (depth_ > max_formula_depth) {
+      fail(fmt::format("nests deeper than the limit of {} levels", max_formula_depth),
+           "remove brackets that are not needed");
+    }
+  }
+
+  void number(std::string text) {
+    std::erase(text, '_');
+    double value = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
+      fail(fmt::format("holds {}, which a double cannot represent", shortened(text)),
+           "choose other units");
+    }
+    formula_.push_constant(value);
+  }
+
+  void name(const std::string& name) {
+    const auto variable = place_of(scope_.variables, name);
+    const auto parameter = scope_.parameters.find(name);
+    const bool is_parameter = parameter != scope_.parameters.end();
+    const auto column = scope_.data ? place_of(scope_.data->names, name) : std::nullopt;
+    if ((variable && is_parameter) || (column && inside_sum() && (variable || is_parameter))) {
+      fail(fmt::format("uses {}, which names both a {} and a {}", name,
+                       variable ? "variable" : "parameter",
+                       variable && is_parameter ? "parameter" : "column of the data"),
+           "rename one of them");
+    }
+    if (variable) {
+      formula_.push_variable(*variable);
+    } else if (is_parameter) {
+      formula_.push_constant(parameter->second);
+    } else if (column && inside_sum()) {
+      formula_.push_column(*column);
+    } else if (column) {
+      fail(fmt::format("uses the column {} outside a sum", name), "write sum(...) around it");
+    } else if (name == "pi") {
+      formula_.push_constant(std::numbers::pi);
+    } else {
+      fail(fmt::format("uses {}, which is not defined", shortened(name)),
+           fmt::format("give it a value under [parameters]; {}", suggest(name, known_names())));
+    }
+  }
+
+  void open_call(const std::string& name) {
+    std::vector<std::string> known;
+    for (const Operation& function : operations()) {
+      if (function.name == name) {
+        if (function.op == Op::sum && !scope_.data) {
+          fail("uses sum, but the study has no data", "add data = \"FILE.csv\"");
+        }
+        calls_.push_back({&function, 0});
+        return;
+      }
+      if (!function.name.empty()) {
+        known.emplace_back(function.name);
+      }
+    }
+    const bool is_value = place_of(known_names(), name).has_value();
+    fail(fmt::format("calls {}, which is not a function", shortened(name)),
+         is_value ? fmt::format("write {}*(...) for a product", name) : suggest(name, known));
+  }
+
+  void argument() { ++calls_.back().arguments; }
+
+  void close_call() {
+    const auto [function, arguments] = calls_.back();
+    calls_.pop_back();
+    const bool takes_more = function->op == Op::min || function->op == Op::max;
+    if (arguments < function->arity || (arguments > function->arity && !takes_more)) {
+      fail(fmt::format("gives {} {} argument{}, but it takes {}", function->name, arguments,
+                       arguments == 1 ? "" : "s", function->arity),
+           "decimals are written with a point, and arguments are separated by commas");
+    }
+    for (int left = arguments; left >= function->arity; --left) {
+      formula_.push(function->op);
+    }
+  }
+
+  void comparison(std::string_view text) {
+    const bool or_equal = text[1] == '=';
+    switch (text[0]) {
+      case '<':
+        return formula_.push(or_equal ? Op::less_equal : Op::less);
+      case '>':
+        return formula_.push(or_equal ? Op::greater_equal : Op::greater);
+      default:
+        return formula_.push(text[0] == '=' ? Op::equal : Op::not_equal);
+    }
+  }
+
+ private:
+  struct OpenCall {
+    const Operation* function;
+    int arguments;
+  };
+
+  bool inside_sum() const {
+    return std::ranges::any_of(calls_, [](OpenCall call) { return call.function->op == Op::sum; });
+  }
+
+  std::vector<std::string> known_names() const {
+    std::vector<std::string> names = scope_.variables;
+    for (const auto& [name, value] : scope_.parameters) {
+      names.push_back(name);
+    }
+    if (scope_.data) {
+      names.insert(names.end(), scope_.data->names.begin(), scope_.data->names.end());
+    }
+    return names;
+  }
+
+  const Scope& scope_;
+  const std::string& key_;
+  Formula formula_;
+  std::vector<OpenCall> calls_;
+  int depth_ = 0;
+};
+
+template <class Rule>
+struct Action : grammar::nothing<Rule> {};
+
+template <Op Operator>
+struct Push {
+  static void apply0(Builder& builder) { builder.formula().push(Operator); }
+};
+
+template <auto Method>
+struct Tell {
+  template <class Input>
+  static void apply(const Input& input, Builder& builder) {
+    if constexpr (std::is_invocable_v<decltype(Method), Builder>) {
+      (builder.*Method)();
+    } else {
+      (builder.*Method)(input.string());
+    }
+  }
+};
+
+// clang-format off
+template <> struct Action<grammar::Add> : Push<Op::add> {};
+template <> struct Action<grammar::Subtract> : Push<Op::subtract> {};
+template <> struct Action<grammar::Multiply> : Push<Op::multiply> {};
+template <> struct Action<grammar::Divide> : Push<Op::divide> {};
+template <> struct Action<grammar::Power> : Push<Op::power> {};
+template <> struct Action<grammar::Negate> : Push<Op::negate> {};
+template <> struct Action<grammar::Number> : Tell<&Builder::number> {};
+template <> struct Action<grammar::Name> : Tell<&Builder::name> {};
+template <> struct Action<grammar::FunctionName> : Tell<&Builder::open_call> {};
+template <> struct Action<grammar::Argument> : Tell<&Builder::argument> {};
+template <> struct Action<grammar::Call> : Tell<&Builder::close_call> {};
+template <> struct Action<grammar::Comparison> : Tell<&Builder::comparison> {};
+// clang-format on
+
+template <class Rule>
+constexpr const char* advice = "a number, a name or ( belongs there";
+template <>
+constexpr const char* advice<grammar::Close> = "an operator or a closing ) belongs there";
+template <>
+constexpr const char* advice<grammar::End> = "an operator belongs there; write 2*n for 2n";
+template <>
+constexpr const char* advice<grammar::NoSecondRelation> = "write (a < b)*(b < c) for a < b < c";
+
+/// Words the syntax errors, and limits recursion, all of which passes through `Signed`.
+template <class Rule>
+struct Control : grammar::normal<Rule> {
+  static constexpr int levels = std::is_same_v<Rule, grammar::Signed> ? 1 : 0;
+
+  template <class Input>
+  static void start(const Input&, Builder& builder) {
+    builder.nest(levels);
+  }
+  template <class Input>
+  static void success(const Input&, Builder& builder) {
+    builder.nest(-levels);
+  }
+  template <class Input>
+  static void failure(const Input&, Builder& builder) {
+    builder.nest(-levels);
+  }
+  template <class Input>
+  [[noreturn]] static void raise(const Input& input, Builder& builder) {
+    const std::string rest = shortened({input.current(), input.size()});
+    builder.fail(rest.empty() ? "ends too early" : fmt::format("cannot be read at \"{}\"", rest),
+                 advice<Rule>);
+  }
+};
+
+}  // namespace
+
+Formula parse_formula(std::string_view text, const Scope& scope, const std::string& key) {
+  Builder builder(scope, key);
+  if (text.size() > max_formula_length) {
+    builder.fail(
+        fmt::format("has {} characters, and the limit is {}", text.size(), max_formula_length),
+        "put repeated terms in a data file, and add them with sum(...)");
+  }
+  grammar::memory_input<grammar::tracking_mode::lazy> input(text.data(), text.size(), "");
+  grammar::parse<grammar::Whole, Action, Control>(input, builder);
+  return std::move(builder.formula());
+}
+
+}  // namespace tallywalk
