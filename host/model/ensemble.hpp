@@ -1,0 +1,19 @@
+// Checks what a birth-death study asks for.
+#pragma once
+
+#include <cstddef>
+
+#include "tallywalk/birth_death.hpp"
+
+namespace tallywalk {
+
+inline constexpr std::size_t max_times = 100'001;
+inline constexpr double max_poisson_start = 1e10;
+
+/// Throws an `InputError` for the first key that is out of range. Sample sizes are not looked at.
+void validate(const Ensemble& ensemble);
+
+/// As `validate`, for an ensemble that is to be sampled.
+void validate_for_sampling(const Ensemble& ensemble);
+
+}  // namespace tallywalk

@@ -1,0 +1,96 @@
+#include "host/model/process.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "host/formula/parse.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+
+RateFunction::RateFunction(const Rate& rate, const BirthDeath& model, std::string key)
+    : rate_(rate), key_(std::move(key)) {
+  if (const auto* text = std::get_if<std::string>(&rate)) {
+    formula_ = parse_formula(*text, {{"n", "t"}, model.parameters, model.data}, key_);
+  }
+}
+
+double RateFunction::raw(std::int64_t n, double t) const {
+  if (formula_) {
+    return (*formula_)({static_cast<double>(n), t});
+  }
+  if (const auto* list = std::get_if<std::vector<double>>(&rate_)) {
+    return n < std::ssize(*list) ? (*list)[n] : std::numeric_limits<double>::quiet_NaN();
+  }
+  return std::get<std::function<double(std::int64_t)>>(rate_)(n);
+}
+
+double RateFunction::operator()(std::int64_t n, double t) const {
+  const double rate = raw(n, t);
+  // r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope.
+  if (formula_ && n > 0 && rate < 0) {
+    const double slope = raw(n - 1, t) - rate;
+    constexpr double roundings = 8 * std::numeric_limits<double>::epsilon();
+    if (std::isfinite(slope) && -rate <= roundings * static_cast<double>(n) * slope) {
+      return 0;
+    }
+  }
+  return rate;
+}
+
+std::optional<Line> RateFunction::line() const {
+  return formula_ ? as_line(*formula_, state_slot) : std::nullopt;
+}
+
+void RateFunction::refuse(std::int64_t n, double t) const {
+  const std::string place =
+      depends_on_time() ? fmt::format("n = {}, t = {:g}", n, t) : fmt::format("n = {}", n);
+  const auto* list = std::get_if<std::vector<double>>(&rate_);
+  if (list != nullptr && n >= std::ssize(*list)) {
+    throw InputError(
+        fmt::format("{} lists {} rates, but the population reaches {}", key_, list->size(), place),
+        key_, "make the list longer, or end birth with a rate of 0");
+  }
+  const double rate = raw(n, t);
+  if (rate < 0) {
+    throw InputError(
+        fmt::format("{} is {:g} at {}, and a rate cannot be negative", key_, rate, place), key_,
+        fmt::format("write max(0, ...) if {}s stop there", key_));
+  }
+  if (std::isinf(rate)) {
+    throw InputError(fmt::format("{} is infinite at {}", key_, place), key_,
+                     "look for a division by 0; if the population explodes, set stop_at");
+  }
+  throw InputError(fmt::format("{} is undefined at {}", key_, place), key_,
+                   "look for 0/0, or the log or root of a negative number; if(...) can guard it");
+}
+
+Process::Process(const BirthDeath& model, std::vector<std::int64_t> stop_at)
+    : birth_(model.birth, model, "birth"),
+      death_(model.death, model, "death"),
+      stop_at_(std::move(stop_at)) {}
+
+Rates Process::rates(std::int64_t n, double t) const {
+  if (std::ranges::find(stop_at_, n) != stop_at_.end()) {
+    return {};
+  }
+  return {birth_(n, t), n == 0 ? 0 : death_(n, t)};
+}
+
+void Process::refuse(std::int64_t n, double t) const {
+  (Rates::usable(birth_(n, t)) ? death_ : birth_).refuse(n, t);
+}
+
+std::optional<LinearRates> Process::linear() const {
+  const auto up = birth_.line();
+  const auto down = death_.line();
+  if (!up || !down || down->intercept != 0 || !Rates::usable(up->intercept) ||
+      !Rates{up->slope, down->slope}.valid()) {
+    return std::nullopt;
+  }
+  return LinearRates{.lambda = up->slope, .mu = down->slope, .a = up->intercept};
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,77 @@
+// A birth-death model with its formulas parsed: all that samplers and references share.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/formula/formula.hpp"
+#include "host/formula/linear.hpp"
+#include "tallywalk/birth_death.hpp"
+
+namespace tallywalk {
+
+/// The largest population, below which a double holds every integer.
+inline constexpr std::int64_t max_population = std::int64_t{1} << 53;
+
+/// One of the two rates.
+class RateFunction {
+ public:
+  /// The slots of n and t in the formula.
+  static constexpr int state_slot = 0;
+  static constexpr int time_slot = 1;
+
+  RateFunction(const Rate& rate, const BirthDeath& model, std::string key);
+
+  /// NaN past the end of a list. A root that rounding made slightly negative gives 0.
+  double operator()(std::int64_t n, double t) const;
+  /// Null for a list or a function.
+  const Formula* formula() const { return formula_ ? &*formula_ : nullptr; }
+  std::optional<Line> line() const;
+  bool depends_on_time() const { return formula_ && formula_->depends_on(time_slot); }
+  /// Throws the error for reaching a state where this rate is not usable.
+  [[noreturn]] void refuse(std::int64_t n, double t) const;
+
+ private:
+  double raw(std::int64_t n, double t) const;
+
+  Rate rate_;
+  std::optional<Formula> formula_;
+  std::string key_;
+};
+
+struct Rates {
+  double birth = 0;
+  double death = 0;
+
+  static bool usable(double rate) { return rate >= 0 && std::isfinite(rate); }
+  /// Whether a trajectory may be in a state with these rates.
+  bool valid() const { return usable(birth) && usable(death); }
+};
+
+/// The process as it is observed: no deaths at 0, and no events at the states of `stop_at`.
+class Process {
+ public:
+  explicit Process(const BirthDeath& model, std::vector<std::int64_t> stop_at = {});
+
+  /// Not checked, because only a state that is reached needs valid rates.
+  Rates rates(std::int64_t n, double t = 0) const;
+  /// Throws the error for reaching a state whose rates are not valid.
+  [[noreturn]] void refuse(std::int64_t n, double t = 0) const;
+
+  const RateFunction& birth() const { return birth_; }
+  const RateFunction& death() const { return death_; }
+  const std::vector<std::int64_t>& stop_at() const { return stop_at_; }
+  bool depends_on_time() const { return birth_.depends_on_time() || death_.depends_on_time(); }
+  /// The coefficients, if the formulas are linear with immigration. Takes no account of `stop_at`.
+  std::optional<LinearRates> linear() const;
+
+ private:
+  RateFunction birth_;
+  RateFunction death_;
+  std::vector<std::int64_t> stop_at_;
+};
+
+}  // namespace tallywalk
