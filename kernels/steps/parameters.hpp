@@ -1,0 +1,5 @@
+// The plain types that the steps of all.inl read and write.
+#pragma once
+
+#include "../lanes/one_lane.hpp"
+#include "../random/stream.hpp"
