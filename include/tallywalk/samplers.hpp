@@ -1,0 +1,146 @@
+// Markov chains on real variables: Metropolis-Hastings and systematic-scan Gibbs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tallywalk/inputs.hpp"
+#include "tallywalk/options.hpp"
+#include "tallywalk/samplers_result.hpp"
+
+namespace tallywalk {
+
+inline constexpr std::size_t max_variables = 100;
+
+/// One point for each of `count` chains. The values of one variable lie side by side.
+template <class Value>
+struct PointBlock {
+  Value* values = nullptr;
+  std::size_t count = 0;
+  std::size_t stride = 0;
+
+  Value& operator()(std::size_t variable, std::size_t chain) const {
+    return values[variable * stride + chain];
+  }
+};
+
+using Points = PointBlock<const double>;
+
+/// Writes the log density, up to a constant, of each point; minus infinity rejects it. It sees only
+/// points within the bounds, and must be pure and safe to call from several threads.
+using DensityFunction = std::function<void(const Points& points, std::span<double> log_density)>;
+
+/// Enqueues the steps of a density that nvcc compiled. tallywalk/compiled_density.cuh makes one.
+using DensityKernel = std::function<void(const void* leg, void* stream)>;
+
+/// A proposal as C++ code, under the same rules as a `DensityFunction`.
+struct ProposalFunction {
+  /// How many independent standard normals each move reads from `noise`.
+  std::size_t normals = 1;
+  /// Fills `to`. `log_ratio` arrives as 0, and takes log q(from | to) - log q(to | from).
+  std::function<void(const Points& from, const Points& noise, const PointBlock<double>& to,
+                     std::span<double> log_ratio)>
+      propose = {};
+};
+
+/// A normal step whose covariance a pilot run finds.
+struct TunedStep {};
+
+/// A normal step with one standard deviation for all variables, or one for each.
+struct StepScale {
+  std::vector<double> scale;
+};
+
+struct StepCovariance {
+  SquareMatrix covariance;
+};
+
+/// Lines such as "x ~ normal(y, 1)".
+using DrawStatements = std::vector<std::string>;
+
+/// Statements propose all variables at once, each given the current point.
+using RealProposal =
+    std::variant<TunedStep, StepScale, StepCovariance, DrawStatements, ProposalFunction>;
+
+/// The density is 0 outside. The ends themselves are inside.
+struct Bounds {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+struct Metropolis {
+  std::vector<std::string> variables;
+  /// A formula in the variables, or a function, which runs on the CPU.
+  std::variant<std::string, DensityFunction> log_density;
+  RealProposal proposal = {};
+  std::map<std::string, Bounds> bounds = {};
+  Parameters parameters = {};
+  std::shared_ptr<const DataTable> data = {};
+  /// The same density as the function, for a GPU. It needs a normal step as the proposal.
+  DensityKernel kernel = {};
+};
+
+/// Give either `updates`, or the `mean` and `covariance` of a normal target.
+struct Gibbs {
+  /// By default, in the order of `updates`.
+  std::vector<std::string> variables = {};
+  /// A sweep runs these in order, each given the newest values.
+  DrawStatements updates = {};
+  std::vector<double> mean = {};
+  SquareMatrix covariance = {};
+  Parameters parameters = {};
+  std::shared_ptr<const DataTable> data = {};
+};
+
+/// For each variable a number, a formula in the parameters, or a distribution: "uniform(-3, 3)".
+using StartingPoint = std::map<std::string, std::variant<double, std::string>>;
+
+/// Every chain starts at its own draw from a normal target.
+struct AtEquilibrium {};
+
+/// How many chains to run, from where, and for how long.
+struct Sampling {
+  std::variant<StartingPoint, AtEquilibrium> initial = {};
+  std::uint64_t chains = 0;
+  /// Steps that are not counted.
+  std::uint64_t warmup = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t seed = 0;
+  /// How many of the first chains keep their draws, for the diagnostics and for the caller.
+  std::uint64_t keep = 16;
+  /// Those keep one draw in this many. By default all, unless that would be millions.
+  std::optional<std::uint64_t> thin = {};
+};
+
+struct MetropolisStudy {
+  Metropolis model;
+  Sampling sampling;
+};
+
+struct GibbsStudy {
+  Gibbs model;
+  Sampling sampling;
+};
+
+/// Runs the chains.
+Posterior simulate(const Metropolis& model, const Sampling& sampling, const Options& options = {});
+Posterior simulate(const Gibbs& model, const Sampling& sampling, const Options& options = {});
+
+/// The target's moments, by quadrature for a formula in one or two variables, and in closed form
+/// for updates that are normal and linear. Throws `RunError` where they cannot be had.
+TargetMoments solve(const Metropolis& model);
+TargetMoments solve(const Gibbs& model);
+
+/// Tests the means, the variances, and the covariance of each variable with the next.
+Verdict compare(const Posterior& sample, const TargetMoments& exact);
+
+}  // namespace tallywalk

@@ -1,0 +1,80 @@
+// What is known of a target on real variables after sampling it or solving it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tallywalk/diagnostics.hpp"
+#include "tallywalk/outcome.hpp"
+
+namespace tallywalk {
+
+/// A list of rows.
+using SquareMatrix = std::vector<std::vector<double>>;
+
+/// Autocorrelations run from lag 0 to this one.
+inline constexpr int max_lag = 16;
+
+/// Lists follow the variables, and NaN stands for undefined.
+struct JointMoments {
+  std::vector<double> mean;
+  SquareMatrix covariance;
+  /// By variable, then lag. A reference by quadrature has none.
+  std::vector<std::vector<double>> autocorrelation;
+};
+
+/// Bin k lies between edges k and k + 1. The bins widen towards the tails.
+struct RealHistogram {
+  std::vector<double> edges;
+  std::vector<std::uint64_t> counts;
+};
+
+/// Averages over one group of chains. Groups are independent, so their spread gives errors.
+struct GroupAverages {
+  std::uint64_t chains = 0;
+  /// Of d_k, d_k^2 and d_k d_(k+1), where d_k is variable k less its mean over all chains.
+  std::vector<double> deviation;
+  std::vector<double> square;
+  std::vector<double> product;
+};
+
+/// The counted steps of all chains.
+struct Posterior : JointMoments {
+  std::vector<std::string> variables;
+  std::vector<double> mean_se;
+  /// The number of independent draws that would give the same `mean_se`.
+  std::vector<double> ess;
+  /// By entry of `quantile_levels`, then by variable. Interpolated within narrow bins.
+  std::array<std::vector<double>, quantile_levels.size()> quantiles;
+  std::vector<RealHistogram> histograms;
+  double acceptance_rate = 1;
+  /// The covariance of a tuned step.
+  SquareMatrix proposal_covariance;
+  std::vector<GroupAverages> groups;
+  /// The kept chains, at every `thin`-th counted step.
+  Draws draws;
+  std::uint64_t thin = 1;
+  Diagnostics diagnostics;
+  Convergence convergence;
+  std::vector<std::string> notes;
+};
+
+struct TargetMoments : JointMoments {
+  /// "closed-form" or "quadrature".
+  std::string method;
+  /// An estimate of the error in any mean or covariance, in units of the standard deviations.
+  double error_bound = 0;
+  /// Whether fourth moments are finite, without which a variance cannot be tested.
+  bool light_tails = true;
+};
+
+struct SamplerResult : Outcome {
+  std::vector<std::string> variables;
+  std::optional<Posterior> empirical;
+  std::optional<TargetMoments> exact;
+};
+
+}  // namespace tallywalk
