@@ -65,6 +65,7 @@ class Builder {
     } else if (is_parameter) {
       formula_.push_constant(parameter->second);
     } else if (column && inside_sum()) {
+      scope_.data->numbers(*column);
       formula_.push_column(*column);
     } else if (column) {
       fail(fmt::format("uses the column {} outside a sum", name), "write sum(...) around it");

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tallywalk {
@@ -11,12 +14,30 @@ namespace tallywalk {
 /// Named numbers.
 using Parameters = std::map<std::string, double>;
 
-/// Named columns of equal length, over whose rows `sum(...)` adds.
+/// Named columns of equal length, over whose rows `sum(...)` adds. A table built in code needs
+/// only `names` and `columns`.
 struct DataTable {
   std::vector<std::string> names;
+  /// NaN stands for a cell that is no number.
   std::vector<std::vector<double>> columns;
+  /// By column: all of its cells as written if any is no number, and otherwise nothing.
+  std::vector<std::vector<std::string>> texts = {};
+  /// The file that the table was read from, and the line of each row in it.
+  std::string file = {};
+  std::vector<std::size_t> lines = {};
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().size(); }
+  /// The column of that name, or else the first whose name differs only in case.
+  std::optional<std::size_t> find(std::string_view name) const;
+  /// `columns[column]`. Throws an `InputError` that points to the first cell that is no number.
+  const std::vector<double>& numbers(std::size_t column) const;
+  /// A cell of any column as a label.
+  std::string text(std::size_t column, std::size_t row) const;
+  /// Where a row stands, as in "counts.csv:7", for `Error::locate`.
+  std::string place(std::size_t row) const;
 };
+
+/// Reads a CSV file whose header names the columns. docs/tables.md lists the accepted forms.
+DataTable read_data_table(const std::filesystem::path& path);
 
 }  // namespace tallywalk

@@ -1,0 +1,100 @@
+#include "host/io/number.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <string>
+#include <utility>
+
+namespace tallywalk {
+namespace {
+
+constexpr std::size_t longest_number = 400;
+
+/// What word processors and spreadsheets put in place of a minus sign or a space.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> typographic = {
+    {{"\u2212", "-"}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2019", "'"}}};
+
+std::optional<double> plain_number(std::string_view text) {
+  const char* const begin = text.begin();
+  double value = 0;
+  auto outcome = std::from_chars(begin, text.end(), value);
+  if (outcome.ec == std::errc::result_out_of_range) {
+    // 1e-400 is 0 in double.
+    long double wide = 0;
+    outcome = std::from_chars(begin, text.end(), wide);
+    value = std::abs(wide) < 1 ? 0 : NAN;
+  }
+  const bool whole = outcome.ec == std::errc() && outcome.ptr == text.end();
+  return whole && !std::isnan(value) ? std::optional(value) : std::nullopt;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// Removes the separators from a whole part such as 12,345,678, if they stand where they should.
+void ungroup(std::string& text, char mark) {
+  const std::size_t begin = text.starts_with('-') ? 1 : 0;
+  const std::size_t end = std::min(text.find(mark), text.size());
+  const std::size_t first = text.find_first_of(",. '", begin);
+  if (first >= end || first == begin || first > begin + 3 || text[begin] == '0' ||
+      (end - first) % 4 != 0) {
+    return;
+  }
+  std::string digits = text.substr(0, first);
+  for (std::size_t at = first; at < end; at += 4) {
+    if (text[at] != text[first]) {
+      return;
+    }
+    digits.append(text, at + 1, 3);
+  }
+  text.replace(0, end, digits);
+}
+
+std::optional<double> decimal(std::string_view written, char mark) {
+  written = trimmed(written);
+  std::string text(written.substr(written.starts_with('+') ? 1 : 0));
+  ungroup(text, mark);
+  std::ranges::replace(text, mark, '.');
+  return plain_number(text);
+}
+
+std::optional<double> written_number(std::string text, char mark) {
+  for (const auto& [fancy, plain] : typographic) {
+    for (std::size_t at = 0; (at = text.find(fancy, at)) != std::string::npos;) {
+      text.replace(at, fancy.size(), plain);
+    }
+  }
+  const std::string_view rest = trimmed(text);
+  if (rest.ends_with('%')) {
+    const auto percent = decimal(rest.substr(0, rest.size() - 1), mark);
+    return percent ? std::optional(*percent / 100) : std::nullopt;
+  }
+  if (const std::size_t slash = rest.find('/'); slash != std::string_view::npos) {
+    const auto above = decimal(rest.substr(0, slash), mark);
+    const auto below = decimal(rest.substr(slash + 1), mark);
+    const bool valid = above && below && std::isfinite(*above / *below);
+    return valid ? std::optional(*above / *below) : std::nullopt;
+  }
+  return decimal(rest, mark);
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text, char mark) {
+  if (mark == '.' || text.find('.') == std::string_view::npos) {
+    if (const auto value = plain_number(text)) {
+      return value;
+    }
+  }
+  const bool is_word = !text.empty() && text.front() >= 'A' && text.front() <= 'z';
+  if (text.empty() || is_word || text.size() > longest_number) {
+    return std::nullopt;
+  }
+  return written_number(std::string(text), mark);
+}
+
+}  // namespace tallywalk

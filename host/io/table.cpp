@@ -1,0 +1,232 @@
+#include "host/io/table.hpp"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include "host/base/wording.hpp"
+#include "host/io/number.hpp"
+#include "host/io/text_file.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// Collects what libcsv reports.
+class Splitter {
+ public:
+  Splitter(const std::string& file, char separator) : file_(file), separator_(separator) {}
+
+  /// Returns false if the text ends inside quotes.
+  bool split(std::string_view text) {
+    csv_parser storage{};
+    csv_init(&storage, CSV_REPALL_NL);
+    const std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser(&storage, csv_free);
+    csv_set_delim(&storage, separator_);
+    csv_set_blk_size(&storage, 1 << 16);
+    cells.text.reserve(text.size());
+    for (std::size_t at = 0; at < text.size() && !failure_; at += piece) {
+      csv_parse(&storage, &text[at], std::min(piece, text.size() - at), on_cell, on_row, this);
+      if (storage.entry_pos > piece) {
+        fail_in_file(file_, line_, "a cell is over a megabyte long", "look for an unclosed quote");
+      }
+    }
+    // The strict mode that finds an unclosed quote would refuse 5" in an unquoted cell.
+    csv_set_opts(&storage, CSV_STRICT | CSV_STRICT_FINI);
+    const bool closed = csv_fini(&storage, on_cell, on_row, this) == 0;
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+    return closed;
+  }
+
+  std::size_t line() const { return line_; }
+
+  Table::Cells cells;
+
+ private:
+  static constexpr std::size_t piece = std::size_t{1} << 20;
+
+  /// Exceptions must not pass through the C library.
+  template <class Action>
+  static void guarded(void* self, Action action) {
+    auto& splitter = *static_cast<Splitter*>(self);
+    try {
+      if (!splitter.failure_) {
+        action(splitter);
+      }
+    } catch (...) {
+      splitter.failure_ = std::current_exception();
+    }
+  }
+  static void on_cell(void* text, std::size_t size, void* self) {
+    guarded(self, [&](Splitter& to) { to.add_cell({static_cast<const char*>(text), size}); });
+  }
+  static void on_row(int terminator, void* self) {
+    guarded(self, [&](Splitter& to) { to.end_row(terminator); });
+  }
+
+  void add_cell(std::string_view cell) {
+    after_return_ = false;
+    if (separator_ == ' ' && cell.empty()) {
+      return;
+    }
+    if (cells.size() == first_ && !comment_ && (cell == "#" || cell.starts_with("# "))) {
+      // NumPy writes its header as a comment, so those above the table count as rows.
+      comment_ = true;
+      add_cell(cell.substr(std::min(cell.find_first_not_of("# "), cell.size())));
+      return;
+    }
+    if (cells.size() == max_table_cells) {
+      fail_in_file(file_, line_, fmt::format("the table has over {} cells", max_table_cells), "");
+    }
+    cells.text.append(cell);
+    cells.bounds.push_back(cells.text.size());
+  }
+
+  void end_row(int terminator) {
+    std::size_t end = cells.size();
+    const std::size_t begin = cells.bounds[first_];
+    const std::size_t quoted_lines =
+        std::ranges::count(std::string_view(cells.text).substr(begin), '\n');
+    while (end > first_ && (cells.at(end - 1).empty() || (comment_ && below_comments_))) {
+      --end;
+    }
+    if (end > first_) {
+      cells.rows.push_back({first_, static_cast<std::uint32_t>(end - first_), line_});
+      below_comments_ = !comment_;
+    }
+    cells.bounds.resize(end + 1);
+    cells.text.resize(cells.bounds.back());
+    first_ = end;
+    comment_ = false;
+    line_ += quoted_lines + (terminator == '\n' && after_return_ ? 0 : 1);
+    after_return_ = terminator == '\r';
+  }
+
+  const std::string& file_;
+  char separator_;
+  /// The first cell and the line of the row being read.
+  std::uint32_t first_ = 0;
+  std::uint32_t line_ = 1;
+  bool comment_ = false;
+  bool below_comments_ = false;
+  bool after_return_ = false;
+  std::exception_ptr failure_;
+};
+
+/// Judges by the lines that lead up to the last digit, which are data in a file of any length.
+char choose_separator(std::string_view text, const std::string& file) {
+  constexpr std::size_t sample_bytes = 8192;
+  text = text.substr(0, text.find_first_of("\r\n", text.find_last_of("0123456789")));
+  if (text.size() > sample_bytes) {
+    text.remove_prefix(text.size() - sample_bytes);
+    text.remove_prefix(text.find('\n') + 1);
+  }
+  char best = ',';
+  std::size_t most = 0;
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    Splitter splitter(file, separator);
+    splitter.split(text);
+    std::size_t numbers = 0;
+    for (std::size_t index = 0; index < splitter.cells.size(); ++index) {
+      const std::string_view cell = splitter.cells.at(index);
+      numbers += parse_number(cell, '.') || parse_number(cell, ',') ? 1 : 0;
+    }
+    if (numbers > most) {
+      most = numbers;
+      best = separator;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Table::Table(std::string_view text, std::string file)
+    : file_(std::move(file)), separator_(choose_separator(text, file_)) {
+  Splitter splitter(file_, separator_);
+  if (!splitter.split(text)) {
+    fail_in_file(file_, splitter.line(), "a quote opens here and is never closed",
+                 "close it, or remove it");
+  }
+  cells_ = std::move(splitter.cells);
+  if (rows() == 0) {
+    fail_in_file(file_, 0, "the file is empty", "");
+  }
+  while (std::ranges::all_of(
+      cells_.rows, [&](const Cells::Row& row) { return cells_.at(row.first + margin_).empty(); })) {
+    ++margin_;
+  }
+  settle_decimal_mark();
+}
+
+Table Table::read(const std::filesystem::path& path) {
+  return {read_text_file(path, max_table_bytes), path};
+}
+
+/// The first cell with a comma that is a number under only one mark settles it. Failing that, a
+/// cell such as 0.5 shows that the commas group thousands.
+void Table::settle_decimal_mark() {
+  if (cells_.text.find(',') == std::string::npos) {
+    return;
+  }
+  bool has_points = false;
+  for (std::size_t index = 0; index < cells_.size(); ++index) {
+    const std::string_view cell = cells_.at(index);
+    if (cell.find(',') != std::string_view::npos) {
+      const bool with_comma = parse_number(cell, ',').has_value();
+      if (with_comma != parse_number(cell, '.').has_value()) {
+        decimal_mark_ = with_comma ? ',' : '.';
+        mark_in_doubt_ = false;
+        return;
+      }
+      mark_in_doubt_ |= with_comma;
+    } else if (!has_points && cell.find('.') != std::string_view::npos) {
+      const auto value = parse_number(cell, '.');
+      has_points = value && value == parse_number(cell, ',');
+    }
+  }
+  mark_in_doubt_ &= !has_points;
+}
+
+std::optional<double> Table::value(std::size_t row, std::size_t column) const {
+  const std::string_view text = cell(row, column);
+  const auto value = parse_number(text, decimal_mark_);
+  if (mark_in_doubt_ && value && text.find(',') != std::string_view::npos) {
+    fail(row,
+         fmt::format("\"{}\" could mean {} or {}", text, *value,
+                     parse_number(text, ',').value_or(*value)),
+         "save the numbers without thousands separators, or with a decimal point");
+  }
+  return value;
+}
+
+double Table::number(std::size_t row, std::size_t column) const {
+  const auto found = value(row, column);
+  if (!found) {
+    fail(row,
+         fmt::format("cell {} is \"{}\", which is not a number", column + 1,
+                     shortened(cell(row, column))),
+         "write numbers like 0.25, 25% or 1/4, with one kind of separator between them");
+  }
+  return *found;
+}
+
+bool Table::has_number(std::size_t row, std::size_t from) const {
+  for (std::size_t column = from; column < width(row); ++column) {
+    if (value(row, column)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Table::fail(std::size_t row, std::string message, std::string hint) const {
+  fail_in_file(file_, line(row), std::move(message), std::move(hint));
+}
+
+}  // namespace tallywalk

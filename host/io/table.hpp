@@ -1,0 +1,76 @@
+// The cells of a CSV file as people save it. Every table and matrix is read through this.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tallywalk {
+
+inline constexpr std::size_t max_table_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t max_table_cells = std::size_t{1} << 26;
+
+/// Empty rows, "# comments" below the first row, and empty columns on the left are left out. The
+/// separator is whichever of tab, semicolon, comma and spaces gives the most numbers.
+class Table {
+ public:
+  /// `file` names the text in messages.
+  Table(std::string_view text, std::string file);
+  static Table read(const std::filesystem::path& path);
+
+  const std::string& file() const { return file_; }
+  char separator() const { return separator_; }
+  std::size_t rows() const { return cells_.rows.size(); }
+  std::size_t line(std::size_t row) const { return cells_.rows[row].line; }
+  /// The cells of a row up to its last filled one.
+  std::size_t width(std::size_t row) const { return cells_.rows[row].width - margin_; }
+  /// Trimmed and unquoted. Empty past the row's width.
+  std::string_view cell(std::size_t row, std::size_t column) const {
+    return column < width(row) ? cells_.at(cells_.rows[row].first + margin_ + column) : "";
+  }
+
+  /// The cell's value, if it is a number. Throws if the table leaves its decimal mark in doubt.
+  std::optional<double> value(std::size_t row, std::size_t column) const;
+  /// As `value`, but a cell that is no number is an error.
+  double number(std::size_t row, std::size_t column) const;
+  /// Whether any cell of the row, from column `from` on, is a number.
+  bool has_number(std::size_t row, std::size_t from = 0) const;
+  /// Throws an `InputError` placed at the row's line.
+  [[noreturn]] void fail(std::size_t row, std::string message, std::string hint) const;
+
+  /// What libcsv made of a text.
+  struct Cells {
+    struct Row {
+      std::uint32_t first;
+      std::uint32_t width;
+      std::uint32_t line;
+    };
+    /// All cells, end to end. Cell k runs from `bounds[k]` to `bounds[k + 1]`.
+    std::string text;
+    std::vector<std::uint32_t> bounds = {0};
+    std::vector<Row> rows;
+
+    std::size_t size() const { return bounds.size() - 1; }
+    std::string_view at(std::size_t index) const {
+      return {text.data() + bounds[index], bounds[index + 1] - bounds[index]};
+    }
+  };
+
+ private:
+  void settle_decimal_mark();
+
+  std::string file_;
+  char separator_;
+  Cells cells_;
+  /// The number of empty columns on the left.
+  std::size_t margin_ = 0;
+  char decimal_mark_ = '.';
+  /// Whether cells such as 1,234 could be read either way.
+  bool mark_in_doubt_ = false;
+};
+
+}  // namespace tallywalk
