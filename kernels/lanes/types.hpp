@@ -7,6 +7,15 @@
 #define TALLYWALK_INLINE inline __attribute__((always_inline))
 #endif
 
+// For a long function, which the compiler may inline or not, and for one that is seldom called.
+#if defined(__CUDACC__)
+#define TALLYWALK_FUNCTION __host__ __device__ inline
+#define TALLYWALK_RARE __host__ __device__ inline __attribute__((noinline))
+#else
+#define TALLYWALK_FUNCTION inline
+#define TALLYWALK_RARE inline __attribute__((noinline))
+#endif
+
 // Unrolls the next loop, so that its lanes stay in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define TALLYWALK_UNROLL _Pragma("unroll")
@@ -38,6 +47,10 @@ template <class L, class T>
 using On = typename L::template Of<T>;
 template <class L, class T>
 using MaskOn = typename L::template Mask<T>;
+
+/// Doubles on some lanes.
+template <class V>
+concept DoubleLanes = is_same<V, On<typename V::Lanes, double>>;
 
 /// Two floats that are looked up together.
 struct alignas(8) FloatPair {
