@@ -1,0 +1,46 @@
+// Interval arithmetic: bounds on a formula that are proved for whole ranges of its variables.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <limits>
+#include <span>
+
+#include "host/formula/formula.hpp"
+
+namespace tallywalk {
+
+/// The numbers from `low` to `high`, infinities included, and NaN too if `maybe_undefined`.
+struct Interval {
+  double low = 0;
+  double high = 0;
+  bool maybe_undefined = false;
+
+  /// Only NaN.
+  static Interval undefined() { return {infinity, -infinity, true}; }
+  static Interval point(double x) {
+    return x == x ? Interval{x, x} : undefined();
+  }  // NOLINT(misc-redundant-expression)
+
+  /// Whether it holds no number.
+  bool empty() const { return low > high; }
+  bool contains(double x) const { return low <= x && x <= high; }
+
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+};
+
+/// The least interval that holds both.
+inline Interval hull(const Interval& a, const Interval& b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high), a.maybe_undefined || b.maybe_undefined};
+}
+
+/// Holds the formula's value, exact or as computed on any back end, wherever each variable lies in
+/// its interval. Ends are rounded outwards only where they are inexact, so 1 + sin(t) stays at 0 or
+/// above. A divisor that ends at 0 is taken to reach it from inside, and a lone 0 from above.
+Interval enclose(const Formula& formula, std::span<const Interval> variables);
+
+inline Interval enclose(const Formula& formula, std::initializer_list<Interval> variables) {
+  return enclose(formula, std::span(variables.begin(), variables.size()));
+}
+
+}  // namespace tallywalk
