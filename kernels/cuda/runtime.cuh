@@ -92,7 +92,9 @@ class GpuArray {
   }
 
   void zero() {
-    check(cudaMemsetAsync(data(), 0, size_ * sizeof(T), stream_.get()), "clearing memory");
+    if (size_ > 0) {
+      check(cudaMemsetAsync(data(), 0, size_ * sizeof(T), stream_.get()), "clearing memory");
+    }
   }
 
   /// Takes the size and values of `values`, which may be freed on return.

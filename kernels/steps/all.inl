@@ -13,4 +13,6 @@
 #include "../random/counts.inl"
 #include "../random/continuous.inl"
 #include "../random/densities.inl"
+#include "../random/start.inl"
+#include "events.inl"
 // clang-format on

@@ -3,3 +3,4 @@
 
 #include "../lanes/one_lane.hpp"
 #include "../random/stream.hpp"
+#include "events.hpp"

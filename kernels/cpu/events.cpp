@@ -1,0 +1,179 @@
+#include "kernels/cpu/events.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/events.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/steps_per_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tallywalk::kernels::HWY_NAMESPACE {
+
+using FourVectors = CpuLanes<4>;
+using OneVector = CpuLanes<1>;
+constexpr int most_rounds = 4096;
+
+/// Walkers field by field, as lanes load and store them.
+template <class L>
+class WalkerColumns {
+ public:
+  /// Moves as many of `walkers` as fit into lanes. The other lanes are idle.
+  static Walkers<L> take(const EventPlan& plan, std::vector<Walker>& walkers) {
+    WalkerColumns columns;
+    for (int lane = 0; lane < L::count; ++lane) {
+      Walker walker{.state = plan.low, .observation = plan.observations};
+      if (!walkers.empty()) {
+        walker = walkers.back();
+        walkers.pop_back();
+      }
+      for_each_field(walker, columns.fields_, [lane](auto one, auto& all) { all[lane] = one; });
+    }
+    Walkers<L> lanes;
+    for_each_field(lanes, columns.fields_,
+                   [](auto& to, auto& all) HWY_ATTR { to = L::load(all.data()); });
+    return lanes;
+  }
+
+  /// Appends the lanes that `picked` has a bit for.
+  static void give(Walkers<L> lanes, u64 picked, std::vector<Walker>& walkers) {
+    WalkerColumns columns;
+    for_each_field(lanes, columns.fields_,
+                   [](auto& from, auto& all) HWY_ATTR { store(from, all.data()); });
+    for (; picked != 0; picked &= picked - 1) {
+      const int lane = __builtin_ctzl(picked);
+      for_each_field(walkers.emplace_back(), columns.fields_,
+                     [lane](auto& one, auto& all) { one = all[lane]; });
+    }
+  }
+
+ private:
+  template <class T>
+  using Column = std::array<T, L::count>;
+
+  template <class A, class B, class Visit>
+  static TALLYWALK_INLINE void for_each_field(A& a, B& b, Visit visit) {
+    visit(a.number, b.number);
+    visit(a.block, b.block);
+    visit(a.events, b.events);
+    visit(a.state, b.state);
+    visit(a.observation, b.observation);
+    visit(a.left, b.left);
+    visit(a.carry, b.carry);
+  }
+
+  WalkerFields<Column<u32>, Column<i32>, Column<float>> fields_;
+};
+
+/// Hands out the next fresh trajectories. Random starts are drawn for a batch at a time.
+template <class L>
+class Supply {
+ public:
+  TALLYWALK_INLINE Supply(const EventPlan& plan, Fresh fresh)
+      : first_(fresh.next),
+        size_(plan.start.size > 1 ? std::min(fresh.count, batch) : fresh.count) {
+    for (u32 k = 0; plan.start.size > 1 && k < size_; k += L::count) {
+      const auto entry =
+          draw_start<L>(plan.start, plan.key, L::iota() + (first_ + k), plan.number_high);
+      store(gather(plan.start_states, entry), starts_.data() + k);
+    }
+  }
+
+  u32 taken() const { return taken_; }
+  bool empty() const { return taken_ == size_; }
+
+  /// Begins trajectories on the `idle` lanes, as far as they go round.
+  TALLYWALK_INLINE void fill(const EventPlan& plan, Walkers<L>& lanes, const MaskOn<L, i32>& idle) {
+    const On<L, u32> place = rank(idle) + taken_;
+    const MaskOn<L, i32> begins = idle & (place < size_);
+    On<L, i32> start = plan.start_states[0];
+    if (plan.start.size > 1) {
+      start = gather(starts_.data(), bit_cast<i32>(select(begins, place, 0U)));
+    }
+    const Walkers<L> begun = begin_walkers<L>(plan, place + first_, start);
+    lanes = {select(begins, begun.number, lanes.number),
+             select(begins, begun.block, lanes.block),
+             select(begins, begun.events, lanes.events),
+             select(begins, begun.state, lanes.state),
+             select(begins, begun.observation, lanes.observation),
+             select(begins, begun.left, lanes.left),
+             select(begins, begun.carry, lanes.carry)};
+    taken_ = std::min(size_, taken_ + count(idle));
+  }
+
+ private:
+  static constexpr u32 batch = 512;
+
+  u32 first_;
+  u32 size_;
+  u32 taken_ = 0;
+  std::array<i32, batch> starts_;
+};
+
+/// The plan and the rates are copies, so that the compiler knows that no store changes them.
+template <class L, class Rates>
+HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
+                               std::vector<Walker>& walkers, Fresh& fresh,
+                               SightingList& sightings) {
+  // Once the supply ends, the last few walkers are better off on one vector.
+  constexpr int too_many_idle =
+      L::count > OneVector::count ? L::count - OneVector::count : L::count;
+  Walkers<L> lanes = WalkerColumns<L>::take(plan, walkers);
+  Supply<L> supply(plan, fresh);
+  On<L, u32> events = 0U;
+  int listed = 0;
+  for (int round = 0; round < most_rounds && listed + L::count <= SightingList::capacity; ++round) {
+    const MaskOn<L, i32> idle = lanes.observation == plan.observations;
+    if (!supply.empty()) {
+      if (any(idle)) {
+        supply.fill(plan, lanes, idle);
+      }
+      if (plan.start.size > 1 && any(strayed<L>(plan, lanes))) {
+        break;
+      }
+    } else if (supply.taken() < fresh.count || count(idle) >= too_many_idle) {
+      break;
+    }
+    const On<L, u32> before = lanes.events;
+    const Sightings<L> seen = draw_events<L>(plan, rates, lanes);
+    events = events + (lanes.events - before);
+    compress_store(seen.row, seen.seen, sightings.rows.data() + listed);
+    listed += compress_store(lanes.state, seen.seen, sightings.states.data() + listed);
+    if (any(strayed<L>(plan, lanes))) {
+      break;
+    }
+  }
+  sightings.size = listed;
+  fresh = {fresh.next + supply.taken(), fresh.count - supply.taken()};
+  const auto unfinished = (lanes.observation < plan.observations) | strayed<L>(plan, lanes);
+  WalkerColumns<L>::give(lanes, bits_of(unfinished), walkers);
+  return sum_of(events);
+}
+
+u64 advance_walkers(const EventPlan& plan, const CpuRates& rates, std::vector<Walker>& walkers,
+                    Fresh& fresh, SightingList& sightings) {
+  const bool few = walkers.size() + fresh.count <= OneVector::count;
+  return std::visit(
+      [&](const auto& form) {
+        return few ? advance_lanes<OneVector>(plan, form, walkers, fresh, sightings)
+                   : advance_lanes<FourVectors>(plan, form, walkers, fresh, sightings);
+      },
+      rates);
+}
+
+}  // namespace tallywalk::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tallywalk::kernels {
+
+HWY_EXPORT(advance_walkers);
+
+u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates, std::vector<Walker>& walkers,
+                   Fresh& fresh, SightingList& sightings) {
+  return HWY_DYNAMIC_DISPATCH(advance_walkers)(plan, rates, walkers, fresh, sightings);
+}
+
+}  // namespace tallywalk::kernels
+#endif

@@ -1,0 +1,166 @@
+// The birth-death kernel: each thread follows one trajectory, and takes another when it ends.
+#pragma once
+
+#include "kernels/cuda/reduce.cuh"
+#include "kernels/steps/one_lane.hpp"
+#include "kernels/steps/sighting_grid.hpp"
+
+namespace tallywalk::kernels::one_lane {
+
+constexpr int event_threads = 256;
+/// The most work that a thread claims with one atomic operation.
+constexpr u32 most_claimed = 8;
+
+/// The odds that the CPU computes in registers, ready to be read with one load.
+struct OddsTable {
+  const float4* odds;
+  i32 first;
+};
+
+template <class L>
+__device__ __forceinline__ Odds<L> odds_at(const OddsTable& table, Lane<i32> state) {
+  const float4 odds = __ldg(table.odds + (state.value - table.first));
+  return {odds.x, odds.y, odds.z};
+}
+
+/// What the threads of a launch add to.
+struct EventCounters {
+  Counter events;
+  /// Items handed out. It may run past their number.
+  u32 claimed;
+  u32 returned;
+  u32 spilled;
+};
+
+struct EventLaunch {
+  EventPlan plan;
+  OddsTable rates;
+  /// The items of work are the resumed walkers, then the fresh trajectories.
+  const Walker* resumed;
+  u32 resumed_count;
+  Fresh fresh;
+  u32 claim;
+  /// The blocks of events after which a thread stops, so that a launch is short.
+  u32 rounds;
+
+  /// A sighting is counted in shared memory, else in global memory, else it is listed.
+  SightingGrid near;
+  u32* near_by_block;
+  SightingGrid far;
+  Counter* far_counts;
+  /// Has room for one sighting a thread beyond `spill_limit`.
+  Sighting* spill;
+  u32 spill_limit;
+
+  /// Has room for `most_claimed` walkers a thread.
+  Walker* returned;
+  EventCounters* counters;
+};
+
+/// The items that one thread has claimed.
+class Claim {
+ public:
+  /// Whether an item is at hand, after claiming more if none was.
+  __device__ bool renew(const EventLaunch& launch) {
+    if (next_ >= end_) {
+      next_ = atomicAdd(&launch.counters->claimed, launch.claim);
+      end_ = min(next_ + launch.claim, launch.resumed_count + launch.fresh.count);
+    }
+    return !empty();
+  }
+
+  __device__ bool empty() const { return next_ >= end_; }
+
+  __device__ Walkers<OneLane> take(const EventLaunch& launch) {
+    const u32 item = next_++;
+    if (item < launch.resumed_count) {
+      const Walker w = launch.resumed[item];
+      return {w.number, w.block, w.events, w.state, w.observation, w.left, w.carry};
+    }
+    const EventPlan& plan = launch.plan;
+    const u32 number = launch.fresh.next + (item - launch.resumed_count);
+    const Lane<i32> entry =
+        plan.start.size > 1 ? draw_start<OneLane>(plan.start, plan.key, number, plan.number_high)
+                            : 0;
+    return begin_walkers<OneLane>(plan, number, gather(plan.start_states, entry));
+  }
+
+ private:
+  u32 next_ = 0;
+  u32 end_ = 0;
+};
+
+__device__ inline void give_back(const EventLaunch& launch, const Walkers<OneLane>& w) {
+  launch.returned[atomicAdd(&launch.counters->returned, 1U)] = {
+      w.number.value,      w.block.value, w.events.value, w.state.value,
+      w.observation.value, w.left.value,  w.carry.value};
+}
+
+/// Counts a sighting, and says whether there is room for the thread's next one.
+__device__ inline bool record(const EventLaunch& launch, u32* near_counts, Sighting seen) {
+  if (launch.near.holds(seen.state)) {
+    atomicAdd(near_counts + launch.near.cell(seen), 1U);
+    return true;
+  }
+  if (launch.far.holds(seen.state)) {
+    atomicAdd(launch.far_counts + launch.far.cell(seen), Counter{1});
+    return true;
+  }
+  const u32 place = atomicAdd(&launch.counters->spilled, 1U);
+  launch.spill[place] = seen;
+  return place < launch.spill_limit;
+}
+
+/// One thread's share of a launch. Returns its number of events. The loop is flat, so that the
+/// threads of a warp draw events together whichever trajectory each is on.
+__device__ inline u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) {
+  const EventPlan& plan = launch.plan;
+  Claim claim;
+  if (!claim.renew(launch)) {
+    return 0;
+  }
+  Walkers<OneLane> walker = claim.take(launch);
+  u32 events = -walker.events.value;
+  for (u32 rounds = launch.rounds; rounds > 0 && !any(strayed<OneLane>(plan, walker)); --rounds) {
+    const Sightings<OneLane> sighting = draw_events<OneLane>(plan, launch.rates, walker);
+    if (!any(sighting.seen)) {
+      continue;
+    }
+    if (!record(launch, near_counts, {sighting.row.value, walker.state.value})) {
+      break;
+    }
+    if (walker.observation.value == plan.observations && !any(strayed<OneLane>(plan, walker))) {
+      if (!claim.renew(launch)) {
+        return events + walker.events.value;
+      }
+      events += walker.events.value;
+      walker = claim.take(launch);
+      events -= walker.events.value;
+    }
+  }
+  give_back(launch, walker);
+  while (!claim.empty()) {
+    give_back(launch, claim.take(launch));
+  }
+  return events + walker.events.value;
+}
+
+__global__ void __launch_bounds__(event_threads, 4)
+    events_kernel(const __grid_constant__ EventLaunch launch) {
+  extern __shared__ u32 near_counts[];
+  const u32 cells = launch.near.cells(launch.plan);
+  for (u32 cell = threadIdx.x; cell < cells; cell += event_threads) {
+    near_counts[cell] = 0;
+  }
+  __syncthreads();
+  const u32 events = follow_trajectories(launch, near_counts);
+  if (events > 0) {
+    atomicAdd(&launch.counters->events, Counter{events});
+  }
+  __syncthreads();
+  for (u32 cell = threadIdx.x; cell < cells; cell += event_threads) {
+    launch.near_by_block[blockIdx.x * cells + cell] = near_counts[cell];
+  }
+}
+
+}  // namespace tallywalk::kernels::one_lane

@@ -1,0 +1,15 @@
+// Random starts.
+
+/// Which entry of `law` the trajectories with these numbers start at.
+template <class L>
+TALLYWALK_INLINE On<L, i32> draw_start(StartCuts law, StreamKey key, On<L, u32> number_low,
+                                       u32 number_high) {
+  const Block<L> counter = {{0U, first_block_high(Purpose::start), number_low, number_high}};
+  const On<L, u32> word = philox<L>(counter, key).word[0];
+  On<L, i32> entry = 0;
+  for (i32 candidates = law.size; candidates > 1; candidates -= candidates / 2) {
+    const On<L, i32> middle = entry + candidates / 2;
+    entry = select(word < gather(law.cuts, middle - 1), entry, middle);
+  }
+  return entry;
+}
