@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "host/stats/words.hpp"
 #include "kernels/random/stream.hpp"
@@ -33,6 +34,22 @@ class Tally {
 
   /// Events, or steps with warm-up. The worker adds to it; the scheduler merges and saves it.
   std::uint64_t work = 0;
+};
+
+/// A tally of `Counts`, which has the same three functions.
+template <class Counts>
+class TallyOf final : public Tally {
+ public:
+  explicit TallyOf(Counts empty) : counts(std::move(empty)) {}
+
+  static const Counts& counts_in(const Tally& tally) {
+    return static_cast<const TallyOf&>(tally).counts;
+  }
+  void merge(const Tally& other) override { counts.merge(counts_in(other)); }
+  void save(Words& words) const override { counts.save(words); }
+  void load(WordReader& words) override { counts.load(words); }
+
+  Counts counts;
 };
 
 /// Called by a worker at least every few hundredths of a second. It throws to abandon the work.

@@ -57,6 +57,8 @@ struct BirthDeathResult : Outcome {
   std::vector<double> times;
   std::optional<BirthDeathSample> empirical;
   std::optional<BirthDeathExact> exact;
+  /// A sentence on whether the population grows or dies out.
+  std::string outlook;
 };
 
 }  // namespace tallywalk

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -20,6 +21,22 @@ struct Binned {
   Value at(std::int64_t state) const {
     const auto entry = static_cast<std::size_t>((state - first) / width);
     return state >= first && entry < values.size() ? values[entry] : Value{};
+  }
+
+  /// The first state at which the entries add up to `mass`, taking each bin as evenly filled.
+  double quantile(double mass) const {
+    double below = 0;
+    std::int64_t start = first;
+    for (const Value value : values) {
+      const auto here = static_cast<double>(value);
+      if (here > 0 && below + here >= mass) {
+        const double states = std::ceil((mass - below) / here * static_cast<double>(width));
+        return static_cast<double>(start) + std::clamp<double>(states, 1, width) - 1;
+      }
+      below += here;
+      start += width;
+    }
+    return NAN;
   }
 };
 

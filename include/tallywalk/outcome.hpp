@@ -9,6 +9,11 @@
 
 namespace tallywalk {
 
+/// The version of the layout of stored results.
+inline constexpr int result_format = 1;
+/// The same seed gives the same counts as long as this stays the same.
+inline constexpr int sampler_version = 1;
+
 /// The levels at which quantiles are reported.
 inline constexpr std::array<double, 5> quantile_levels = {0.025, 0.25, 0.5, 0.75, 0.975};
 

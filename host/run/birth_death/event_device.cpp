@@ -1,0 +1,137 @@
+#include "host/run/birth_death/event_device.hpp"
+
+#include <map>
+#include <utility>
+
+#include "config.hpp"
+#include "kernels/cuda/events.hpp"
+
+namespace tallywalk {
+namespace {
+
+using kernels::CountedSighting;
+
+/// Adds sightings to the counts. Those that last are carried from each time to the next, so they
+/// cost one addition a time however many there are.
+void add_sightings(std::span<const CountedSighting> sightings, const EventTables& tables,
+                   PopulationCounts& counts) {
+  std::vector<CountedSighting> lasting;
+  for (const CountedSighting& seen : sightings) {
+    if (seen.sighting.row % 2 == 0) {
+      counts.add(seen.sighting.row / 2, tables.origin() + seen.sighting.state, seen.count);
+    } else {
+      lasting.push_back(seen);
+    }
+  }
+  if (lasting.empty()) {
+    return;
+  }
+  std::ranges::sort(lasting, {}, [](const CountedSighting& seen) { return seen.sighting.row; });
+  std::map<std::int32_t, std::uint64_t> resting;
+  auto next = lasting.begin();
+  for (int time = next->sighting.row / 2; time < tables.plan().observations; ++time) {
+    for (; next != lasting.end() && next->sighting.row / 2 == time; ++next) {
+      resting[next->sighting.state] += next->count;
+    }
+    for (const auto& [state, count] : resting) {
+      counts.add(time, tables.origin() + state, count);
+    }
+  }
+}
+
+class CpuDevice final : public EventDevice {
+ public:
+  explicit CpuDevice(const EventTables& tables) : tables_(tables) {}
+
+  std::uint64_t width() const override { return kernels::cpu_walkers; }
+
+  void set_window(const kernels::EventPlan& plan, const RateWindow& window) override {
+    rates_ = window.cpu_rates();
+    grid_ = kernels::SightingGrid::around(window.centre(), plan, most_cells);
+    cells_.assign(grid_.cells(plan), 0);
+  }
+
+  std::uint64_t advance(const kernels::EventPlan& plan, std::vector<kernels::Walker>& walkers,
+                        kernels::Fresh& fresh, PopulationCounts& counts) override {
+    const std::uint64_t events = kernels::advance_on_cpu(plan, rates_, walkers, fresh, list_);
+    const kernels::SightingGrid grid = grid_;
+    std::uint64_t* const cells = cells_.data();
+    const int listed = list_.size;
+    for (int k = 0; k < listed; ++k) {
+      const kernels::Sighting seen{list_.rows[k], list_.states[k]};
+      if (grid.holds(seen.state)) [[likely]] {
+        ++cells[grid.cell(seen)];
+      } else {
+        loose_.push_back({seen, 1});
+      }
+    }
+    add_loose(counts);
+    return events;
+  }
+
+  void drain(PopulationCounts& counts) override {
+    for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
+      if (cells_[cell] != 0) {
+        loose_.push_back({grid_.sighting(cell), std::exchange(cells_[cell], 0)});
+      }
+    }
+    add_loose(counts);
+  }
+
+ private:
+  static constexpr std::uint64_t most_cells = 1 << 20;
+
+  void add_loose(PopulationCounts& counts) {
+    add_sightings(loose_, tables_, counts);
+    loose_.clear();
+  }
+
+  const EventTables& tables_;
+  kernels::CpuRates rates_;
+  kernels::SightingList list_;
+  kernels::SightingGrid grid_;
+  std::vector<std::uint64_t> cells_;
+  std::vector<CountedSighting> loose_;
+};
+
+class GpuDevice final : public EventDevice {
+ public:
+  GpuDevice(const EventTables& tables, std::unique_ptr<kernels::GpuEvents> gpu)
+      : tables_(tables), gpu_(std::move(gpu)) {}
+
+  std::uint64_t width() const override { return gpu_->width(); }
+
+  void set_window(const kernels::EventPlan& plan, const RateWindow& window) override {
+    gpu_->set_window(plan, window.table(), window.first(), window.centre());
+  }
+
+  std::uint64_t advance(const kernels::EventPlan& plan, std::vector<kernels::Walker>& walkers,
+                        kernels::Fresh& fresh, PopulationCounts& counts) override {
+    std::vector<CountedSighting> spilled;
+    const std::uint64_t events = gpu_->advance(plan, walkers, fresh, spilled);
+    add_sightings(spilled, tables_, counts);
+    return events;
+  }
+
+  void drain(PopulationCounts& counts) override {
+    add_sightings(gpu_->take_counts(), tables_, counts);
+  }
+
+ private:
+  const EventTables& tables_;
+  std::unique_ptr<kernels::GpuEvents> gpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<EventDevice> make_event_device(const Device& device, const EventTables& tables) {
+  if constexpr (built_with_cuda) {
+    if (device.backend == Backend::cuda) {
+      return std::make_unique<GpuDevice>(tables,
+                                         kernels::make_gpu_events(device.index, tables.plan()));
+    }
+  }
+  return std::make_unique<CpuDevice>(tables);
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,45 @@
+#include "host/run/birth_death/event_path.hpp"
+
+#include <algorithm>
+
+#include "host/lower/rate_window.hpp"
+#include "kernels/steps/one_lane.hpp"
+
+namespace tallywalk {
+
+Path replay_events(const EventTables& tables, const std::vector<double>& times,
+                   std::uint64_t number, std::size_t most_jumps) {
+  using namespace kernels;
+  using namespace kernels::one_lane;
+  EventPlan plan = tables.plan();
+  plan.number_high = static_cast<u32>(number >> 32);
+  const auto low = static_cast<u32>(number);
+  const Lane<i32> entry = draw_start<OneLane>(plan.start, plan.key, low, plan.number_high);
+  auto walker = begin_walkers<OneLane>(plan, low, gather(plan.start_states, entry));
+
+  Path path{{0}, {tables.origin() + walker.state.value}};
+  RateWindow window(tables, tables.home());
+  while (walker.observation.value < plan.observations && path.times.size() <= most_jumps + 1) {
+    const i32 state = walker.state.value;
+    const i32 next = walker.observation.value;
+    if (!window.holds(state) || walker.events.value >= plan.max_events) {
+      tables.check({.events = walker.events.value, .state = state, .observation = next});
+      if (!window.widen_to(state)) {
+        window.move_to(state);
+      }
+    }
+    const double earliest = std::max(path.times.back(), next == 0 ? 0 : times[next - 1]);
+    const double left = static_cast<double>(walker.left.value) - walker.carry.value;
+    const auto on_jump = [&](Flag kept, Lane<float> elapsed, Lane<i32> after) {
+      if (any(kept)) {
+        const double time = times[next] - tables.duration(left - elapsed.value);
+        path.times.push_back(std::clamp(time, earliest, times[next]));
+        path.states.push_back(tables.origin() + after.value);
+      }
+    };
+    draw_events<OneLane>(plan, TabledRates{window.table().data(), window.first()}, walker, on_jump);
+  }
+  return path;
+}
+
+}  // namespace tallywalk

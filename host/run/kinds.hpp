@@ -1,0 +1,4 @@
+// Each kind of study has a `make_job` and a `solve_study`.
+#pragma once
+
+#include "host/run/birth_death/job.hpp"
