@@ -3,3 +3,4 @@
 
 #include "tallywalk/errors.hpp"
 #include "tallywalk/study.hpp"
+#include "tallywalk/study_file.hpp"

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "host/io/birth_death/io.hpp"
+#include "host/io/birth_death/laws.hpp"
+
+namespace tallywalk {
+namespace {
+
+template <class Number>
+Cell entry(const std::vector<Number>& values, std::size_t k) {
+  return k < values.size() ? Cell(values[k]) : Cell();
+}
+
+void add_moments(TidyTables& tables, const std::string& source, const Population& population,
+                 const std::vector<double>& mean_se) {
+  std::vector<std::string> columns = {"time", "source", "mean", "mean_se", "variance", "extinct"};
+  for (const double level : quantile_levels) {
+    columns.push_back(fmt::format("q{}", level));
+  }
+  for (std::size_t k = 0; k < population.times.size(); ++k) {
+    std::vector<Cell> row = {population.times[k],    source,
+                             population.mean[k],     entry(mean_se, k),
+                             population.variance[k], population.extinct[k]};
+    for (const std::vector<double>& quantile : population.quantiles) {
+      row.push_back(entry(quantile, k));
+    }
+    tables.table("moments", columns).row(row);
+  }
+}
+
+void add_laws(TidyTables& tables, const BirthDeathResult& result) {
+  for (std::size_t time = 0; time < result.times.size(); ++time) {
+    TidyTable& table = tables.table("distribution", {"time", "state", "width", "count", "exact_p"});
+    const PairedLaws laws = whole_laws(result, time);
+    for (std::size_t k = 0; k < laws.size; ++k) {
+      table.row({result.times[time], laws.first + static_cast<std::int64_t>(k) * laws.width,
+                 laws.width, entry(laws.counts, k), entry(laws.p, k)});
+    }
+  }
+}
+
+void add_paths(TidyTables& tables, const std::vector<Path>& paths) {
+  for (std::size_t number = 0; number < paths.size(); ++number) {
+    TidyTable& table = tables.table("paths", {"trajectory", "time", "state"});
+    for (std::size_t k = 0; k < paths[number].times.size(); ++k) {
+      table.row({number, paths[number].times[k], paths[number].states[k]});
+    }
+  }
+}
+
+}  // namespace
+
+void add_tables(TidyTables& tables, const BirthDeathResult& result) {
+  if (result.empirical) {
+    add_moments(tables, "empirical", *result.empirical, result.empirical->mean_se);
+    add_paths(tables, result.empirical->paths);
+  }
+  if (result.exact) {
+    add_moments(tables, "exact", *result.exact, {});
+  }
+  add_laws(tables, result);
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,18 @@
+// The kinds of study. Each has a reader, and its result has `add_fields`, `summarize` and
+// `add_tables`.
+#pragma once
+
+#include "host/io/birth_death/io.hpp"
+
+namespace tallywalk {
+
+struct Kind {
+  const char* name;
+  Study (*read)(StudyReader& reader);
+};
+
+inline constexpr Kind kinds[] = {
+    {"birth-death", read_birth_death},
+};
+
+}  // namespace tallywalk

@@ -1,0 +1,33 @@
+// Writes files whole or not at all.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <string_view>
+
+namespace tallywalk {
+
+/// Writes beside its path, and takes that name at `commit`. A failure throws a `RunError`, and
+/// leaves any earlier file of that name as it was.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view text);
+  void commit();
+
+ private:
+  void check(bool succeeded) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path partial_;
+  std::FILE* file_;
+};
+
+/// Creates a folder with its parents, or throws a `RunError`.
+void make_folder(const std::filesystem::path& folder);
+
+}  // namespace tallywalk

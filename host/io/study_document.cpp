@@ -1,0 +1,175 @@
+#include "host/io/study_document.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "host/base/wording.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr int max_nesting = 16;
+
+/// Turns a TOML tree into JSON, and notes the line of each key outside lists.
+class Converter {
+ public:
+  explicit Converter(std::string_view text) {
+    for (const auto line : std::views::split(text, '\n')) {
+      lines_.emplace_back(line.begin(), line.end());
+    }
+  }
+
+  std::string excerpt(std::size_t line) const {
+    const std::string_view text = line >= 1 && line <= lines_.size() ? lines_[line - 1] : "";
+    return shortened(text.substr(0, text.find('\r')));
+  }
+
+  Json convert(const toml::node& node, const std::string& key = {}, int depth = 0) {
+    if (depth > max_nesting) {
+      throw InputError(fmt::format("the study nests deeper than {} levels", max_nesting), key);
+    }
+    if (const auto* table = node.as_table()) {
+      return convert_table(*table, key, depth);
+    }
+    if (const auto* array = node.as_array()) {
+      Json list = Json::array();
+      for (const toml::node& item : *array) {
+        list.push_back(convert(item, key, depth + 1));
+      }
+      return list;
+    }
+    switch (node.type()) {
+      case toml::node_type::string:
+        return node.ref<std::string>();
+      case toml::node_type::integer:
+        return node.ref<std::int64_t>();
+      case toml::node_type::floating_point:
+        return node.ref<double>();
+      case toml::node_type::boolean:
+        return node.ref<bool>();
+      default:
+        throw InputError(key + " is a date or a time of day", key, "give a number, or quote it");
+    }
+  }
+
+  StudyDocument::Places places;
+
+ private:
+  /// toml++ sorts keys by name, but a sweep runs in the order written.
+  Json convert_table(const toml::table& table, const std::string& key, int depth) {
+    std::vector<std::pair<const toml::key*, const toml::node*>> entries;
+    for (const auto& [name, value] : table) {
+      entries.emplace_back(&name, &value);
+    }
+    std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first->source().begin; });
+    Json::object_t object;
+    for (const auto& [name, value] : entries) {
+      const std::string path = fmt::format("{}{}{}", key, key.empty() ? "" : ".", name->str());
+      const std::size_t line = name->source().begin.line;
+      places.try_emplace(path, line, excerpt(line));
+      object.emplace_back(name->str(), convert(*value, path, depth + 1));
+    }
+    return object;
+  }
+
+  std::vector<std::string_view> lines_;
+};
+
+std::string syntax_hint(std::string_view line) {
+  if (line.find("“") != line.npos || line.find("‘") != line.npos) {
+    return "use straight quotes, not curly ones";
+  }
+  if (line.find('\\') != line.npos) {
+    return "write a path with / or in 'single quotes'";
+  }
+  return "a study is TOML: key = value, with formulas and names in quotes, and 0.5 for .5 or 0,5";
+}
+
+Json parse_value(const std::string& text) {
+  try {
+    const std::string line = "value = " + text;
+    return Converter(line).convert(toml::parse(line)).at("value");
+  } catch (const toml::parse_error&) {
+    return text;
+  }
+}
+
+std::string trimmed(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  return first == text.npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
+}
+
+}  // namespace
+
+StudyDocument::StudyDocument(const std::string& text, const std::filesystem::path& path)
+    : path_(path), places_(std::make_shared<Places>()) {
+  Converter converter(text);
+  try {
+    values_ = std::make_unique<Json>(converter.convert(toml::parse(text)));
+    places_ = std::make_shared<Places>(std::move(converter.places));
+  } catch (const toml::parse_error& syntax) {
+    const std::size_t line = syntax.source().begin.line;
+    const std::string excerpt = converter.excerpt(line);
+    InputError error(shortened(syntax.description()), "", syntax_hint(excerpt));
+    error.locate(fmt::format("{}:{}", path.string(), line), excerpt);
+    throw InputError(error);
+  } catch (Error& error) {
+    places_ = std::make_shared<Places>(std::move(converter.places));
+    locate(error);
+    throw;
+  }
+}
+
+StudyDocument::StudyDocument(const StudyDocument& other)
+    : path_(other.path_), values_(std::make_unique<Json>(*other.values_)), places_(other.places_) {}
+
+StudyDocument::~StudyDocument() = default;
+
+void StudyDocument::set(const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  const std::string key = trimmed(assignment.substr(0, equals));
+  if (equals == assignment.npos || key.empty() || std::ranges::count(key, '.') > max_nesting) {
+    throw InputError(fmt::format("--set {} is no KEY=VALUE", shortened(assignment)), "",
+                     "write, for example, --set parameters.mu=0.5");
+  }
+  Json* target = values_.get();
+  for (const auto name : std::views::split(key, '.')) {
+    if (!target->is_object()) {
+      *target = Json::object();
+    }
+    target = &(*target)[std::string(name.begin(), name.end())];
+  }
+  *target = parse_value(trimmed(assignment.substr(equals + 1)));
+  auto places = std::make_shared<Places>(*places_);
+  std::erase_if(*places, [&](const auto& entry) { return entry.first.starts_with(key + "."); });
+  (*places)[key] = {0, shortened(assignment)};
+  places_ = std::move(places);
+}
+
+bool StudyDocument::was_set(const std::string& key) const {
+  const auto place = places_->find(key);
+  return place != places_->end() && place->second.line == 0;
+}
+
+void StudyDocument::locate(Error& error) const {
+  std::string key = error.key();
+  while (!key.empty() && !places_->contains(key)) {
+    const std::size_t dot = key.rfind('.');
+    key.resize(dot == key.npos ? 0 : dot);
+  }
+  if (key.empty()) {
+    if (!error.key().empty()) {
+      error.locate(path_.string());
+    }
+  } else if (const auto& [line, text] = places_->at(key); line == 0) {
+    error.locate("--set " + text);
+  } else {
+    error.locate(fmt::format("{}:{}", path_.string(), line), text);
+  }
+}
+
+}  // namespace tallywalk

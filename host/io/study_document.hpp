@@ -1,0 +1,62 @@
+// The keys and values of a study, and where each was written.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "host/io/json_fwd.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+
+inline constexpr std::size_t max_study_bytes = 16 << 20;
+
+/// A copy has its own values, which reading a study fills with defaults.
+class StudyDocument {
+ public:
+  /// Parses TOML. `path` names it in messages, and other files are found beside it.
+  StudyDocument(const std::string& text, const std::filesystem::path& path);
+  StudyDocument(const StudyDocument& other);
+  StudyDocument& operator=(const StudyDocument&) = delete;
+  ~StudyDocument();
+
+  /// Applies KEY=VALUE. A value that is no TOML is taken as text.
+  void set(const std::string& assignment);
+  bool was_set(const std::string& key) const;
+
+  Json& values() { return *values_; }
+  const Json& values() const { return *values_; }
+  std::filesystem::path resolve(const std::string& file) const {
+    return path_.parent_path() / file;
+  }
+
+  /// Adds the place of the error's key, or of the nearest table around it.
+  void locate(Error& error) const;
+
+  /// Runs `action`, and locates any error that it throws.
+  template <class Action>
+  auto locating_errors(Action action) const {
+    try {
+      return action();
+    } catch (Error& error) {
+      locate(error);
+      throw;
+    }
+  }
+
+  /// Line 0 stands for an override.
+  struct Place {
+    std::size_t line;
+    std::string text;
+  };
+  using Places = std::map<std::string, Place>;
+
+ private:
+  std::filesystem::path path_;
+  std::unique_ptr<Json> values_;
+  std::shared_ptr<const Places> places_;
+};
+
+}  // namespace tallywalk
