@@ -239,6 +239,10 @@ struct Intervals {
 
 }  // namespace
 
+Interval enclose(Op op, const Interval& a, const Interval& b, const Interval& c) {
+  return Intervals::apply(op, a, b, c);
+}
+
 Interval enclose(const Formula& formula, std::span<const Interval> variables) {
   return evaluate(formula, Intervals{variables});
 }

@@ -39,6 +39,9 @@ inline Interval hull(const Interval& a, const Interval& b) {
 /// above. A divisor that ends at 0 is taken to reach it from inside, and a lone 0 from above.
 Interval enclose(const Formula& formula, std::span<const Interval> variables);
 
+/// The same for one operation. Arguments past its arity repeat the last one.
+Interval enclose(Op op, const Interval& a, const Interval& b, const Interval& c);
+
 inline Interval enclose(const Formula& formula, std::initializer_list<Interval> variables) {
   return enclose(formula, std::span(variables.begin(), variables.size()));
 }

@@ -65,13 +65,6 @@ using Start = std::variant<std::int64_t, PoissonStart, WeightedStart>;
 /// `events` draws every jump; `direct` draws each observation from its exact law.
 enum class Method { automatic, events, direct };
 
-/// Asks for P(N(time) = to | N(0) = from).
-struct Transition {
-  std::int64_t from = 0;
-  std::int64_t to = 0;
-  double time = 0;
-};
-
 /// What to observe of a process, and how often.
 struct Ensemble {
   Start initial = 1;

@@ -44,12 +44,64 @@ struct BirthDeathSample : Population {
   std::vector<Path> paths;
 };
 
+/// What bounds the chance that a sample's moments stray from the exact ones.
+struct Envelope {
+  /// N(t) lies outside these with a chance under the error bound.
+  double low = 0;
+  double high = 0;
+  /// The mean of (N(t) - M(t))^4.
+  double fourth_moment = 0;
+};
+
+/// Asks for P(N(time) = to | N(0) = from).
+struct Transition {
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  double time = 0;
+};
+
+struct TransitionProbability : Transition {
+  /// 0 where it underflows, which `log_p` does not.
+  double p = 0;
+  double log_p = 0;
+};
+
+/// The time of arriving somewhere. A number that is undefined, or out of reach, is NaN.
+struct PassageTime {
+  /// The chance of ever arriving.
+  double probability = 0;
+  /// Given arrival.
+  double mean = 0;
+  double log_mean = 0;
+  /// The chance of having arrived, by time.
+  std::vector<double> cdf;
+};
+
+struct PassageEnd : PassageTime {
+  std::int64_t state = 0;
+};
+
+/// Arrival at any state of `stop_at`, and at each of them.
+struct FirstPassage : PassageTime {
+  std::vector<PassageEnd> ends;
+};
+
 struct BirthDeathExact : Population {
   /// "closed-form" or "forward-equation".
   std::string method;
-  /// A bound on any time's total error in p.
+  /// A bound on any time's total error in p. It is an estimate for rates that depend on t.
   double error_bound = 0;
+  /// A law that is too wide to compute has no entries, and its quantiles are NaN.
   std::vector<Law> distribution;
+  std::vector<Envelope> envelope;
+  std::vector<TransitionProbability> transitions;
+  std::optional<FirstPassage> first_passage;
+  /// The limit of the law from this start, and the limit given survival. A note says why one that
+  /// was asked for is absent.
+  std::optional<Law> stationary;
+  std::optional<Law> quasi_stationary;
+  /// The total variation from `stationary`, by time.
+  std::vector<double> distance;
   std::vector<std::string> notes;
 };
 

@@ -17,6 +17,9 @@ struct Binned {
   std::int64_t width = 1;
   std::vector<Value> values = {};
 
+  /// The last state of the last bin.
+  std::int64_t last() const { return first + std::ssize(values) * width - 1; }
+
   /// The entry whose bin holds `state`, or 0 outside the bins.
   Value at(std::int64_t state) const {
     const auto entry = static_cast<std::size_t>((state - first) / width);
@@ -39,6 +42,19 @@ struct Binned {
     return NAN;
   }
 };
+
+/// `bins` in bins of a `width` that is no smaller.
+template <class Value>
+Binned<Value> coarsened(const Binned<Value>& bins, std::int64_t width) {
+  Binned<Value> wide{bins.first / width * width, width};
+  if (!bins.values.empty()) {
+    wide.values.resize((bins.last() - wide.first) / width + 1);
+  }
+  for (std::int64_t k = 0; k < std::ssize(bins.values); ++k) {
+    wide.values[(bins.first + k * bins.width - wide.first) / width] += bins.values[k];
+  }
+  return wide;
+}
 
 using Law = Binned<double>;
 using Histogram = Binned<std::uint64_t>;

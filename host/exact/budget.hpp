@@ -1,0 +1,28 @@
+// Bounds the work of a reference by counting it, so that the same study always gets the same
+// answer.
+#pragma once
+
+#include <utility>
+
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+
+class Budget {
+ public:
+  /// `refusal` is thrown once more than `operations` have been asked for.
+  Budget(double operations, RunError refusal) : left_(operations), refusal_(std::move(refusal)) {}
+
+  void spend(double operations) {
+    left_ -= operations;
+    if (!(left_ >= 0)) {
+      throw RunError(refusal_);
+    }
+  }
+
+ private:
+  double left_;
+  RunError refusal_;
+};
+
+}  // namespace tallywalk

@@ -1,0 +1,23 @@
+// Finds how far a step in time may go without passing a jump, a kink or a narrow pulse of a rate.
+#pragma once
+
+#include <cstdint>
+
+#include "host/model/process.hpp"
+
+namespace tallywalk {
+
+struct SmoothSpan {
+  double end = 0;
+  /// Whether the rates are constant over the span.
+  bool steady = false;
+  /// How many times the formulas were enclosed.
+  double evaluations = 0;
+};
+
+/// The longest span from `from`, up to `to`, over which interval arithmetic shows that the rates of
+/// the states `low` to `high` are smooth. At a jump it is a steady span a few roundings long.
+SmoothSpan smooth_span(const Process& process, std::int64_t low, std::int64_t high, double from,
+                       double to);
+
+}  // namespace tallywalk
