@@ -1,0 +1,25 @@
+# Run with -P: writes OUTPUT, a C++ string that holds the header INPUT with everything that it
+# includes in quotes. NVRTC compiles from this text, so the program needs no files beside it.
+cmake_minimum_required(VERSION 3.25)
+
+function(flatten path result)
+  file(REAL_PATH ${path} path)
+  get_property(seen GLOBAL PROPERTY seen)
+  set(text "")
+  if(NOT path IN_LIST seen)
+    set_property(GLOBAL APPEND PROPERTY seen ${path})
+    cmake_path(GET path PARENT_PATH folder)
+    file(READ ${path} text)
+    string(REPLACE "#pragma once" "" text "${text}")
+    string(REGEX MATCHALL "#include \"[^\"]+\"" lines "${text}")
+    foreach(line IN LISTS lines)
+      string(REGEX REPLACE "#include \"(.+)\"" "\\1" name "${line}")
+      flatten(${folder}/${name} included)
+      string(REPLACE "${line}" "${included}" text "${text}")
+    endforeach()
+  endif()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+flatten(${INPUT} text)
+file(WRITE ${OUTPUT} "R\"steps(${text})steps\"\n")

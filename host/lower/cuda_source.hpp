@@ -1,0 +1,17 @@
+// Prints programs as CUDA source. No text of the user's gets into it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/cpu/program.hpp"
+
+namespace tallywalk {
+
+/// A device function for the namespace `tallywalk::kernels::one_lane`:
+///   void NAME(const Lane<double>* inputs, const double* data, Lane<double>* results)
+/// Appends the columns of the program's sums to `data`, which the function must be given.
+std::string print_function(const std::string& name, const kernels::Program& program,
+                           std::vector<double>& data);
+
+}  // namespace tallywalk
