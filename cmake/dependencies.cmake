@@ -14,7 +14,7 @@ find_library(TALLYWALK_CSV_LIBRARY csv REQUIRED)
 add_library(tallywalk_private INTERFACE)
 target_include_directories(tallywalk_private INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tallywalk_private INTERFACE
-  Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   taocpp::pegtl tomlplusplus::tomlplusplus ${TALLYWALK_CSV_LIBRARY})
 # Highway compiles for AVX-512, AVX2 and the baseline. Targets without fused multiply-add would only
 # repeat the baseline's one-lane code.

@@ -1,0 +1,38 @@
+// Variances within and between chains, and the autocorrelation time that they give.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace tallywalk {
+
+/// At least two chains of `length` values each, end to end.
+class ChainSpread {
+ public:
+  ChainSpread(std::vector<double> values, std::size_t length);
+
+  /// The potential scale reduction.
+  double rhat() const;
+  /// By Geyer's initial monotone sequence, with chains that disagree counted as correlated.
+  double effective_size();
+  /// The autocorrelation time about each chain's own mean.
+  double time_within();
+
+ private:
+  template <class Correlation>
+  double integrated_time(Correlation correlation) const;
+  /// The mean over chains, with the divisor `length`.
+  double autocovariance(std::size_t lag);
+  void add_lags_directly();
+  void add_all_lags();
+
+  /// Each less its chain's mean.
+  std::vector<double> deviations_;
+  std::size_t length_;
+  std::size_t chains_;
+  /// The variance of the chains' means.
+  double between_ = 0;
+  std::vector<double> autocovariances_;
+};
+
+}  // namespace tallywalk
