@@ -1,0 +1,30 @@
+// Covariance matrices, taken apart so that the units of the variables do not matter.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tallywalk/samplers_result.hpp"
+
+namespace tallywalk {
+
+/// The covariance is S F F' S, where S is the diagonal of the `scale`s.
+struct FactoredCovariance {
+  std::vector<double> scale;
+  /// Lower triangular, with rows of length 1; or empty for independent variables.
+  SquareMatrix factor = {};
+
+  SquareMatrix covariance() const;
+};
+
+/// Nothing unless the matrix is positive definite. Reads its lower triangle.
+std::optional<FactoredCovariance> factored(const SquareMatrix& covariance);
+
+/// Throws an `InputError` about `key` unless the matrix is a covariance of `size` variables.
+void check_covariance(const SquareMatrix& covariance, std::size_t size, const std::string& key);
+
+/// The inverse of the correlation matrix.
+SquareMatrix standard_precision(const FactoredCovariance& covariance);
+
+}  // namespace tallywalk
