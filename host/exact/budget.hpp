@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "host/base/heartbeat.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -18,10 +19,15 @@ class Budget {
     if (!(left_ >= 0)) {
       throw RunError(refusal_);
     }
+    if ((unheard_ += operations) > 1e6) {
+      unheard_ = 0;
+      heartbeat();
+    }
   }
 
  private:
   double left_;
+  double unheard_ = 0;
   RunError refusal_;
 };
 

@@ -125,7 +125,10 @@ StudyDocument::StudyDocument(const std::string& text, const std::filesystem::pat
 }
 
 StudyDocument::StudyDocument(const StudyDocument& other)
-    : path_(other.path_), values_(std::make_unique<Json>(*other.values_)), places_(other.places_) {}
+    : path_(other.path_),
+      values_(std::make_unique<Json>(*other.values_)),
+      places_(other.places_),
+      inputs_(other.inputs_) {}
 
 StudyDocument::~StudyDocument() = default;
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "host/io/input_files.hpp"
 #include "host/io/json_fwd.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -32,6 +33,11 @@ class StudyDocument {
     return path_.parent_path() / file;
   }
 
+  /// Shared with the document's copies.
+  InputFiles& inputs() const { return *inputs_; }
+  /// Makes the document and its later copies read their files afresh.
+  void forget_inputs() { inputs_ = std::make_shared<InputFiles>(); }
+
   /// Adds the place of the error's key, or of the nearest table around it.
   void locate(Error& error) const;
 
@@ -57,6 +63,7 @@ class StudyDocument {
   std::filesystem::path path_;
   std::unique_ptr<Json> values_;
   std::shared_ptr<const Places> places_;
+  std::shared_ptr<InputFiles> inputs_ = std::make_shared<InputFiles>();
 };
 
 }  // namespace tallywalk

@@ -25,6 +25,7 @@ std::shared_ptr<StudyDocument> make_document(const std::string& text,
 struct Understood {
   Understood(const StudyDocument& written, bool sampled)
       : document(std::make_shared<StudyDocument>(written)) {
+    document->forget_inputs();
     std::vector<std::string> names;
     for (const Kind& kind : kinds) {
       names.emplace_back(kind.name);

@@ -77,12 +77,13 @@ std::filesystem::path StudyReader::file(const Value& name) {
     throw InputError(fmt::format("there is no file {}", path.string()), name.key(),
                      "paths are relative to the study file");
   }
+  document_.inputs().add(name.text(), path);
   return path;
 }
 
 std::shared_ptr<const DataTable> StudyReader::data() {
   const auto name = find("data");
-  return name ? std::make_shared<DataTable>(read_data_table(file(*name))) : nullptr;
+  return name ? read_once(*name, read_data_table) : nullptr;
 }
 
 double StudyReader::number_formula(const Value& value) const {

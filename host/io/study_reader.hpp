@@ -28,6 +28,11 @@ class StudyReader : public Value {
   std::shared_ptr<const DataTable> data();
   /// The file that `name` gives, relative to the study. Every input file is found through this.
   std::filesystem::path file(const Value& name);
+  /// `read(file(name))`, which the points of a sweep share. It must not depend on the parameters.
+  template <class Read>
+  auto read_once(const Value& name, Read read) {
+    return document_.inputs().read_once(file(name), read);
+  }
   /// A number, or a formula in the parameters.
   double number_formula(const Value& value) const;
   /// A whole number, or a formula in the parameters that gives one.

@@ -76,6 +76,11 @@ class Job {
   virtual std::uint64_t grain() const { return 1; }
   /// Whether the job has kernels for a GPU.
   virtual bool runs_on_gpu() const { return true; }
+  /// Whether CPUs and GPUs give it the same counts, so that it may be shared between them.
+  virtual bool same_on_all_hardware() const { return false; }
+  /// A tally is carried over to the same study with a larger size only if this number stays the
+  /// same. It stands for whatever the job derives from its size, such as its groups of chains.
+  virtual std::uint64_t layout() const { return 0; }
   /// For `run.method`.
   virtual std::string method() const = 0;
   virtual std::unique_ptr<Tally> make_tally() const = 0;

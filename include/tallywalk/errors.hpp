@@ -41,6 +41,12 @@ class RunError : public Error {
   using Error::Error;
 };
 
+/// A GPU failed. Unlike other errors at one point of a sweep, this ends the whole run.
+class DeviceError : public RunError {
+ public:
+  using RunError::RunError;
+};
+
 /// The progress callback asked to stop.
 class Cancelled : public Error {
  public:

@@ -40,10 +40,10 @@ auto on_stream(const GpuStream& stream, Algorithm algorithm) {
   try {
     return algorithm(thrust::cuda::par.on(stream.get()));
   } catch (const thrust::system_error& error) {
-    throw RunError(std::string("CUDA failed while reducing histograms: ") + error.what());
+    throw DeviceError(std::string("CUDA failed while reducing histograms: ") + error.what());
   } catch (const std::bad_alloc& error) {
-    throw RunError(std::string("CUDA ran out of memory while reducing histograms: ") +
-                   error.what());
+    throw DeviceError(std::string("CUDA ran out of memory while reducing histograms: ") +
+                      error.what());
   }
 }
 

@@ -14,11 +14,11 @@
 
 namespace tallywalk::kernels {
 
-/// Throws a `RunError` unless `status` is success.
+/// Throws a `DeviceError` unless `status` is success.
 inline void check(cudaError_t status, const char* doing) {
   if (status != cudaSuccess) {
-    throw RunError(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status),
-                   "", "--backend cpu runs the same study without the GPU");
+    throw DeviceError(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status),
+                      "", "--backend cpu runs the same study without the GPU");
   }
 }
 

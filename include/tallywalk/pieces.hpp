@@ -1,0 +1,42 @@
+// Runs a study piece by piece, for callers who share out the work themselves.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "tallywalk/study.hpp"
+
+namespace tallywalk {
+
+class Job;
+
+/// What some of a study's trajectories or chains add up to, and which those are. The words may be
+/// stored or sent as they are. Without any, it is the tally of nothing.
+struct PartialTally {
+  std::vector<std::uint64_t> words;
+};
+
+/// A study that is ready to sample. Any thread may call any of it. However its trajectories are
+/// split and merged, `finish` gives the numbers that `run(study)` does.
+class PreparedStudy {
+ public:
+  explicit PreparedStudy(const Study& study);
+
+  /// The number of trajectories or chains.
+  std::uint64_t size() const;
+  /// Pieces begin and end at multiples of this, or end at `size()`.
+  std::uint64_t grain() const;
+
+  /// Runs those numbered from `begin` up to, but not including, `end`.
+  PartialTally sample(std::uint64_t begin, std::uint64_t end, const Options& options = {}) const;
+  /// Both come from this study, and have no trajectory in common.
+  PartialTally merge(const PartialTally& a, const PartialTally& b) const;
+  /// Throws an `InputError` unless the tally has every trajectory. The result has no `run`.
+  Result finish(const PartialTally& tally) const;
+
+ private:
+  std::shared_ptr<const Job> job_;
+};
+
+}  // namespace tallywalk
