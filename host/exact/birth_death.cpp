@@ -1,19 +1,61 @@
 // Puts together the exact reference of a birth-death study.
+#include <cmath>
+
 #include "host/exact/closed_form.hpp"
 #include "host/exact/forward.hpp"
+#include "host/exact/long_run.hpp"
+#include "host/exact/passage.hpp"
+#include "host/exact/start.hpp"
+#include "host/exact/transitions.hpp"
 #include "host/model/ensemble.hpp"
 
 namespace tallywalk {
+namespace {
+
+void add_laws(const Process& process, const Start& start, BirthDeathExact& exact) {
+  for (const std::int64_t state : process.stop_at()) {
+    (exact.first_passage ? *exact.first_passage : exact.first_passage.emplace())
+        .ends.push_back({.state = state});
+  }
+  if (const auto linear = closed_form_rates(process)) {
+    solve_closed_form(*linear, start, exact);
+    if (exact.first_passage) {
+      exact.first_passage->ends.front().cdf = exact.extinct;
+    }
+  } else {
+    solve_forward(process, start, exact);
+  }
+}
+
+void add_transitions(const Process& process, const std::vector<Transition>& wanted,
+                     BirthDeathExact& exact) {
+  Transitions transitions(process);
+  for (const Transition& transition : wanted) {
+    const double log_p = transitions.log_p(transition);
+    exact.transitions.push_back({transition, std::exp(log_p), log_p});
+  }
+}
+
+}  // namespace
 
 BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
   validate(ensemble);
   const Process process(model, ensemble.stop_at);
   BirthDeathExact exact;
   exact.times = ensemble.times;
-  if (const auto linear = process.linear(); linear && ensemble.stop_at.empty()) {
-    solve_closed_form(*linear, ensemble.initial, exact);
-  } else {
-    solve_forward(process, ensemble.initial, exact);
+  add_laws(process, ensemble.initial, exact);
+  if (!ensemble.transitions.empty()) {
+    add_transitions(process, ensemble.transitions, exact);
+  }
+  if (exact.first_passage || ensemble.stationary) {
+    const Pieces start = start_pieces(ensemble.initial);
+    const Landscape landscape = survey(process, start);
+    if (exact.first_passage) {
+      add_first_passage(landscape, start, exact);
+    }
+    if (ensemble.stationary) {
+      add_long_run(process, landscape, start, exact);
+    }
   }
   return exact;
 }

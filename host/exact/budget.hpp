@@ -14,15 +14,20 @@ class Budget {
   /// `refusal` is thrown once more than `operations` have been asked for.
   Budget(double operations, RunError refusal) : left_(operations), refusal_(std::move(refusal)) {}
 
-  void spend(double operations) {
-    left_ -= operations;
-    if (!(left_ >= 0)) {
+  double left() const { return left_; }
+  /// Refuses at once work that is known not to fit.
+  void require(double operations) const {
+    if (!(operations <= left_)) {
       throw RunError(refusal_);
     }
     if ((unheard_ += operations) > 1e6) {
       unheard_ = 0;
       heartbeat();
     }
+  }
+  void spend(double operations) {
+    require(operations);
+    left_ -= operations;
   }
 
  private:

@@ -22,8 +22,6 @@ constexpr double rounding = 1e-14;
 
 /// Fills empty states, which would otherwise pass through slow subnormal numbers.
 constexpr double vacuum = 1e-100;
-/// More than this in a state whose rates are not valid is an error of the study.
-constexpr double negligible = 1e-11;
 
 /// What leaked out of the window. Nothing leaks below 0.
 double leak_below(const Piece& law) {
@@ -216,7 +214,7 @@ double Evolution::stranded_mass(const Piece& law, const RateTable& rates, double
   double mass = 0;
   for (const std::int64_t state : rates.invalid) {
     mass += scale_ * std::abs(law.p[state - law.first]);
-    if (mass > negligible) {
+    if (mass > negligible_mass) {
       process_->refuse(state, time);
     }
   }

@@ -91,6 +91,15 @@ RateTable RateTable::slice(std::int64_t low, std::int64_t high) const {
       std::vector(std::ranges::lower_bound(invalid, low), std::ranges::upper_bound(invalid, high))};
 }
 
+void RateTable::close_open_ends() {
+  if (death.front() > 0) {
+    close(first);
+  }
+  if (birth.back() > 0) {
+    close(last());
+  }
+}
+
 RateTable tabulate(const Process& process, std::int64_t low, std::int64_t high, double time) {
   const auto count = static_cast<std::size_t>(high - low + 1);
   RateTable table{low, column(process.birth(), low, count, time),

@@ -8,6 +8,9 @@
 
 namespace tallywalk {
 
+/// More mass than this in states whose rates are not valid is an error of the study.
+inline constexpr double negligible_mass = 1e-11;
+
 struct RateTable {
   std::int64_t first = 0;
   std::vector<double> birth = {};
@@ -23,6 +26,8 @@ struct RateTable {
   RateTable slice(std::int64_t low, std::int64_t high) const;
   /// Makes a state absorbing.
   void close(std::int64_t state) { birth[state - first] = death[state - first] = 0; }
+  /// Makes each end absorbing through which the process could leave the table.
+  void close_open_ends();
 };
 
 /// The same values as `Process::rates`, for the states from `low` to `high`.

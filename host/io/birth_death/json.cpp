@@ -33,10 +33,42 @@ Json empirical(const BirthDeathSample& sample) {
   return json;
 }
 
+void add_passage_time(Json& json, const PassageTime& passage) {
+  json["probability"] = passage.probability;
+  json["mean"] = passage.mean;
+  json["log_mean"] = passage.log_mean;
+  json["cdf"] = passage.cdf;
+}
+
+Json first_passage(const FirstPassage& passage) {
+  Json json;
+  add_passage_time(json, passage);
+  for (const PassageEnd& end : passage.ends) {
+    add_passage_time(json["ends"].emplace_back(Json{{"state", end.state}}), end);
+  }
+  return json;
+}
+
 Json reference(const BirthDeathExact& exact) {
   Json json = {{"method", exact.method}, {"error_bound", exact.error_bound}};
   add_population(json, exact);
-  json["distribution"] = exact.distribution;
+  for (const TransitionProbability& entry : exact.transitions) {
+    json["transitions"].push_back({{"from", entry.from},
+                                   {"to", entry.to},
+                                   {"time", entry.time},
+                                   {"p", entry.p},
+                                   {"log_p", entry.log_p}});
+  }
+  if (exact.first_passage) {
+    json["first_passage"] = first_passage(*exact.first_passage);
+  }
+  json["stationary"] = exact.stationary;
+  json["quasi_stationary"] = exact.quasi_stationary;
+  json["distance"] = exact.stationary ? Json(exact.distance) : Json();
+  Json& laws = json["distribution"] = Json::array();
+  for (const Law& law : exact.distribution) {
+    laws.push_back(law.values.empty() ? Json() : Json(law));
+  }
   return json;
 }
 

@@ -48,15 +48,60 @@ void add_paths(TidyTables& tables, const std::vector<Path>& paths) {
   }
 }
 
+void add_arrivals(TidyTables& tables, const std::string& source, const std::vector<double>& times,
+                  std::int64_t state, const std::vector<double>& cdf) {
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    tables.table("first_passage", {"time", "source", "state", "cdf"})
+        .row({times[k], source, state, cdf[k]});
+  }
+}
+
+void add_first_passage(TidyTables& tables, const BirthDeathExact& exact) {
+  for (const PassageEnd& end : exact.first_passage->ends) {
+    add_arrivals(tables, "exact", exact.times, end.state, end.cdf);
+    tables.table("ends", {"state", "probability", "mean", "log_mean"})
+        .row({end.state, end.probability, end.mean, end.log_mean});
+  }
+}
+
+void add_long_run_law(TidyTables& tables, const std::string& name, const std::optional<Law>& law) {
+  if (!law) {
+    return;
+  }
+  TidyTable& table = tables.table("long_run", {"law", "state", "width", "p"});
+  for (std::int64_t state = law->first; state <= law->last(); state += law->width) {
+    table.row({name, state, law->width, law->at(state)});
+  }
+}
+
+void add_reference(TidyTables& tables, const BirthDeathExact& exact) {
+  add_moments(tables, "exact", exact, {});
+  for (const TransitionProbability& entry : exact.transitions) {
+    tables.table("transitions", {"from", "to", "time", "p", "log_p"})
+        .row({entry.from, entry.to, entry.time, entry.p, entry.log_p});
+  }
+  if (exact.first_passage) {
+    add_first_passage(tables, exact);
+  }
+  add_long_run_law(tables, "stationary", exact.stationary);
+  add_long_run_law(tables, "quasi_stationary", exact.quasi_stationary);
+  for (std::size_t k = 0; k < exact.distance.size(); ++k) {
+    tables.table("distance", {"time", "distance"}).row({exact.times[k], exact.distance[k]});
+  }
+}
+
 }  // namespace
 
 void add_tables(TidyTables& tables, const BirthDeathResult& result) {
   if (result.empirical) {
     add_moments(tables, "empirical", *result.empirical, result.empirical->mean_se);
     add_paths(tables, result.empirical->paths);
+    for (const Arrivals& end : result.empirical->ends) {
+      add_arrivals(tables, "empirical", result.times, end.state, end.cdf);
+    }
   }
   if (result.exact) {
-    add_moments(tables, "exact", *result.exact, {});
+    add_reference(tables, *result.exact);
   }
   add_laws(tables, result);
 }

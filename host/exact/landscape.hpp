@@ -1,0 +1,31 @@
+// All the states that matter to a process in the long run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "host/exact/pieces.hpp"
+#include "host/exact/rate_table.hpp"
+
+namespace tallywalk {
+
+struct Landscape {
+  /// The most states that a landscape may have.
+  static constexpr std::int64_t max_states = 1 << 23;
+
+  /// From the lowest state within reach, up to the highest or to where the rest is known.
+  RateTable rates = {};
+  /// From the state above the table: the chance of never coming down into it, and the mean time
+  /// that coming down takes when it happens.
+  double escape = 0;
+  double return_time = 0;
+  /// Why there is no landscape, as a clause; empty if there is one.
+  std::string obstacle = {};
+
+  /// Whether the process can go above the table.
+  bool open() const { return rates.birth.back() > 0; }
+};
+
+Landscape survey(const Process& process, const Pieces& start);
+
+}  // namespace tallywalk

@@ -1,0 +1,162 @@
+#include "host/exact/long_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "host/exact/passage.hpp"
+#include "host/exact/quasi_stationary.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// The closed classes: each runs from a state without deaths to the next without births, or on
+/// past the table.
+std::vector<Trap> closed_classes(const RateTable& rates) {
+  std::vector<Trap> classes;
+  std::int64_t low = -1;
+  for (std::int64_t state = rates.first; state <= rates.last(); ++state) {
+    low = rates.at(state).death == 0 ? state : low;
+    if (low >= 0 && (rates.at(state).birth == 0 || state == rates.last())) {
+      classes.push_back({std::exchange(low, -1), state});
+    }
+  }
+  return classes;
+}
+
+/// The stationary law of a class by detailed balance, times its share of `whole`. The mass above
+/// the table is the flow into it times the time spent there.
+Piece class_law(const Landscape& landscape, const Trap& trap, Wide whole) {
+  const RateTable& rates = landscape.rates;
+  std::vector<Wide> weights = {1};
+  for (std::int64_t state = trap.low; state < trap.high; ++state) {
+    weights.push_back(weights.back() * rates.at(state).birth / rates.at(state + 1).death);
+  }
+  const Wide above = weights.back() * rates.at(trap.high).birth * landscape.return_time;
+  const Wide factor = trap.chance / whole / std::accumulate(weights.begin(), weights.end(), above);
+  Piece law{trap.low};
+  for (const Wide weight : weights) {
+    law.p.push_back(static_cast<double>(weight * factor));
+  }
+  return law;
+}
+
+Law to_law(Pieces pieces) {
+  for (Piece& piece : pieces) {
+    piece.trim(1e-18);
+  }
+  return binned(pieces, max_law_entries(1));
+}
+
+/// The law given that the process ends in one of these classes.
+Law mixture(const Landscape& landscape, const std::vector<Trap>& classes) {
+  Wide whole = 0;
+  for (const Trap& trap : classes) {
+    whole = whole + trap.chance;
+  }
+  Pieces pieces;
+  for (const Trap& trap : classes) {
+    pieces.push_back(class_law(landscape, trap, whole));
+  }
+  return to_law(std::move(pieces));
+}
+
+/// On the wider of the two laws' bins.
+double total_variation(const Law& one, const Law& other) {
+  if (one.values.empty()) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  if (one.width != other.width) {
+    const std::int64_t width = std::max(one.width, other.width);
+    return total_variation(coarsened(one, width), coarsened(other, width));
+  }
+  double excess = 0;
+  for (std::int64_t state = one.first; state <= one.last(); state += one.width) {
+    excess += std::max(0.0, one.at(state) - other.at(state));
+  }
+  return std::min(excess, 1.0);
+}
+
+/// Why the law has no limit, or nothing if it has one. `top` tells whether the process may end in a
+/// class that goes on past the table.
+std::string runaway(const Landscape& landscape, bool top) {
+  if (landscape.open() && landscape.escape > 0) {
+    return "the population may grow without bound";
+  }
+  if (landscape.open() && top && std::isinf(landscape.return_time)) {
+    return "the population always comes back, but spreads ever wider";
+  }
+  return {};
+}
+
+void add_stationary(const Landscape& landscape, const std::vector<Trap>& classes,
+                    BirthDeathExact& exact) {
+  const Law& law = exact.stationary.emplace(mixture(landscape, classes));
+  for (const Law& then : exact.distribution) {
+    exact.distance.push_back(total_variation(then, law));
+  }
+  if (const double missing = 1 - std::reduce(law.values.begin(), law.values.end());
+      missing > 1e-10) {
+    exact.notes.push_back(
+        fmt::format("The stationary law has a heavy tail: {:.2g} of it lies above "
+                    "n = {}, and is not listed.",
+                    missing, landscape.rates.last()));
+  }
+}
+
+/// Returns why there is none, if there is none.
+std::string add_quasi_stationary(const Process& process, const Landscape& landscape,
+                                 const Pieces& start, std::vector<Trap> classes,
+                                 BirthDeathExact& exact) {
+  const auto absorbs = [](const Trap& trap) { return trap.low == trap.high; };
+  if (std::ranges::none_of(classes, absorbs)) {
+    return "the process is never absorbed";
+  }
+  if (std::ranges::all_of(classes,
+                          [&](const Trap& trap) { return absorbs(trap) && trap.time.is_zero(); })) {
+    return "the process is absorbed from the start";
+  }
+  std::erase_if(classes, absorbs);
+  if (!classes.empty()) {
+    exact.quasi_stationary = mixture(landscape, classes);
+    return {};
+  }
+  if (!landscape.open() || std::isfinite(landscape.return_time)) {
+    if (auto law = quasi_stationary_law(process, landscape, start)) {
+      exact.quasi_stationary = to_law({std::move(*law)});
+      return {};
+    }
+  }
+  return "the law of the survivors does not settle on the states within reach";
+}
+
+}  // namespace
+
+void add_long_run(const Process& process, const Landscape& landscape, const Pieces& start,
+                  BirthDeathExact& exact) {
+  if (!landscape.obstacle.empty()) {
+    exact.notes.push_back(fmt::format(
+        "The stationary and quasi-stationary laws are not computed: {}.", landscape.obstacle));
+    return;
+  }
+  std::vector<Trap> classes = closed_classes(landscape.rates);
+  find_arrivals(landscape, start, classes);
+  std::erase_if(classes, [](const Trap& trap) { return trap.chance.is_zero(); });
+  const bool top = !classes.empty() && classes.back().high == landscape.rates.last();
+  if (const std::string reason = runaway(landscape, top); !reason.empty()) {
+    exact.notes.push_back(
+        fmt::format("There is no stationary law and no quasi-stationary law: {}.", reason));
+    return;
+  }
+  add_stationary(landscape, classes, exact);
+  const std::string reason = add_quasi_stationary(process, landscape, start, classes, exact);
+  if (!reason.empty()) {
+    exact.notes.push_back(fmt::format("There is no quasi-stationary law: {}.", reason));
+  }
+}
+
+}  // namespace tallywalk

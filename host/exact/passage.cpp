@@ -1,0 +1,95 @@
+#include "host/exact/passage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace tallywalk {
+namespace {
+
+/// The passage from a state to its neighbour on one side.
+struct Crossing {
+  Wide success = 0;
+  Wide failure = 1;
+  /// Given success.
+  Wide time = 0;
+
+  /// From the crossing that leads into this state. A step away is an excursion, which comes back
+  /// or is lost, so nothing is subtracted.
+  Crossing next(double towards, double away) const {
+    if (towards == 0) {
+      return {};
+    }
+    const Wide lost = away * failure;
+    const Wide leaving = towards + lost;
+    return {towards / leaving, lost / leaving, (1 + away * success * time) / leaving};
+  }
+};
+
+/// Carries the start through the table in one direction, from the `crossing` that leads into it.
+/// The mass that starts in a trap is counted on the way down.
+void sweep(const RateTable& rates, const Pieces& start, bool down, Crossing crossing,
+           std::vector<Trap>& traps) {
+  Wide chance = 0;
+  Wide time = 0;
+  for (std::int64_t k = 0; k < rates.size(); ++k) {
+    const std::int64_t state = down ? rates.last() - k : rates.first + k;
+    const auto trap = std::ranges::lower_bound(traps, state, {}, &Trap::high);
+    const bool trapped = trap != traps.end() && trap->low <= state;
+    chance = chance + (down || !trapped ? mass_at(start, state) : 0);
+    if (trapped) {
+      trap->chance = trap->chance + chance;
+      trap->time = trap->time + time;
+      crossing = {};
+    } else {
+      const auto [birth, death] = rates.at(state);
+      crossing = down ? crossing.next(death, birth) : crossing.next(birth, death);
+    }
+    time = (time + chance * crossing.time) * crossing.success;
+    chance = chance * crossing.success;
+  }
+}
+
+void record(PassageTime& passage, Wide chance, Wide time) {
+  const double undefined = std::numeric_limits<double>::quiet_NaN();
+  passage.probability = std::min(1.0, static_cast<double>(chance));
+  passage.mean = chance.is_zero() ? undefined : static_cast<double>(time / chance);
+  passage.log_mean = chance.is_zero() ? undefined : log(time / chance);
+}
+
+}  // namespace
+
+void find_arrivals(const Landscape& landscape, const Pieces& start, std::vector<Trap>& traps) {
+  const Crossing from_above{1 - landscape.escape, landscape.escape, landscape.return_time};
+  sweep(landscape.rates, start, true, from_above, traps);
+  sweep(landscape.rates, start, false, {}, traps);
+}
+
+void add_first_passage(const Landscape& landscape, const Pieces& start, BirthDeathExact& exact) {
+  FirstPassage& passage = *exact.first_passage;
+  passage.cdf.resize(exact.times.size());
+  std::vector<Trap> traps;
+  for (PassageEnd& end : passage.ends) {
+    std::ranges::transform(passage.cdf, end.cdf, passage.cdf.begin(),
+                           [](double a, double b) { return std::min(a + b, 1.0); });
+    traps.push_back({end.state, end.state});
+    end.probability = end.mean = end.log_mean = std::numeric_limits<double>::quiet_NaN();
+  }
+  if (!landscape.obstacle.empty()) {
+    passage.probability = passage.mean = passage.log_mean = passage.ends.front().mean;
+    exact.notes.push_back(fmt::format(
+        "The chance of ever stopping and its mean time are not computed: {}.", landscape.obstacle));
+    return;
+  }
+  find_arrivals(landscape, start, traps);
+  Trap either;
+  for (std::size_t k = 0; k < traps.size(); ++k) {
+    record(passage.ends[k], traps[k].chance, traps[k].time);
+    either.chance = either.chance + traps[k].chance;
+    either.time = either.time + traps[k].time;
+  }
+  record(passage, either.chance, either.time);
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,71 @@
+// Numbers with the precision of a double and an exponent that does not run out.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+namespace tallywalk {
+
+/// Not negative, and possibly infinite. A product with 0 is 0.
+class Wide {
+ public:
+  Wide(double value = 0) : Wide(value, 0) {}
+
+  /// 0 or infinity outside the range of a double.
+  explicit operator double() const {
+    return std::ldexp(mantissa_,
+                      static_cast<int>(std::clamp<std::int64_t>(exponent_, -4, 4)) * bits);
+  }
+  bool is_zero() const { return mantissa_ == 0; }
+
+  friend double log(Wide x) {
+    return std::log(x.mantissa_) + static_cast<double>(x.exponent_) * (bits * std::numbers::ln2);
+  }
+  friend Wide operator*(Wide a, Wide b) {
+    return a.is_zero() || b.is_zero() ? Wide()
+                                      : Wide(a.mantissa_ * b.mantissa_, a.exponent_ + b.exponent_);
+  }
+  friend Wide operator/(Wide a, Wide b) {
+    return {a.mantissa_ / b.mantissa_, a.exponent_ - b.exponent_};
+  }
+  friend Wide operator+(Wide a, Wide b) {
+    if (a.exponent_ < b.exponent_) {
+      std::swap(a, b);
+    }
+    const std::int64_t gap = a.exponent_ - b.exponent_;
+    return gap > 1 ? a : Wide(a.mantissa_ + b.mantissa_ * (gap == 0 ? 1 : 1 / base), a.exponent_);
+  }
+  friend bool operator<(Wide a, Wide b) {
+    return a.exponent_ == b.exponent_ ? a.mantissa_ < b.mantissa_ : a.exponent_ < b.exponent_;
+  }
+
+ private:
+  // The value is mantissa * base^exponent, with the mantissa from base^(-1/2) up to base^(1/2).
+  static constexpr int bits = 512;
+  static constexpr double base = 0x1p512;
+  /// The exponent of infinity, and less that of 0.
+  static constexpr std::int64_t extreme = std::int64_t{1} << 60;
+
+  Wide(double mantissa, std::int64_t exponent) : mantissa_(mantissa), exponent_(exponent) {
+    if (mantissa >= 0x1p-256 && mantissa < 0x1p256) [[likely]] {
+      return;
+    }
+    if (mantissa == 0 || std::isinf(mantissa)) {
+      exponent_ = mantissa == 0 ? -extreme : extreme;
+      return;
+    }
+    for (; mantissa_ >= 0x1p256; ++exponent_) {
+      mantissa_ /= base;
+    }
+    for (; mantissa_ > 0 && mantissa_ < 0x1p-256; --exponent_) {
+      mantissa_ *= base;
+    }
+  }
+
+  double mantissa_;
+  std::int64_t exponent_;
+};
+
+}  // namespace tallywalk
