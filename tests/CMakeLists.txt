@@ -23,6 +23,8 @@ foreach(folder IN LISTS folders)
     PROPERTIES LABELS ${folder} ENVIRONMENT TALLYWALK_PROGRAM=${PROJECT_BINARY_DIR}/tallywalk)
 endforeach()
 
-if(TALLYWALK_CUDA AND TARGET gpu_objects)
+if(TALLYWALK_CUDA)
+  # Philox is tested against cuRAND's header.
+  target_include_directories(kernels_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   tallywalk_add_emulated(gpu_tests gpu_objects)
 endif()

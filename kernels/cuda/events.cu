@@ -8,7 +8,7 @@ using namespace one_lane;
 
 /// What every GPU gives a block without being asked for more.
 constexpr u64 shared_cells = 48 * 1024 / sizeof(u32);
-constexpr u64 most_global_cells = u64{1} << 25;
+constexpr u64 most_global_cells = u64{1} << 23;
 constexpr u32 spills_per_thread = 7;
 constexpr u32 rounds_per_launch = 1 << 16;
 

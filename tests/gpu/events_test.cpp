@@ -1,0 +1,47 @@
+#include "tests/support/ensembles.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/gpu.hpp"
+
+namespace tallywalk {
+namespace {
+
+using GpuEvents = GpuTest;
+
+BirthDeathSample on(Backend backend, const BirthDeathStudy& study) {
+  return simulate(study.model, study.ensemble, {.backend = backend});
+}
+
+void expect_counts_of_the_cpu(const BirthDeathStudy& study) {
+  expect_same_counts(on(Backend::cuda, study), on(Backend::cpu, study));
+}
+
+TEST_F(GpuEvents, GiveTheCountsOfTheCpu) {
+  for (const auto& [name, study] : varied_ensembles(3001)) {
+    SCOPED_TRACE(name);
+    expect_counts_of_the_cpu(study);
+  }
+}
+
+TEST_F(GpuEvents, ThreadsTakeManyTrajectoriesEach) {
+  expect_counts_of_the_cpu(by_events("0.1*n", "n", 1, {0.5, 1}, 700'001));
+}
+
+TEST_F(GpuEvents, LongTrajectoriesSpanSeveralLaunches) {
+  expect_counts_of_the_cpu(by_events("150000", "10*n", 15'000, {1, 2}, 3));
+}
+
+// The counts outgrow shared memory, and on a small card global memory too.
+TEST_F(GpuEvents, WideLawsAtManyTimesAreCountedWhole) {
+  expect_counts_of_the_cpu(by_events("150", "0", 0, uneven_times(200), 300));
+}
+
+TEST_F(GpuEvents, FailAsOnTheCpu) {
+  auto study = by_events("n^2", "0", 1, {10}, 100);
+  study.ensemble.max_events = 1000;
+  EXPECT_THAT([&] { on(Backend::cuda, study); }, fails_with<RunError>("max_events = 1000"));
+  EXPECT_THAT([] { on(Backend::cuda, by_events("5.5 - n", "0", 0, {50}, 100)); },
+              fails_with("birth is -0.5 at n = 6"));
+}
+
+}  // namespace
+}  // namespace tallywalk
