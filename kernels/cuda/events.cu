@@ -93,7 +93,7 @@ class EventStream final : public GpuEvents {
     const int blocks = static_cast<int>(std::min<u64>(blocks_, (items - 1) / event_threads + 1));
     const EventLaunch arguments{
         .plan = plan,
-        .rates = {odds_.data(), first_state_},
+        .rates = {reinterpret_cast<i64>(odds_.data()) - first_state_ * i64{sizeof(float4)}},
         .resumed = resumed_.data(),
         .resumed_count = resumed,
         .fresh = fresh,

@@ -13,13 +13,15 @@ constexpr u32 most_claimed = 8;
 
 /// The odds that the CPU computes in registers, ready to be read with one load.
 struct OddsTable {
-  const float4* odds;
-  i32 first;
+  /// The address that state 0 would have, which may lie outside the table.
+  i64 origin;
 };
 
 template <class L>
 __device__ __forceinline__ Odds<L> odds_at(const OddsTable& table, Lane<i32> state) {
-  const float4 odds = __ldg(table.odds + (state.value - table.first));
+  const i64 address = table.origin + state.value * i64{sizeof(float4)};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const float4 odds = __ldg(reinterpret_cast<const float4*>(address));
   return {odds.x, odds.y, odds.z};
 }
 

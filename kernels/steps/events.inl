@@ -126,6 +126,7 @@ TALLYWALK_INLINE Sightings<L> draw_events(const EventPlan& plan, const Rates& ra
   const MaskOn<L, i32> active = walkers.observation < plan.observations;
   const On<L, float> limit = select(active, walkers.left, 0.0F);
   On<L, i32> ahead = walkers.state;
+  On<L, u32> jumps = 0U;
   On<L, float> elapsed = 0.0F;
   On<L, float> first_wait = 0.0F;
   TALLYWALK_UNROLL
@@ -142,13 +143,14 @@ TALLYWALK_INLINE Sightings<L> draw_events(const EventPlan& plan, const Rates& ra
         fma(bits_of_surprise<L>(select(birth, after_birth, after_death)), odds.mean_wait, elapsed);
     const MaskOn<L, i32> kept = elapsed < limit;
     walkers.state = select(kept, ahead, walkers.state);
-    walkers.events = select(kept, walkers.events + 1U, walkers.events);
+    jumps = select(kept, event + 1U, jumps);
     on_jump(kept, elapsed, ahead);
     if (event == 0) {
       first_wait = odds.mean_wait;
     }
   }
 
+  walkers.events = walkers.events + jumps;
   const MaskOn<L, i32> seen = active & !(elapsed < limit);
   const MaskOn<L, i32> stuck = first_wait > 0x1p127F;
   const On<L, i32> row = walkers.observation + walkers.observation;
