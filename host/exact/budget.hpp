@@ -32,7 +32,7 @@ class Budget {
 
  private:
   double left_;
-  double unheard_ = 0;
+  mutable double unheard_ = 0;
   RunError refusal_;
 };
 
