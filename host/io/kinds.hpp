@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/io/birth_death/io.hpp"
+#include "host/io/finite_chain/io.hpp"
 
 namespace tallywalk {
 
@@ -13,6 +14,8 @@ struct Kind {
 
 inline constexpr Kind kinds[] = {
     {"birth-death", read_birth_death},
+    {"markov-chain", read_markov_chain},
+    {"discrete-metropolis", read_discrete_metropolis},
 };
 
 }  // namespace tallywalk

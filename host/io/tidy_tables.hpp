@@ -15,6 +15,12 @@ namespace tallywalk {
 /// Nothing and NaN are written as empty cells. Text never becomes a spreadsheet formula.
 using Cell = std::variant<std::monostate, double, std::int64_t, std::uint64_t, std::string>;
 
+/// Entry k of a list, or nothing past its end.
+template <class Number>
+Cell entry(const std::vector<Number>& values, std::size_t k) {
+  return k < values.size() ? Cell(values[k]) : Cell();
+}
+
 class TidyTable {
  public:
   TidyTable(const std::filesystem::path& path, const std::vector<std::string>& columns);

@@ -2,3 +2,4 @@
 #pragma once
 
 #include "host/run/birth_death/job.hpp"
+#include "host/run/finite_chain/job.hpp"

@@ -4,11 +4,12 @@
 #include <variant>
 
 #include "tallywalk/birth_death.hpp"
+#include "tallywalk/finite_chain.hpp"
 
 namespace tallywalk {
 
-using Study = std::variant<BirthDeathStudy>;
-using Result = std::variant<BirthDeathResult>;
+using Study = std::variant<BirthDeathStudy, FiniteChainStudy>;
+using Result = std::variant<BirthDeathResult, FiniteChainResult>;
 
 /// Samples, computes the exact reference, and compares the two.
 Result run(const Study& study, const Options& options = {});

@@ -125,6 +125,18 @@ TALLYWALK_INLINE Lane<T> look_up(const T* table, int /*size*/, Lane<i32> index) 
   return table[index.value];
 }
 
+/// The same from several registers. The table goes on for `short_table` entries past its `size`.
+template <class T>
+TALLYWALK_INLINE Lane<T> look_up_padded(const T* table, int /*size*/, Lane<i32> index) {
+  return table[index.value];
+}
+
+/// The lesser of two integers.
+template <class T>
+TALLYWALK_INLINE Lane<T> lesser(Lane<T> a, Lane<T> b) {
+  return a.value < b.value ? a : b;
+}
+
 // clang-format off
 TALLYWALK_INLINE bool any(Flag mask) { return mask.set; }
 TALLYWALK_INLINE int count(Flag mask) { return mask.set ? 1 : 0; }

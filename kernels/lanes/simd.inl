@@ -197,6 +197,27 @@ TALLYWALK_INLINE Bundle<T, Count> look_up(const T* table, int size,
                       hn::TableLookupLanes(entries, hn::IndicesFromVec(Tag<T>(), index.part[k])));
 }
 
+template <class T, int Count>
+TALLYWALK_INLINE Bundle<T, Count> look_up_padded(const T* table, int size,
+                                                 const Bundle<i32, Count>& index) {
+  constexpr int each = per_vector<T>;
+  if (size > 8 * each) {
+    return gather(table, index);
+  }
+  const auto within = index & (each - 1);
+  auto found = look_up(table, each, within);
+  for (int first = each; first < size; first += each) {
+    found = select(index < first, found, look_up(table + first, each, within));
+  }
+  return found;
+}
+
+template <class T, int Count>
+TALLYWALK_INLINE Bundle<T, Count> lesser(const Bundle<T, Count>& a, const Bundle<T, Count>& b) {
+  using Result = Bundle<T, Count>;
+  TALLYWALK_BY_VECTOR(Result, hn::Min(a.part[k], b.part[k]));
+}
+
 template <class Bits>
 TALLYWALK_INLINE u32 vector_bits(hn::Mask<Tag<Bits>> mask) {
   u64 bits = 0;

@@ -15,4 +15,5 @@
 #include "../random/densities.inl"
 #include "../random/start.inl"
 #include "events.inl"
+#include "finite_chain.inl"
 // clang-format on

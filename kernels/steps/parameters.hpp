@@ -4,3 +4,4 @@
 #include "../lanes/one_lane.hpp"
 #include "../random/stream.hpp"
 #include "events.hpp"
+#include "finite_chain.hpp"

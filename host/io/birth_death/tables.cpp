@@ -6,11 +6,6 @@
 namespace tallywalk {
 namespace {
 
-template <class Number>
-Cell entry(const std::vector<Number>& values, std::size_t k) {
-  return k < values.size() ? Cell(values[k]) : Cell();
-}
-
 void add_moments(TidyTables& tables, const std::string& source, const Population& population,
                  const std::vector<double>& mean_se) {
   std::vector<std::string> columns = {"time", "source", "mean", "mean_se", "variance", "extinct"};

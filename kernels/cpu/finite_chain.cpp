@@ -1,0 +1,267 @@
+// A batch of chains goes through a stretch of steps in three passes over buffers in the first
+// cache: random draws, then steps, then counts. The first and last pass fill their lanes with
+// several steps of each chain where there are few chains.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "kernels/chain_runner.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/finite_chain.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/steps_per_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tallywalk::kernels::HWY_NAMESPACE {
+
+#include "kernels/cpu/chain_counters.inl"
+
+/// The Philox blocks of a stretch, over all its chains.
+constexpr int stretch_blocks = 512;
+constexpr int draw_stride = stretch_blocks + 16;
+constexpr int most_draws = 8 * stretch_blocks;
+
+struct Stretch {
+  /// The first chain and the first step.
+  ChainMoment begin;
+  int steps;
+  /// The lanes that one step of the batch takes up: a power of two.
+  int width;
+  /// log2 of the steps that a block serves.
+  int block_bits;
+  /// Draw k of the stretch's b-th block of chain c is at k * draw_stride + b * width + c.
+  u32* draws;
+  /// The states at the beginning, then after each step.
+  u32* states;
+
+  u64 first_block() const { return begin.step >> block_bits; }
+  int blocks() const {
+    return static_cast<int>(((begin.step + steps - 1) >> block_bits) - first_block()) + 1;
+  }
+};
+
+template <int DrawBits>
+HWY_NOINLINE void fill_draws(const StreamKey key, const Stretch stretch) {
+  // More vectors than two would not fit the registers.
+  using L = CpuLanes<2>;
+  const int width_bits = std::countr_zero<u32>(stretch.width);
+  const u64 first_block = stretch.first_block();
+  const int size = stretch.blocks() * stretch.width;
+  for (int at = 0; at < size; at += L::count) {
+    const On<L, u32> place = L::iota() + at;
+    const Block<L> block =
+        philox<L>({{(place >> width_bits) + static_cast<u32>(first_block),
+                    static_cast<u32>(first_block >> 32),
+                    (place & (stretch.width - 1)) + static_cast<u32>(stretch.begin.chain),
+                    static_cast<u32>(stretch.begin.chain >> 32)}},
+                  key);
+    TALLYWALK_UNROLL
+    for (int k = 0; k < 128 / DrawBits; ++k) {
+      store(chain_draw(block, DrawBits, k), stretch.draws + k * draw_stride + at);
+    }
+  }
+}
+
+/// The batch is `Groups` sets of lanes side by side. The plan is a copy, so that the compiler knows
+/// that no store changes it.
+template <ChainStep Step, class L, int Groups>
+HWY_NOINLINE void take_steps(const ChainPlan plan, const Stretch stretch) {
+  constexpr int width = Groups * L::count;
+  constexpr int last_draw = (draws_per_step(Step) - 1) * draw_stride;
+  typename ChainsFor<L, Step>::Type chains[Groups];
+  TALLYWALK_UNROLL
+  for (int group = 0; group < Groups; ++group) {
+    chains[group] = {plan, L::load(stretch.states + group * L::count)};
+  }
+  const int in_block = (1 << stretch.block_bits) - 1;
+  const int skipped = static_cast<int>(stretch.begin.step & in_block);
+  for (int t = 0; t < stretch.steps; ++t) {
+    const u32* const from = stretch.draws + ((t + skipped) >> stretch.block_bits) * width +
+                            ((t + skipped) & in_block) * draws_per_step(Step) * draw_stride;
+    TALLYWALK_UNROLL
+    for (int group = 0; group < Groups; ++group) {
+      const int lane = group * L::count;
+      const On<L, u32> draws[] = {L::load(from + lane), L::load(from + last_draw + lane)};
+      chains[group].step(plan, draws, {stretch.begin.chain + lane, stretch.begin.step + t});
+      store(chains[group].state, stretch.states + (t + 1) * width + lane);
+    }
+  }
+}
+
+using Stepper = void (*)(ChainPlan, Stretch);
+
+/// A few chains step faster in plain registers, where each operation has the least latency.
+template <ChainStep Step>
+Stepper stepper_for(int width) {
+  if (width > 8 || ChainRow::count == 1) {
+    return width == ChainRow::count      ? take_steps<Step, ChainRow, 1>
+           : width == CpuLanes<2>::count ? take_steps<Step, CpuLanes<2>, 1>
+                                         : take_steps<Step, CpuLanes<1>, 1>;
+  }
+  constexpr std::array<Stepper, 4> narrow = {
+      take_steps<Step, OneLane, 1>, take_steps<Step, OneLane, 2>, take_steps<Step, OneLane, 4>,
+      take_steps<Step, OneLane, 8>};
+  return narrow[std::countr_zero<u32>(width)];
+}
+
+class CpuChains final : public ChainRunner {
+ public:
+  explicit CpuChains(const ChainPlan& plan)
+      : plan_(plan),
+        block_bits_(std::countr_zero<u32>(128 / plan.draw_bits / draws_per_step(plan.step))),
+        visits_(plan.states),
+        after_warmup_(plan.states),
+        final_(plan.states) {}
+
+  u32 capacity() const override { return 1 << 20; }
+  u32 width() const override { return ChainRow::count; }
+
+  void run(u64 first, u32 count, const std::function<void()>& pulse) override {
+    for (u32 done = 0; done < count; done += live_) {
+      begin_batch(first + done, count - done);
+      walk(0, plan_.warmup, false, pulse);
+      count_places(after_warmup_);
+      walk(plan_.warmup, plan_.warmup + plan_.steps, true, pulse);
+      count_places(final_);
+      add_scores();
+    }
+  }
+
+  ChainTotals take() override {
+    ChainTotals totals = std::exchange(totals_, {});
+    totals.visits = visits_.take();
+    totals.after_warmup = after_warmup_.take();
+    totals.final = final_.take();
+    return totals;
+  }
+
+ private:
+  /// Idle lanes run chains that nobody counts, unless a narrower batch first wastes much less.
+  void begin_batch(u64 first, u32 left) {
+    first_ = first;
+    width_ = static_cast<int>(std::bit_ceil(std::min<u32>(left, ChainRow::count)));
+    width_ /= width_ > 16 && 4 * left <= 3U * width_ ? 2 : 1;
+    live_ = std::min<u32>(left, width_);
+    constexpr std::array choosers = {stepper_for<ChainStep::dense>, stepper_for<ChainStep::band>,
+                                     stepper_for<ChainStep::sparse>,
+                                     stepper_for<ChainStep::propose>};
+    stepper_ = choosers[static_cast<int>(plan_.step)](width_);
+    store(start_chains<ChainRow>(plan_, ChainRow::iota() + static_cast<u32>(first), first >> 32),
+          states_.data());
+    store(On<ChainRow, u64>(0), scores_.data());
+  }
+
+  /// Stretches end at multiples of their length, so the high word of their blocks never changes.
+  void walk(u64 from, u64 to, bool counted, const std::function<void()>& pulse) {
+    const u64 length = u64{stretch_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
+    while (from < to) {
+      const auto steps = static_cast<int>(std::min(to - from, length - (from & (length - 1))));
+      const Stretch stretch{{first_, from}, steps,         width_,
+                            block_bits_,    draws_.data(), states_.data()};
+      (plan_.draw_bits == 16 ? fill_draws<16> : fill_draws<32>)(plan_.key, stretch);
+      stepper_(plan_, stretch);
+      if (counted) {
+        count_visits(steps * width_);
+      }
+      // Lanes past the batch's width keep whatever states they had.
+      store(ChainRow::load(&states_[steps * width_]), states_.data());
+      from += steps;
+      if (++stretches_ % 1024 == 0) {
+        pulse();
+      }
+    }
+  }
+
+  /// The draws have been used, so their buffer takes the keys.
+  HWY_NOINLINE void count_visits(const int size) {
+    const u32* const before = states_.data();
+    const u32* const after = before + width_;
+    const auto live = (ChainRow::iota() & (width_ - 1)) < live_;
+    RowWords numbers = 0U;
+    u64 moves = 0;
+    int at = 0;
+    const auto count_row = [&](const MaskOn<ChainRow, u32>& held) HWY_ATTR {
+      const RowWords states = ChainRow::load(after + at);
+      store(visits_.keys(states, held), &draws_[at]);
+      numbers = select(held, numbers + states, numbers);
+      if (plan_.counts_moves) {
+        moves += count(held & !(states == ChainRow::load(before + at)));
+      }
+      if (plan_.scores != nullptr) {
+        add_to_scores(select(mask_for<u64>(held), gather(plan_.scores, bit_cast<i32>(states)), 0));
+      }
+      at += ChainRow::count;
+    };
+    while (at < size) {
+      count_row(at + ChainRow::count <= size ? live : live & (ChainRow::iota() < size - at));
+    }
+    if (plan_.scores == nullptr) {
+      add_to_scores(convert<u64>(numbers));
+    }
+    totals_.moves += moves;
+    visits_.add(draws_.data(), at);
+  }
+
+  TALLYWALK_INLINE void add_to_scores(const On<ChainRow, u64>& scores) {
+    store(ChainRow::load(scores_.data()) + scores, scores_.data());
+  }
+
+  void count_places(StateCounter& counter) {
+    store(counter.keys(ChainRow::load(states_.data()), ChainRow::iota() < live_), draws_.data());
+    counter.add(draws_.data(), ChainRow::count);
+  }
+
+  void add_scores() {
+    for (int lane = ChainRow::count - 1; lane >= width_; --lane) {
+      scores_[lane - width_] += scores_[lane];
+    }
+    u64 sum = 0;
+    u128 squares = 0;
+    for (u32 lane = 0; lane < live_; ++lane) {
+      const u64 score = scores_[lane] >> plan_.score_shift;
+      sum += score;
+      squares += u128{score} * score;
+    }
+    totals_.score_sum += sum;
+    totals_.score_squares += squares;
+  }
+
+  alignas(64) std::array<u32, 8 * draw_stride> draws_;
+  alignas(64) std::array<u32, most_draws + 2 * ChainRow::count> states_ = {};
+  alignas(64) std::array<u64, ChainRow::count> scores_;
+  const ChainPlan plan_;
+  const int block_bits_;
+  StateCounter visits_;
+  StateCounter after_warmup_;
+  StateCounter final_;
+  ChainTotals totals_;
+  u64 stretches_ = 0;
+
+  /// The batch: its first chain, its lanes, and how many of them are counted.
+  u64 first_ = 0;
+  int width_ = 1;
+  u32 live_ = 0;
+  Stepper stepper_ = nullptr;
+};
+
+ChainRunner* new_chain_runner(const ChainPlan& plan) {
+  return new CpuChains(plan);
+}
+
+}  // namespace tallywalk::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tallywalk::kernels {
+
+HWY_EXPORT(new_chain_runner);
+
+std::unique_ptr<ChainRunner> make_cpu_chain_runner(const ChainPlan& plan) {
+  return std::unique_ptr<ChainRunner>(HWY_DYNAMIC_DISPATCH(new_chain_runner)(plan));
+}
+
+}  // namespace tallywalk::kernels
+#endif
