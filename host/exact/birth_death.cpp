@@ -29,7 +29,7 @@ void add_laws(const Process& process, const Start& start, BirthDeathExact& exact
 
 void add_transitions(const Process& process, const std::vector<Transition>& wanted,
                      BirthDeathExact& exact) {
-  Transitions transitions(process);
+  TransitionSolver transitions(process);
   for (const Transition& transition : wanted) {
     const double log_p = transitions.log_p(transition);
     exact.transitions.push_back({transition, std::exp(log_p), log_p});
@@ -49,12 +49,12 @@ BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
   }
   if (exact.first_passage || ensemble.stationary) {
     const Pieces start = start_pieces(ensemble.initial);
-    const Landscape landscape = survey(process, start);
+    const Reach reach = find_reach(process, start);
     if (exact.first_passage) {
-      add_first_passage(landscape, start, exact);
+      add_first_passage(reach, start, exact);
     }
     if (ensemble.stationary) {
-      add_long_run(process, landscape, start, exact);
+      add_long_run(process, reach, start, exact);
     }
   }
   return exact;

@@ -20,19 +20,20 @@ class Budget {
     if (!(operations <= left_)) {
       throw RunError(refusal_);
     }
-    if ((unheard_ += operations) > 1e6) {
-      unheard_ = 0;
-      heartbeat();
-    }
   }
   void spend(double operations) {
     require(operations);
     left_ -= operations;
+    unheard_ += operations;
+    if (unheard_ > 1e6) {
+      unheard_ = 0;
+      heartbeat();
+    }
   }
 
  private:
   double left_;
-  mutable double unheard_ = 0;
+  double unheard_ = 0;
   RunError refusal_;
 };
 

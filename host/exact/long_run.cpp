@@ -30,13 +30,13 @@ std::vector<Trap> closed_classes(const RateTable& rates) {
 
 /// The stationary law of a class by detailed balance, times its share of `whole`. The mass above
 /// the table is the flow into it times the time spent there.
-Piece class_law(const Landscape& landscape, const Trap& trap, Wide whole) {
-  const RateTable& rates = landscape.rates;
+Piece class_law(const Reach& reach, const Trap& trap, Wide whole) {
+  const RateTable& rates = reach.rates;
   std::vector<Wide> weights = {1};
   for (std::int64_t state = trap.low; state < trap.high; ++state) {
     weights.push_back(weights.back() * rates.at(state).birth / rates.at(state + 1).death);
   }
-  const Wide above = weights.back() * rates.at(trap.high).birth * landscape.return_time;
+  const Wide above = weights.back() * rates.at(trap.high).birth * reach.return_time;
   const Wide factor = trap.chance / whole / std::accumulate(weights.begin(), weights.end(), above);
   Piece law{trap.low};
   for (const Wide weight : weights) {
@@ -53,14 +53,14 @@ Law to_law(Pieces pieces) {
 }
 
 /// The law given that the process ends in one of these classes.
-Law mixture(const Landscape& landscape, const std::vector<Trap>& classes) {
+Law mixture(const Reach& reach, const std::vector<Trap>& classes) {
   Wide whole = 0;
   for (const Trap& trap : classes) {
     whole = whole + trap.chance;
   }
   Pieces pieces;
   for (const Trap& trap : classes) {
-    pieces.push_back(class_law(landscape, trap, whole));
+    pieces.push_back(class_law(reach, trap, whole));
   }
   return to_law(std::move(pieces));
 }
@@ -83,19 +83,18 @@ double total_variation(const Law& one, const Law& other) {
 
 /// Why the law has no limit, or nothing if it has one. `top` tells whether the process may end in a
 /// class that goes on past the table.
-std::string runaway(const Landscape& landscape, bool top) {
-  if (landscape.open() && landscape.escape > 0) {
+std::string runaway(const Reach& reach, bool top) {
+  if (reach.open() && reach.escape > 0) {
     return "the population may grow without bound";
   }
-  if (landscape.open() && top && std::isinf(landscape.return_time)) {
+  if (reach.open() && top && std::isinf(reach.return_time)) {
     return "the population always comes back, but spreads ever wider";
   }
   return {};
 }
 
-void add_stationary(const Landscape& landscape, const std::vector<Trap>& classes,
-                    BirthDeathExact& exact) {
-  const Law& law = exact.stationary.emplace(mixture(landscape, classes));
+void add_stationary(const Reach& reach, const std::vector<Trap>& classes, BirthDeathExact& exact) {
+  const Law& law = exact.stationary.emplace(mixture(reach, classes));
   for (const Law& then : exact.distribution) {
     exact.distance.push_back(total_variation(then, law));
   }
@@ -104,14 +103,13 @@ void add_stationary(const Landscape& landscape, const std::vector<Trap>& classes
     exact.notes.push_back(
         fmt::format("The stationary law has a heavy tail: {:.2g} of it lies above "
                     "n = {}, and is not listed.",
-                    missing, landscape.rates.last()));
+                    missing, reach.rates.last()));
   }
 }
 
 /// Returns why there is none, if there is none.
-std::string add_quasi_stationary(const Process& process, const Landscape& landscape,
-                                 const Pieces& start, std::vector<Trap> classes,
-                                 BirthDeathExact& exact) {
+std::string add_quasi_stationary(const Process& process, const Reach& reach, const Pieces& start,
+                                 std::vector<Trap> classes, BirthDeathExact& exact) {
   const auto absorbs = [](const Trap& trap) { return trap.low == trap.high; };
   if (std::ranges::none_of(classes, absorbs)) {
     return "the process is never absorbed";
@@ -122,11 +120,11 @@ std::string add_quasi_stationary(const Process& process, const Landscape& landsc
   }
   std::erase_if(classes, absorbs);
   if (!classes.empty()) {
-    exact.quasi_stationary = mixture(landscape, classes);
+    exact.quasi_stationary = mixture(reach, classes);
     return {};
   }
-  if (!landscape.open() || std::isfinite(landscape.return_time)) {
-    if (auto law = quasi_stationary_law(process, landscape, start)) {
+  if (!reach.open() || std::isfinite(reach.return_time)) {
+    if (auto law = quasi_stationary_law(process, reach, start)) {
       exact.quasi_stationary = to_law({std::move(*law)});
       return {};
     }
@@ -136,24 +134,24 @@ std::string add_quasi_stationary(const Process& process, const Landscape& landsc
 
 }  // namespace
 
-void add_long_run(const Process& process, const Landscape& landscape, const Pieces& start,
+void add_long_run(const Process& process, const Reach& reach, const Pieces& start,
                   BirthDeathExact& exact) {
-  if (!landscape.obstacle.empty()) {
+  if (!reach.obstacle.empty()) {
     exact.notes.push_back(fmt::format(
-        "The stationary and quasi-stationary laws are not computed: {}.", landscape.obstacle));
+        "The stationary and quasi-stationary laws are not computed: {}.", reach.obstacle));
     return;
   }
-  std::vector<Trap> classes = closed_classes(landscape.rates);
-  find_arrivals(landscape, start, classes);
+  std::vector<Trap> classes = closed_classes(reach.rates);
+  find_arrivals(reach, start, classes);
   std::erase_if(classes, [](const Trap& trap) { return trap.chance.is_zero(); });
-  const bool top = !classes.empty() && classes.back().high == landscape.rates.last();
-  if (const std::string reason = runaway(landscape, top); !reason.empty()) {
+  const bool top = !classes.empty() && classes.back().high == reach.rates.last();
+  if (const std::string reason = runaway(reach, top); !reason.empty()) {
     exact.notes.push_back(
         fmt::format("There is no stationary law and no quasi-stationary law: {}.", reason));
     return;
   }
-  add_stationary(landscape, classes, exact);
-  const std::string reason = add_quasi_stationary(process, landscape, start, classes, exact);
+  add_stationary(reach, classes, exact);
+  const std::string reason = add_quasi_stationary(process, reach, start, classes, exact);
   if (!reason.empty()) {
     exact.notes.push_back(fmt::format("There is no quasi-stationary law: {}.", reason));
   }

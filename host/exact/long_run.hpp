@@ -1,13 +1,13 @@
 // The laws that a process tends to.
 #pragma once
 
-#include "host/exact/landscape.hpp"
+#include "host/exact/reach.hpp"
 
 namespace tallywalk {
 
 /// Adds the stationary and quasi-stationary laws and the distances to `exact`, which has its laws
 /// by time, or notes that say why there are none.
-void add_long_run(const Process& process, const Landscape& landscape, const Pieces& start,
+void add_long_run(const Process& process, const Reach& reach, const Pieces& start,
                   BirthDeathExact& exact);
 
 }  // namespace tallywalk

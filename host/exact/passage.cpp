@@ -60,13 +60,13 @@ void record(PassageTime& passage, Wide chance, Wide time) {
 
 }  // namespace
 
-void find_arrivals(const Landscape& landscape, const Pieces& start, std::vector<Trap>& traps) {
-  const Crossing from_above{1 - landscape.escape, landscape.escape, landscape.return_time};
-  sweep(landscape.rates, start, true, from_above, traps);
-  sweep(landscape.rates, start, false, {}, traps);
+void find_arrivals(const Reach& reach, const Pieces& start, std::vector<Trap>& traps) {
+  const Crossing from_above{1 - reach.escape, reach.escape, reach.return_time};
+  sweep(reach.rates, start, true, from_above, traps);
+  sweep(reach.rates, start, false, {}, traps);
 }
 
-void add_first_passage(const Landscape& landscape, const Pieces& start, BirthDeathExact& exact) {
+void add_first_passage(const Reach& reach, const Pieces& start, BirthDeathExact& exact) {
   FirstPassage& passage = *exact.first_passage;
   passage.cdf.resize(exact.times.size());
   std::vector<Trap> traps;
@@ -76,13 +76,13 @@ void add_first_passage(const Landscape& landscape, const Pieces& start, BirthDea
     traps.push_back({end.state, end.state});
     end.probability = end.mean = end.log_mean = std::numeric_limits<double>::quiet_NaN();
   }
-  if (!landscape.obstacle.empty()) {
+  if (!reach.obstacle.empty()) {
     passage.probability = passage.mean = passage.log_mean = passage.ends.front().mean;
     exact.notes.push_back(fmt::format(
-        "The chance of ever stopping and its mean time are not computed: {}.", landscape.obstacle));
+        "The chance of ever stopping and its mean time are not computed: {}.", reach.obstacle));
     return;
   }
-  find_arrivals(landscape, start, traps);
+  find_arrivals(reach, start, traps);
   Trap either;
   for (std::size_t k = 0; k < traps.size(); ++k) {
     record(passage.ends[k], traps[k].chance, traps[k].time);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "host/exact/landscape.hpp"
+#include "host/exact/reach.hpp"
 #include "host/exact/wide.hpp"
 
 namespace tallywalk {
@@ -19,9 +19,9 @@ struct Trap {
 };
 
 /// Fills in the arrivals at `traps`, which are in increasing order.
-void find_arrivals(const Landscape& landscape, const Pieces& start, std::vector<Trap>& traps);
+void find_arrivals(const Reach& reach, const Pieces& start, std::vector<Trap>& traps);
 
 /// Completes `exact.first_passage`, whose ends have their states and their `cdf`.
-void add_first_passage(const Landscape& landscape, const Pieces& start, BirthDeathExact& exact);
+void add_first_passage(const Reach& reach, const Pieces& start, BirthDeathExact& exact);
 
 }  // namespace tallywalk

@@ -21,7 +21,8 @@ void for_each_state(const Pieces& pieces, Visit visit) {
 
 /// How many of the first entries hold at most `allowance`, leaving one. Adds them to `dropped`.
 template <class Iterator>
-std::ptrdiff_t negligible_run(Iterator begin, Iterator end, double allowance, double& dropped) {
+std::ptrdiff_t negligible_run(const Iterator& begin, const Iterator& end, double allowance,
+                              double& dropped) {
   double mass = 0;
   auto entry = begin;
   for (; entry + 1 != end && mass + std::abs(*entry) <= allowance; ++entry) {

@@ -119,15 +119,15 @@ Piece slowest_mode(const RateTable& all, const Pieces& start) {
 
 }  // namespace
 
-std::optional<Piece> quasi_stationary_law(const Process& process, const Landscape& landscape,
+std::optional<Piece> quasi_stationary_law(const Process& process, const Reach& reach,
                                           const Pieces& start) {
-  Piece law = slowest_mode(landscape.rates, start);
-  if (!landscape.open()) {
+  Piece law = slowest_mode(reach.rates, start);
+  if (!reach.open()) {
     return law;
   }
-  // Its tail is heavier than any that the landscape had to hold.
-  const std::int64_t most = std::max(max_states, 2 * landscape.rates.size());
-  for (std::int64_t states = 2 * landscape.rates.size(); states <= most; states *= 2) {
+  // Its tail is heavier than that of a stationary law, so it needs more states.
+  const std::int64_t most = std::max(max_states, 2 * reach.rates.size());
+  for (std::int64_t states = 2 * reach.rates.size(); states <= most; states *= 2) {
     const RateTable rates = tabulate(process, law.first, law.first + states - 1);
     const Piece before = std::exchange(law, slowest_mode(rates, start));
     if (difference(before, law) < 1e-8) {

@@ -44,7 +44,7 @@ std::optional<LinearRates> closed_form_rates(const Process& process) {
   return linear && std::ranges::all_of(process.stop_at(), absorbs_anyway) ? linear : std::nullopt;
 }
 
-Transitions::Transitions(const Process& process, double tolerance, double operations)
+TransitionSolver::TransitionSolver(const Process& process, double tolerance, double operations)
     : process_(process),
       linear_(closed_form_rates(process)),
       cache_(process),
@@ -55,7 +55,7 @@ Transitions::Transitions(const Process& process, double tolerance, double operat
                    "transitions",
                    "the cost is the largest rate times the time times the states spanned")) {}
 
-double Transitions::log_p(const Transition& transition) {
+double TransitionSolver::log_p(const Transition& transition) {
   const auto [from, to, time] = transition;
   if (linear_) {
     budget_.spend(200 * std::sqrt(static_cast<double>(std::min(from, to))));
@@ -77,7 +77,7 @@ double Transitions::log_p(const Transition& transition) {
                  "read it from the law instead: give its start and time to the study");
 }
 
-bool Transitions::within_reach(const Transition& transition) {
+bool TransitionSolver::within_reach(const Transition& transition) {
   const auto [from, to, time] = transition;
   const auto distance = static_cast<double>(std::abs(to - from));
   budget_.require(distance * distance);
@@ -93,8 +93,8 @@ bool Transitions::within_reach(const Transition& transition) {
 }
 
 /// The states of the transition, with margins that end early where the process cannot go on.
-RateTable Transitions::window(const Transition& transition, std::int64_t below,
-                              std::int64_t above) {
+RateTable TransitionSolver::window(const Transition& transition, std::int64_t below,
+                                   std::int64_t above) {
   std::int64_t low = std::min(transition.from, transition.to);
   std::int64_t high = std::max(transition.from, transition.to);
   const std::int64_t lowest = std::max<std::int64_t>(low - below, 0);
@@ -112,7 +112,7 @@ RateTable Transitions::window(const Transition& transition, std::int64_t below,
 
 // The ends of the window absorb. What that leaves out is the mass absorbed, times its chance of
 // having come back to the target.
-double Transitions::on_growing_window(const Transition& transition) {
+double TransitionSolver::on_growing_window(const Transition& transition) {
   const std::int64_t larger = std::max(transition.from, transition.to);
   const Rates there = cache_.slice(larger, larger).at(larger);
   const double variance =
@@ -153,8 +153,8 @@ double Transitions::on_growing_window(const Transition& transition) {
 }
 
 /// Nothing if that costs more than `operations`, or if its absolute error is too large.
-std::optional<double> Transitions::by_forward_equation(const Transition& transition,
-                                                       double operations) {
+std::optional<double> TransitionSolver::by_forward_equation(const Transition& transition,
+                                                            double operations) {
   const double allowed = std::min(operations, budget_.left() / 3);
   Budget part(allowed, RunError(""));
   std::vector<Piece> parts;

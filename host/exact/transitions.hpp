@@ -12,18 +12,19 @@ namespace tallywalk {
 std::optional<LinearRates> closed_form_rates(const Process& process);
 
 /// Computes transitions of one process, which share its rates and one budget.
-class Transitions {
+class TransitionSolver {
  public:
   /// What all the transitions of a study may cost.
   static constexpr double max_operations = 3e10;
 
   /// The states left out change a probability by at most the relative `tolerance`.
-  explicit Transitions(const Process& process, double tolerance = 1e-9,
-                       double operations = max_operations);
+  explicit TransitionSolver(const Process& process, double tolerance = 1e-9,
+                            double operations = max_operations);
 
   /// Throws an `InputError` if a state with invalid rates is reached, and a `RunError` past the
   /// budget.
   double log_p(const Transition& transition);
+  double operations_left() const { return budget_.left(); }
 
  private:
   double on_growing_window(const Transition& transition);

@@ -74,6 +74,21 @@ std::optional<double> Formula::constant() const {
   return nodes_.back().op == Op::constant ? std::optional(nodes_.back().value) : std::nullopt;
 }
 
+Formula Formula::given(int first, std::span<const double> values) const {
+  Formula result(data_);
+  result.nodes_.reserve(nodes_.size());
+  for (const Node& node : nodes_) {
+    if (is_variable(node) && node.slot >= first) {
+      result.push_constant(values[node.slot - first]);
+    } else if (operation(node.op).arity == 0) {
+      result.push_leaf(node);
+    } else {
+      result.push(node.op);
+    }
+  }
+  return result;
+}
+
 double Formula::operator()(std::span<const double> variables) const {
   return evaluate(*this, Doubles{variables});
 }

@@ -46,6 +46,9 @@ class Formula {
   /// The value, if no variable enters.
   std::optional<double> constant() const;
 
+  /// With `values` in place of the variables from slot `first` on, and folded again.
+  Formula given(int first, std::span<const double> values) const;
+
   double operator()(std::span<const double> variables) const;
   double operator()(std::initializer_list<double> variables) const {
     return (*this)(std::span(variables.begin(), variables.size()));

@@ -10,10 +10,19 @@
 
 namespace tallywalk {
 
-RateFunction::RateFunction(const Rate& rate, const BirthDeath& model, std::string key)
+RateFunction::RateFunction(const Rate& rate, const BirthDeath& model, std::string key,
+                           const std::vector<std::string>& unknowns)
     : rate_(rate), key_(std::move(key)) {
   if (const auto* text = std::get_if<std::string>(&rate)) {
-    formula_ = parse_formula(*text, {{"n", "t"}, model.parameters, model.data}, key_);
+    Scope scope{{"n", "t"}, model.parameters, model.data};
+    scope.variables.insert(scope.variables.end(), unknowns.begin(), unknowns.end());
+    formula_ = parse_formula(*text, scope, key_);
+  }
+}
+
+void RateFunction::give(std::span<const double> values) {
+  if (formula_) {
+    formula_ = formula_->given(first_unknown_slot, values);
   }
 }
 
@@ -67,10 +76,18 @@ void RateFunction::refuse(std::int64_t n, double t) const {
                    "look for 0/0, or the log or root of a negative number; if(...) can guard it");
 }
 
-Process::Process(const BirthDeath& model, std::vector<std::int64_t> stop_at)
-    : birth_(model.birth, model, "birth"),
-      death_(model.death, model, "death"),
+Process::Process(const BirthDeath& model, std::vector<std::int64_t> stop_at,
+                 const std::vector<std::string>& unknowns)
+    : birth_(model.birth, model, "birth", unknowns),
+      death_(model.death, model, "death", unknowns),
       stop_at_(std::move(stop_at)) {}
+
+Process Process::given(std::span<const double> values) const {
+  Process process = *this;
+  process.birth_.give(values);
+  process.death_.give(values);
+  return process;
+}
 
 Rates Process::rates(std::int64_t n, double t) const {
   if (std::ranges::find(stop_at_, n) != stop_at_.end()) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,13 @@ class RateFunction {
   /// The slots of n and t in the formula.
   static constexpr int state_slot = 0;
   static constexpr int time_slot = 1;
+  static constexpr int first_unknown_slot = 2;
 
-  RateFunction(const Rate& rate, const BirthDeath& model, std::string key);
+  RateFunction(const Rate& rate, const BirthDeath& model, std::string key,
+               const std::vector<std::string>& unknowns = {});
+
+  /// Fixes the values of the unknowns.
+  void give(std::span<const double> values);
 
   /// NaN past the end of a list. A root that rounding made slightly negative gives 0.
   double operator()(std::int64_t n, double t) const;
@@ -54,7 +60,11 @@ struct Rates {
 /// The process as it is observed: no deaths at 0, and no events at the states of `stop_at`.
 class Process {
  public:
-  explicit Process(const BirthDeath& model, std::vector<std::int64_t> stop_at = {});
+  explicit Process(const BirthDeath& model, std::vector<std::int64_t> stop_at = {},
+                   const std::vector<std::string>& unknowns = {});
+
+  /// The process with these values of its unknowns. Until then it has no rates.
+  Process given(std::span<const double> values) const;
 
   /// Not checked, because only a state that is reached needs valid rates.
   Rates rates(std::int64_t n, double t = 0) const;

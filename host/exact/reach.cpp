@@ -1,4 +1,4 @@
-#include "host/exact/landscape.hpp"
+#include "host/exact/reach.hpp"
 
 #include <fmt/format.h>
 
@@ -15,15 +15,15 @@ namespace {
 /// A tail that falls like a power is followed this far, and its rest added in closed form.
 constexpr std::int64_t power_tail_states = 1 << 20;
 
-Landscape blocked(std::string obstacle) {
+Reach blocked(std::string obstacle) {
   return {.obstacle = std::move(obstacle)};
 }
 
-Landscape too_wide() {
-  return blocked(fmt::format("it depends on more than {} states", Landscape::max_states));
+Reach too_wide() {
+  return blocked(fmt::format("it depends on more than {} states", Reach::max_states));
 }
 
-Landscape invalid_at(std::int64_t state) {
+Reach invalid_at(std::int64_t state) {
   return blocked(fmt::format("the process can reach n = {}, whose rates are not valid", state));
 }
 
@@ -36,7 +36,7 @@ struct Drift {
 /// Samples the rates at states that grow by a quarter each, so that a distant ceiling is noticed.
 Drift final_drift(const Process& process, std::int64_t start) {
   const bool formulas = process.birth().formula() && process.death().formula();
-  const std::int64_t furthest = formulas ? max_population : start + Landscape::max_states;
+  const std::int64_t furthest = formulas ? max_population : start + Reach::max_states;
   Drift drift{0, start};
   for (std::int64_t n = start; n <= furthest; n += n / 4 + 1) {
     const auto [birth, death] = process.rates(n);
@@ -63,10 +63,10 @@ double tilt(const Rates& rates, std::int64_t n) {
   return static_cast<double>(n) * std::log(rates.birth / rates.death);
 }
 
-/// The landscape, if birth over death goes like 1 + s/n beyond the table. By Gauss's test the
+/// The reach, if birth over death goes like 1 + s/n beyond the table. By Gauss's test the
 /// process can escape just if s > 1. Given a return, it behaves as one with min(s, 2 - s) in place
 /// of s, and with rates like n^r the mean time adds up terms like n^(s - r).
-std::optional<Landscape> with_power_tail(const Process& process, const RateTable& rates) {
+std::optional<Reach> with_power_tail(const Process& process, const RateTable& rates) {
   const std::int64_t n = rates.last() + 1;
   const std::int64_t far = 64 * n;
   const double s = tilt(process.rates(far), far);
@@ -77,10 +77,10 @@ std::optional<Landscape> with_power_tail(const Process& process, const RateTable
   const double r = std::log2(process.rates(far).death / process.rates(far / 2).death);
   const double decay = r - std::min(s, 2 - s) - 1;
   const auto size = static_cast<double>(n);
-  return Landscape{.rates = rates,
-                   .escape = s > 1 + borderline ? (s - 1) / size : 0,
-                   .return_time = decay > borderline ? size / (process.rates(n).death * decay)
-                                                     : std::numeric_limits<double>::infinity()};
+  return Reach{.rates = rates,
+               .escape = s > 1 + borderline ? (s - 1) / size : 0,
+               .return_time = decay > borderline ? size / (process.rates(n).death * decay)
+                                                 : std::numeric_limits<double>::infinity()};
 }
 
 /// Walks up from the highest start, until the way ends or the states above no longer count.
@@ -92,7 +92,7 @@ class Ascent {
   bool past_last_turn() const { return state_ > drift_.from; }
 
   /// Nothing if the walk goes on past the table.
-  std::optional<Landscape> walk(const RateTable& rates) {
+  std::optional<Reach> walk(const RateTable& rates) {
     for (; state_ <= rates.last(); ++state_) {
       const Rates here = rates.at(state_);
       if (here.birth == 0) {
@@ -102,21 +102,21 @@ class Ascent {
           drift_.sign > 0 ? Wide(here.death) / here.birth : Wide(here.birth) / here.death;
       weight_ = std::min(weight_ * against, Wide(1));
       if (past_last_turn() && weight_ < 1e-24 && drift_.sign * tilt(here, state_) > 8) {
-        return Landscape{rates.slice(rates.first, state_), drift_.sign > 0 ? 1.0 : 0.0};
+        return Reach{rates.slice(rates.first, state_), drift_.sign > 0 ? 1.0 : 0.0};
       }
     }
     return std::nullopt;
   }
 
  private:
-  Landscape at_ceiling(const RateTable& rates) const {
+  Reach at_ceiling(const RateTable& rates) const {
     if (!std::ranges::binary_search(rates.invalid, state_)) {
       return {rates.slice(rates.first, state_)};
     }
     if (drift_.sign >= 0 || !(weight_ < negligible_mass)) {
       return invalid_at(state_);
     }
-    Landscape below{rates.slice(rates.first, state_ - 1)};
+    Reach below{rates.slice(rates.first, state_ - 1)};
     below.rates.birth.back() = 0;
     return below;
   }
@@ -129,7 +129,7 @@ class Ascent {
 
 /// The highest state at or below `start` that has no deaths.
 std::optional<std::int64_t> floor_below(const Process& process, std::int64_t start) {
-  for (std::int64_t high = start, count = 64; start - high < Landscape::max_states; count *= 2) {
+  for (std::int64_t high = start, count = 64; start - high < Reach::max_states; count *= 2) {
     const RateTable rates = tabulate(process, std::max<std::int64_t>(high - count, 0), high);
     for (; high >= rates.first; --high) {
       if (rates.at(high).death == 0) {
@@ -140,13 +140,13 @@ std::optional<std::int64_t> floor_below(const Process& process, std::int64_t sta
   return std::nullopt;
 }
 
-Landscape survey_upwards(const Process& process, std::int64_t floor, std::int64_t start) {
+Reach reach_upwards(const Process& process, std::int64_t floor, std::int64_t start) {
   Ascent ascent(process, start);
-  const std::int64_t highest = floor + Landscape::max_states - 1;
+  const std::int64_t highest = floor + Reach::max_states - 1;
   for (std::int64_t top = start; top < highest;) {
     top = std::min(highest, top + (top - floor) + 64);
     const RateTable rates = tabulate(process, floor, top);
-    std::optional<Landscape> found = ascent.walk(rates);
+    std::optional<Reach> found = ascent.walk(rates);
     if (!found && ascent.past_last_turn() && top >= std::max(power_tail_states, 4 * start)) {
       found = with_power_tail(process, rates);
     }
@@ -159,7 +159,7 @@ Landscape survey_upwards(const Process& process, std::int64_t floor, std::int64_
 
 }  // namespace
 
-Landscape survey(const Process& process, const Pieces& start) {
+Reach find_reach(const Process& process, const Pieces& start) {
   if (process.depends_on_time()) {
     return blocked("the rates depend on t");
   }
@@ -167,9 +167,9 @@ Landscape survey(const Process& process, const Pieces& start) {
   if (!floor) {
     return too_wide();
   }
-  Landscape landscape = survey_upwards(process, *floor, start.back().last());
-  const std::vector<std::int64_t>& invalid = landscape.rates.invalid;
-  return invalid.empty() ? std::move(landscape) : invalid_at(invalid.front());
+  Reach reach = reach_upwards(process, *floor, start.back().last());
+  const std::vector<std::int64_t>& invalid = reach.rates.invalid;
+  return invalid.empty() ? std::move(reach) : invalid_at(invalid.front());
 }
 
 }  // namespace tallywalk

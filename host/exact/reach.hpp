@@ -9,8 +9,8 @@
 
 namespace tallywalk {
 
-struct Landscape {
-  /// The most states that a landscape may have.
+struct Reach {
+  /// The most states that the table may have.
   static constexpr std::int64_t max_states = 1 << 23;
 
   /// From the lowest state within reach, up to the highest or to where the rest is known.
@@ -19,13 +19,13 @@ struct Landscape {
   /// that coming down takes when it happens.
   double escape = 0;
   double return_time = 0;
-  /// Why there is no landscape, as a clause; empty if there is one.
+  /// Why the rest is not known, as a clause; empty if it is.
   std::string obstacle = {};
 
   /// Whether the process can go above the table.
   bool open() const { return rates.birth.back() > 0; }
 };
 
-Landscape survey(const Process& process, const Pieces& start);
+Reach find_reach(const Process& process, const Pieces& start);
 
 }  // namespace tallywalk

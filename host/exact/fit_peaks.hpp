@@ -1,0 +1,43 @@
+// The peaks of a fit's likelihood and of its posterior.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/exact/simplex.hpp"
+#include "host/model/fit_model.hpp"
+
+namespace tallywalk {
+
+/// A normal law near the posterior.
+struct PosteriorShape {
+  std::vector<double> centre;
+  /// Vectors whose outer products add up to the covariance.
+  SquareMatrix axes;
+};
+
+class FitPeaks {
+ public:
+  /// Searches the range of the priors. Throws an `InputError` that names a row if the model cannot
+  /// produce the counts, and a `RunError` if the likelihood costs too much.
+  explicit FitPeaks(const FitModel& model);
+
+  MaximumLikelihood maximum_likelihood() const;
+  PosteriorShape posterior_shape() const;
+  /// Up to a constant. Values whose likelihood costs far more than the peak's count as impossible.
+  double log_posterior(std::span<const double> values) const;
+
+ private:
+  std::vector<Candidate> survey() const;
+  double height(const std::vector<double>& position, double floor) const;
+  Surface surface() const;
+  std::vector<std::size_t> free_variables(MaximumLikelihood& found) const;
+
+  const FitModel& model_;
+  /// What one likelihood may cost.
+  double operations_;
+  /// Positions are on the priors' lines.
+  Candidate peak_;
+};
+
+}  // namespace tallywalk

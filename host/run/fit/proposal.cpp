@@ -1,0 +1,71 @@
+#include "host/run/fit/proposal.hpp"
+
+#include <Eigen/LU>
+#include <cmath>
+
+#include "host/base/dense.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// The Student law's degrees of freedom, and its width over that of the shape.
+constexpr int freedom = 4;
+constexpr double widening = 1.2;
+
+class Mixture {
+ public:
+  explicit Mixture(const PosteriorShape& shape)
+      : centre_(to_eigen(shape.centre)), axes_(to_eigen(shape.axes).transpose()) {
+    // The rows are scaled alike first, since the variables may have any units.
+    const Eigen::VectorXd per_unit = axes_.rowwise().stableNorm().cwiseInverse();
+    whitening_ = (per_unit.asDiagonal() * axes_).inverse() * per_unit.asDiagonal();
+  }
+
+  /// One normal for each variable, one to choose the move, and those that set its length.
+  std::size_t normals() const { return centre_.size() + 1 + freedom; }
+
+  void operator()(const Points& from, const Points& noise, const PointBlock<double>& to,
+                  std::span<double> log_ratio) const {
+    const Eigen::Index size = centre_.size();
+    for (std::size_t chain = 0; chain < from.count; ++chain) {
+      const Eigen::VectorXd here = column(from, chain, size);
+      const Eigen::VectorXd z = column(noise, chain, size + 1 + freedom);
+      const Eigen::VectorXd offset = axes_ * z.head(size);
+      Eigen::VectorXd there;
+      if (z[size] > 0) {
+        there = centre_ + widening * std::sqrt(freedom / z.tail(freedom).squaredNorm()) * offset;
+        log_ratio[chain] = log_student(here) - log_student(there);
+      } else {
+        // A length that varies copes with a posterior that is narrower or wider in places.
+        there = here + 2.38 / std::sqrt(size) * std::exp(0.7 * z[size + 1]) * offset;
+      }
+      for (Eigen::Index k = 0; k < size; ++k) {
+        to(k, chain) = there[k];
+      }
+    }
+  }
+
+ private:
+  static Eigen::VectorXd column(const Points& points, std::size_t chain, Eigen::Index size) {
+    return Eigen::VectorXd::NullaryExpr(size, [&](Eigen::Index k) { return points(k, chain); });
+  }
+
+  double log_student(const Eigen::VectorXd& point) const {
+    const double distance = (whitening_ * (point - centre_)).stableNorm() / widening;
+    return -static_cast<double>(freedom + centre_.size()) *
+           std::log(std::hypot(std::sqrt(freedom), distance));
+  }
+
+  Eigen::VectorXd centre_;
+  Eigen::MatrixXd axes_;
+  Eigen::MatrixXd whitening_;
+};
+
+}  // namespace
+
+ProposalFunction fit_proposal(const PosteriorShape& shape) {
+  const Mixture mixture(shape);
+  return {mixture.normals(), mixture};
+}
+
+}  // namespace tallywalk

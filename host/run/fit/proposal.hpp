@@ -1,0 +1,14 @@
+// How the chains of a fit move.
+#pragma once
+
+#include "host/exact/fit_peaks.hpp"
+#include "tallywalk/samplers.hpp"
+
+namespace tallywalk {
+
+/// At random, either a normal step or a fresh draw from a Student law of this shape. The draw has
+/// heavy tails, so a chain that starts far out in its prior jumps to the posterior at once, and the
+/// steps explore what the shape misses.
+ProposalFunction fit_proposal(const PosteriorShape& shape);
+
+}  // namespace tallywalk
