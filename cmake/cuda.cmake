@@ -10,7 +10,9 @@ option(TALLYWALK_CUDA "Build the CUDA back end" ${cuda_found})
 
 if(TALLYWALK_CUDA)
   # Machine code for A100 and H100; the PTX serves Turing and whatever comes later.
-  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90" CACHE STRING "GPU architectures")
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90")
+  endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   # CMake 3.25.1 does not know nvcc's flag for C++20.

@@ -1,21 +1,16 @@
 # tallywalk_private carries the flags and libraries of the project's own sources. None of it reaches
 # the public headers.
 find_package(Boost 1.74 REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(pegtl REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_library(TALLYWALK_CSV_LIBRARY csv REQUIRED)
+include(cmake/tallywalk-linked.cmake)
 
 add_library(tallywalk_private INTERFACE)
 target_include_directories(tallywalk_private INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tallywalk_private INTERFACE
   Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  taocpp::pegtl tomlplusplus::tomlplusplus ${TALLYWALK_CSV_LIBRARY})
+  taocpp::pegtl tomlplusplus::tomlplusplus tallywalk::csv)
 # Highway compiles for AVX-512, AVX2 and the baseline. Targets without fused multiply-add would only
 # repeat the baseline's one-lane code.
 target_compile_definitions(tallywalk_private INTERFACE

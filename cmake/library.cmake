@@ -1,14 +1,14 @@
 # The library and the command line.
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS host/*.cpp kernels/cpu/*.cpp)
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp kernels/cpu/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
-list(FILTER host_sources EXCLUDE REGEX "/host/cli/[^/]*$")
+list(FILTER host_sources EXCLUDE REGEX "^host/(cli|mpi)/")
 
 configure_file(cmake/config.hpp.in generated/config.hpp)
 target_include_directories(tallywalk_private INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
 # Everything but the CUDA runtime.
 add_library(tallywalk_core STATIC ${host_sources})
-target_link_libraries(tallywalk_core PRIVATE tallywalk_private)
+target_link_libraries(tallywalk_core PRIVATE $<BUILD_INTERFACE:tallywalk_private> ${tallywalk_linked})
 
 if(TALLYWALK_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu)
@@ -21,28 +21,51 @@ else()
   target_sources(tallywalk_core PRIVATE kernels/cuda/no_device.cpp)
 endif()
 
-add_library(tallywalk INTERFACE)
+if(BUILD_SHARED_LIBS)
+  file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+  add_library(tallywalk SHARED ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+  target_link_libraries(tallywalk PRIVATE
+    $<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,tallywalk_core>>
+    $<$<BOOL:${TALLYWALK_CUDA}>:CUDA::cudart_static>)
+  # Before 1.0, each minor version may change the binary interface.
+  set_target_properties(tallywalk PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+else()
+  add_library(tallywalk INTERFACE)
+  set_target_properties(tallywalk_core PROPERTIES OUTPUT_NAME tallywalk)
+  target_link_libraries(tallywalk INTERFACE tallywalk_core)
+  if(TALLYWALK_CUDA)
+    # A program has one CUDA runtime: the shared one if its own kernels use that.
+    set(wants_shared "$<STREQUAL:$<LOWER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,shared>")
+    target_link_libraries(tallywalk INTERFACE $<IF:${wants_shared},CUDA::cudart,CUDA::cudart_static>)
+  endif()
+endif()
 add_library(tallywalk::tallywalk ALIAS tallywalk)
-target_include_directories(tallywalk INTERFACE include)
+target_include_directories(tallywalk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(tallywalk INTERFACE cxx_std_20)
-target_link_libraries(tallywalk INTERFACE tallywalk_core $<$<BOOL:${TALLYWALK_CUDA}>:CUDA::cudart_static>)
-
-add_library(tallywalk_cli OBJECT ${cli_sources})
-target_link_libraries(tallywalk_cli PUBLIC tallywalk_private CLI11::CLI11)
-
-add_executable(tallywalk_program)
-target_link_libraries(tallywalk_program PRIVATE tallywalk_cli tallywalk)
-set_target_properties(tallywalk_program PROPERTIES OUTPUT_NAME tallywalk)
 
 # Builds emulated/NAME from the same objects with the shared CUDA runtime, which an emulator replaces.
-add_custom_target(emulated)
 function(tallywalk_add_emulated name)
+  if(NOT TALLYWALK_CUDA OR NOT PROJECT_IS_TOP_LEVEL)
+    return()
+  endif()
   add_executable(emulated_${name} EXCLUDE_FROM_ALL)
   target_link_libraries(emulated_${name} PRIVATE ${ARGN} tallywalk_core CUDA::cudart)
   set_target_properties(emulated_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/emulated)
   add_dependencies(emulated emulated_${name})
 endfunction()
-if(TALLYWALK_CUDA)
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(emulated)
+endif()
+
+if(TALLYWALK_PROGRAM)
+  find_package(CLI11 REQUIRED)
+  add_library(tallywalk_cli OBJECT ${cli_sources})
+  target_link_libraries(tallywalk_cli PUBLIC tallywalk_private CLI11::CLI11)
+
+  add_executable(tallywalk_program)
+  target_link_libraries(tallywalk_program PRIVATE tallywalk_cli tallywalk)
+  set_target_properties(tallywalk_program PROPERTIES OUTPUT_NAME tallywalk)
   tallywalk_add_emulated(tallywalk tallywalk_cli)
 endif()

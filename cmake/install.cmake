@@ -1,0 +1,57 @@
+# A CMake package that works wherever it is moved, and the archives that cpack makes of it.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tallywalk)
+
+function(tallywalk_export name)
+  install(TARGETS ${ARGN} EXPORT ${name} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${name} NAMESPACE tallywalk:: DESTINATION ${package_folder})
+endfunction()
+
+set_target_properties(tallywalk_core PROPERTIES EXPORT_NAME core)
+if(BUILD_SHARED_LIBS)
+  tallywalk_export(tallywalk-targets tallywalk)
+else()
+  tallywalk_export(tallywalk-targets tallywalk tallywalk_core)
+endif()
+if(TARGET tallywalk_mpi)
+  set_target_properties(tallywalk_mpi PROPERTIES EXPORT_NAME mpi INSTALL_RPATH $ORIGIN)
+  tallywalk_export(tallywalk-mpi-targets tallywalk_mpi)
+endif()
+
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+foreach(program tallywalk_program tallywalk_mpi_program)
+  if(TARGET ${program})
+    set_property(TARGET ${program} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${libraries})
+    install(TARGETS ${program})
+  endif()
+endforeach()
+
+# In the source tree, tallywalk/kernels is a link to all of kernels/. Only the steps are public.
+install(DIRECTORY include/tallywalk TYPE INCLUDE PATTERN kernels EXCLUDE)
+install(DIRECTORY kernels/lanes kernels/random kernels/steps
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tallywalk/kernels)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+
+configure_package_config_file(cmake/tallywalk-config.cmake.in package/tallywalk-config.cmake
+  INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(package/tallywalk-config-version.cmake
+  COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/tallywalk-config.cmake
+              ${PROJECT_BINARY_DIR}/package/tallywalk-config-version.cmake
+              cmake/tallywalk-fortran.cmake cmake/tallywalk-linked.cmake
+        DESTINATION ${package_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_CONTACT "The tallywalk project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  if(NOT BUILD_SHARED_LIBS)
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcsv-dev, libfmt-dev, libhwy-dev, libtomlplusplus-dev")
+  endif()
+  include(CPack)
+endif()
