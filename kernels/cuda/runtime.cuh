@@ -30,12 +30,18 @@ class GpuStream {
     check(cudaSetDevice(device), "choosing a device");
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
   }
+  /// Borrows a caller's stream, which belongs to the current device.
+  explicit GpuStream(cudaStream_t stream) : stream_(stream), owned_(false) {
+    check(cudaGetDevice(&device_), "finding the current device");
+  }
   GpuStream(const GpuStream&) = delete;
   GpuStream& operator=(const GpuStream&) = delete;
   // A failure here has no one left to hear it.
   ~GpuStream() {
-    cudaStreamDestroy(stream_);
-    cudaSetDevice(previous_);
+    if (owned_) {
+      cudaStreamDestroy(stream_);
+      cudaSetDevice(previous_);
+    }
   }
 
   cudaStream_t get() const { return stream_; }
@@ -64,9 +70,10 @@ class GpuStream {
   }
 
  private:
-  int device_;
+  int device_ = 0;
   int previous_ = 0;
   cudaStream_t stream_ = nullptr;
+  bool owned_ = true;
 };
 
 /// An array on a stream's device. Copies go through that stream.

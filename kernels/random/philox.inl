@@ -35,14 +35,16 @@ TALLYWALK_INLINE Block<L> philox(const Block<L>& counter, StreamKey key) {
 #endif
 }
 
-/// The key of a study's streams. A sweep point's is Philox output, so it is no other study's seed.
-TALLYWALK_INLINE StreamKey stream_key(u64 seed, SweepPoint point) {
-  if (point.index == SweepPoint::none) {
-    return {seed};
-  }
-  const Block<OneLane> block =
-      philox<OneLane>({{0U, first_block_high(Purpose::sweep_point), static_cast<u32>(point.index),
-                        static_cast<u32>(point.index >> 32)}},
-                      {seed});
+/// Key number `index` of a purpose. It is Philox output, so it is no other study's seed.
+TALLYWALK_INLINE StreamKey derived_key(u64 seed, Purpose purpose, u64 index) {
+  const Block<OneLane> block = philox<OneLane>(
+      {{0U, first_block_high(purpose), static_cast<u32>(index), static_cast<u32>(index >> 32)}},
+      {seed});
   return {u64{block.word[1].value} << 32 | block.word[0].value};
+}
+
+/// The key of a study's streams.
+TALLYWALK_INLINE StreamKey stream_key(u64 seed, SweepPoint point) {
+  return point.index == SweepPoint::none ? StreamKey{seed}
+                                         : derived_key(seed, Purpose::sweep_point, point.index);
 }

@@ -11,7 +11,14 @@ struct StreamKey {
 };
 
 /// The top 8 bits of a block's number, which keep the uses of one stream apart.
-enum class Purpose : u32 { steps = 0, start = 1, pilot = 2, sweep_point = 3, refinement = 8 };
+enum class Purpose : u32 {
+  steps = 0,
+  start = 1,
+  pilot = 2,
+  sweep_point = 3,
+  refinement = 8,
+  time_step = 12
+};
 
 /// The high word of the block numbers of a purpose.
 TALLYWALK_INLINE constexpr u32 first_block_high(Purpose purpose) {

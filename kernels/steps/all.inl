@@ -15,5 +15,6 @@
 #include "../random/densities.inl"
 #include "../random/start.inl"
 #include "events.inl"
+#include "cells.inl"
 #include "finite_chain.inl"
 // clang-format on

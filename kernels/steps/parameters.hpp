@@ -3,5 +3,6 @@
 
 #include "../lanes/one_lane.hpp"
 #include "../random/stream.hpp"
+#include "cells.hpp"
 #include "events.hpp"
 #include "finite_chain.hpp"
