@@ -1,5 +1,5 @@
 # What kernels/cuda/compiler.cu needs: the steps as text, and where the toolkit keeps NVRTC.
-file(GLOB steps_files CONFIGURE_DEPENDS kernels/lanes/* kernels/random/* kernels/steps/*)
+file(GLOB steps_files CONFIGURE_DEPENDS kernels/lanes/* kernels/random/* kernels/steps/* kernels/cuda/*.inl)
 set(steps_source ${PROJECT_BINARY_DIR}/generated/steps_source.inc)
 add_custom_command(OUTPUT ${steps_source}
   COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/kernels/steps/one_lane.hpp

@@ -9,6 +9,16 @@
 
 namespace tallywalk {
 
+void refuse_more_events(const Ensemble& ensemble, double time, std::int64_t n) {
+  const bool at_most = ensemble.max_events >= most_drawn_events;
+  throw RunError(fmt::format("a trajectory reached {} = {} by t = {:g}, with a population of {}",
+                             at_most ? "the highest max_events" : "the limit max_events",
+                             std::min(ensemble.max_events, most_drawn_events), time, n),
+                 "max_events",
+                 fmt::format("if the population runs away, shorten times or set stop_at{}",
+                             at_most ? "" : "; otherwise raise max_events"));
+}
+
 EventTables::EventTables(const Process& process, const Ensemble& ensemble, kernels::StreamKey key)
     : process_(process),
       ensemble_(ensemble),
@@ -62,14 +72,8 @@ double EventTables::duration(double ticks) const {
 void EventTables::check(const kernels::Walker& walker) const {
   const std::int64_t n = origin_ + walker.state;
   if (walker.events >= plan_.max_events) {
-    const bool at_most = ensemble_.max_events >= most_drawn_events;
-    throw RunError(
-        fmt::format("a trajectory reached {} = {} by t = {:g}, with a population of {}",
-                    at_most ? "the highest max_events" : "the limit max_events", plan_.max_events,
-                    ensemble_.times[std::min(walker.observation, plan_.observations - 1)], n),
-        "max_events",
-        fmt::format("if the population runs away, shorten times or set stop_at{}",
-                    at_most ? "" : "; otherwise raise max_events"));
+    const int next = std::min(walker.observation, plan_.observations - 1);
+    refuse_more_events(ensemble_, ensemble_.times[next], n);
   }
   if (std::abs(walker.state) >= farthest_offset) {
     throw RunError(fmt::format("a population reached {}, and the limit for drawing events is {} "

@@ -14,6 +14,9 @@ namespace tallywalk {
 inline constexpr std::uint64_t most_drawn_events = 4'000'000'000;
 inline constexpr std::int32_t farthest_offset = 2'100'000'000;
 
+/// Throws the error for a trajectory that has reached `max_events` by `time`, in the state n.
+[[noreturn]] void refuse_more_events(const Ensemble& ensemble, double time, std::int64_t n);
+
 /// Keeps references to the process and the ensemble.
 class EventTables {
  public:

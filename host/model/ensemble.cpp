@@ -85,7 +85,25 @@ void require_times(const Ensemble& ensemble) {
   }
 }
 
+double mean_of(std::int64_t state) {
+  return static_cast<double>(state);
+}
+
+double mean_of(const PoissonStart& start) {
+  return start.mean;
+}
+
+double mean_of(const WeightedStart& start) {
+  const auto& weights = start.weights;
+  return std::inner_product(weights.begin(), weights.end(), start.states.begin(), 0.0) /
+         std::accumulate(weights.begin(), weights.end(), 0.0);
+}
+
 }  // namespace
+
+double mean_start(const Start& start) {
+  return std::visit([](const auto& law) { return mean_of(law); }, start);
+}
 
 void validate(const Ensemble& ensemble) {
   std::visit([](const auto& start) { check_start(start); }, ensemble.initial);

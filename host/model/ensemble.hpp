@@ -10,6 +10,8 @@ namespace tallywalk {
 inline constexpr std::size_t max_times = 100'001;
 inline constexpr double max_poisson_start = 1e10;
 
+double mean_start(const Start& start);
+
 /// Throws an `InputError` for the first key that is out of range. Sample sizes are not looked at.
 void validate(const Ensemble& ensemble);
 

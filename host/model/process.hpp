@@ -35,6 +35,8 @@ class RateFunction {
   double operator()(std::int64_t n, double t) const;
   /// Null for a list or a function.
   const Formula* formula() const { return formula_ ? &*formula_ : nullptr; }
+  /// Null for a formula or a function.
+  const std::vector<double>* list() const { return std::get_if<std::vector<double>>(&rate_); }
   std::optional<Line> line() const;
   bool depends_on_time() const { return formula_ && formula_->depends_on(time_slot); }
   /// Throws the error for reaching a state where this rate is not usable.

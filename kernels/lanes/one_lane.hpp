@@ -63,10 +63,10 @@ struct Lane {
   friend TALLYWALK_INLINE Lane operator^(Lane a, Lane b) { return a.value ^ b.value; }
   friend TALLYWALK_INLINE Lane operator<<(Lane a, int bits) { return a.value << bits; }
   friend TALLYWALK_INLINE Lane operator>>(Lane a, int bits) { return a.value >> bits; }
-  friend TALLYWALK_INLINE Flag operator<(Lane a, Lane b) { return {a.value < b.value}; }
-  friend TALLYWALK_INLINE Flag operator>(Lane a, Lane b) { return {a.value > b.value}; }
-  friend TALLYWALK_INLINE Flag operator<=(Lane a, Lane b) { return {a.value <= b.value}; }
-  friend TALLYWALK_INLINE Flag operator>=(Lane a, Lane b) { return {a.value >= b.value}; }
+  friend TALLYWALK_INLINE Flag operator<(Lane a, Lane b) { return Flag{a.value < b.value}; }
+  friend TALLYWALK_INLINE Flag operator>(Lane a, Lane b) { return Flag{a.value > b.value}; }
+  friend TALLYWALK_INLINE Flag operator<=(Lane a, Lane b) { return Flag{a.value <= b.value}; }
+  friend TALLYWALK_INLINE Flag operator>=(Lane a, Lane b) { return Flag{a.value >= b.value}; }
   friend TALLYWALK_INLINE Flag operator==(Lane a, Lane b) { return Flag{a.value == b.value}; }
   friend TALLYWALK_INLINE Lane select(Flag mask, Lane yes, Lane no) { return mask.set ? yes.value : no.value; }
   friend TALLYWALK_INLINE Lane fma(Lane a, Lane b, Lane c) { return rounded::fma(a.value, b.value, c.value); }

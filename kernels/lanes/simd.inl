@@ -117,6 +117,39 @@ TALLYWALK_INLINE void store(const Bundle<T, Count>& lanes, T* to) {
   }
 }
 
+#if HWY_TARGET == HWY_AVX2
+/// For each mask of eight words, the places of those that it picks, four bits each.
+inline constexpr struct PickedPlaces {
+  u32 of[256] = {};
+
+  constexpr PickedPlaces() {
+    for (u32 mask = 1; mask < 256; ++mask) {
+      of[mask] = of[mask & (mask - 1)] << 4 | __builtin_ctz(mask);
+    }
+  }
+} picked_places;
+#endif
+
+/// Under g++, Highway 1.0.3's Compress copies a table of up to 1 KiB to the stack at every call.
+template <class T>
+TALLYWALK_INLINE hn::Vec<Tag<T>> compress_vector(hn::Vec<Tag<T>> vector, hn::Mask<Tag<T>> mask) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  using Bits = hn::Vec<Tag<hwy::MakeUnsigned<T>>>;
+  const auto raw = hn::BitCast(Tag<u32>(), vector).raw;
+  return hn::BitCast(Tag<T>(), Bits{sizeof(T) == 8 ? _mm512_maskz_compress_epi64(mask.raw, raw)
+                                                   : _mm512_maskz_compress_epi32(mask.raw, raw)});
+#elif HWY_TARGET == HWY_AVX2
+  const Tag<u32> tag;
+  const int picked =
+      _mm256_movemask_ps(hn::BitCast(Tag<float>(), hn::VecFromMask(Tag<T>(), mask)).raw);
+  const auto places = hn::Set(tag, picked_places.of[picked]) >> hn::ShiftLeft<2>(hn::Iota(tag, 0));
+  return hn::BitCast(Tag<T>(), hn::Vec<Tag<u32>>{_mm256_permutevar8x32_epi32(
+                                   hn::BitCast(tag, vector).raw, places.raw)});
+#else
+  return hn::Compress(vector, mask);
+#endif
+}
+
 template <class T, int Count>
 TALLYWALK_INLINE int compress_store(const Bundle<T, Count>& lanes,
                                     const typename Bundle<T, Count>::Mask& mask, T* to) {
@@ -125,7 +158,7 @@ TALLYWALK_INLINE int compress_store(const Bundle<T, Count>& lanes,
   for (int k = 0; k < lanes.vectors; ++k) {
     // Compressing straight to memory is microcoded on Zen 4.
     const auto picked = hn::RebindMask(Tag<T>(), mask.part[k]);
-    hn::StoreU(hn::Compress(lanes.part[k], picked), Tag<T>(), to + stored);
+    hn::StoreU(compress_vector<T>(lanes.part[k], picked), Tag<T>(), to + stored);
     stored += static_cast<int>(hn::CountTrue(Tag<T>(), picked));
   }
   return stored;
@@ -283,8 +316,22 @@ TALLYWALK_INLINE typename Bundle<T, Count>::Mask mask_for(const BundleMask<Bits,
   if constexpr (sizeof(T) == sizeof(Bits)) {
     return mask;
   } else {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    using Result = typename Bundle<T, Count>::Mask;
+    using Part = hn::Mask<Tag<hwy::MakeUnsigned<T>>>;
+    if constexpr (sizeof(T) == 8) {
+      TALLYWALK_BY_VECTOR(
+          Result,
+          Part{static_cast<__mmask8>(k % 2 == 0 ? mask.part[k / 2].raw
+                                                : _kshiftri_mask16(mask.part[k / 2].raw, 8))});
+    } else {
+      TALLYWALK_BY_VECTOR(Result,
+                          Part{_mm512_kunpackb(mask.part[2 * k + 1].raw, mask.part[2 * k].raw)});
+    }
+#else
     using Ones = Bundle<Bits, Count>;
     return convert<hwy::MakeUnsigned<T>>(select(mask, Ones(1), Ones(0))) == 1;
+#endif
   }
 }
 

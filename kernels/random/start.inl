@@ -13,3 +13,11 @@ TALLYWALK_INLINE On<L, i32> draw_start(StartCuts law, StreamKey key, On<L, u32> 
   }
   return entry;
 }
+
+/// The population that they start with, given one for each entry.
+template <class L>
+TALLYWALK_INLINE On<L, double> draw_start_state(StartCuts law, const double* states, StreamKey key,
+                                                On<L, u32> number_low, u32 number_high) {
+  return law.size > 1 ? gather(states, draw_start<L>(law, key, number_low, number_high))
+                      : states[0];
+}

@@ -17,4 +17,6 @@
 #include "events.inl"
 #include "cells.inl"
 #include "finite_chain.inl"
+#include "direct.inl"
+#include "thinning.inl"
 // clang-format on

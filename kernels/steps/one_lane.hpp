@@ -10,4 +10,7 @@
 
 namespace tallywalk::kernels::one_lane {
 #include "all.inl"
+#if defined(__CUDACC_RTC__)
+#include "../cuda/thinning_kernel.inl"
+#endif
 }  // namespace tallywalk::kernels::one_lane

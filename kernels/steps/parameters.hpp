@@ -4,5 +4,7 @@
 #include "../lanes/one_lane.hpp"
 #include "../random/stream.hpp"
 #include "cells.hpp"
+#include "direct.hpp"
 #include "events.hpp"
 #include "finite_chain.hpp"
+#include "thinning.hpp"

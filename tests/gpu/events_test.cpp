@@ -7,14 +7,6 @@ namespace {
 
 using GpuEvents = GpuTest;
 
-BirthDeathSample on(Backend backend, const BirthDeathStudy& study) {
-  return simulate(study.model, study.ensemble, {.backend = backend});
-}
-
-void expect_counts_of_the_cpu(const BirthDeathStudy& study) {
-  expect_same_counts(on(Backend::cuda, study), on(Backend::cpu, study));
-}
-
 TEST_F(GpuEvents, GiveTheCountsOfTheCpu) {
   for (const auto& [name, study] : varied_ensembles(3001)) {
     SCOPED_TRACE(name);

@@ -10,10 +10,6 @@
 namespace tallywalk {
 namespace {
 
-BirthDeathSample sample_of(const BirthDeathStudy& study, int threads = 1) {
-  return simulate(study.model, study.ensemble, {.backend = Backend::cpu, .threads = threads});
-}
-
 void expect_mean(const BirthDeathStudy& study, double mean) {
   const BirthDeathSample sample = sample_of(study);
   EXPECT_NEAR(sample.mean.back(), mean, 5 * sample.mean_se.back());

@@ -3,7 +3,7 @@
 
 namespace tallywalk::kernels {
 
-enum class Family {
+enum class Variate {
   normal,
   lognormal,
   uniform,

@@ -51,4 +51,16 @@ inline void expect_same_counts(const BirthDeathSample& a, const BirthDeathSample
   }
 }
 
+inline BirthDeathSample sample_of(const BirthDeathStudy& study, int threads = 1) {
+  return simulate(study.model, study.ensemble, {.backend = Backend::cpu, .threads = threads});
+}
+
+inline BirthDeathSample on(Backend backend, const BirthDeathStudy& study) {
+  return simulate(study.model, study.ensemble, {.backend = backend});
+}
+
+inline void expect_counts_of_the_cpu(const BirthDeathStudy& study) {
+  expect_same_counts(on(Backend::cuda, study), on(Backend::cpu, study));
+}
+
 }  // namespace tallywalk

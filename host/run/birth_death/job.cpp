@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::size_t max_path_points = 20'000'000;
 
-std::unique_ptr<PopulationSampler> choose_sampler(const Process& process, const Ensemble& ensemble,
-                                                  kernels::StreamKey key) {
-  if (process.depends_on_time() || ensemble.method == Method::direct) {
-    throw InputError("only the method events, with rates in n, is built", "method");
-  }
-  return make_event_sampler(process, ensemble, key);
-}
-
 std::vector<Path> first_paths(const PopulationSampler& sampler, const Ensemble& ensemble) {
   std::vector<Path> paths;
   std::size_t points = 0;
@@ -53,6 +45,7 @@ class BirthDeathJob final : public Job {
   }
 
   std::uint64_t size() const override { return study_.ensemble.trajectories; }
+  bool runs_on_gpu() const override { return sampler_->runs_on_gpu(); }
   std::string method() const override { return sampler_->method(); }
   std::unique_ptr<Tally> make_tally() const override { return empty_tally(study_.ensemble); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {

@@ -2,24 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include "host/model/ensemble.hpp"
 
 namespace tallywalk {
 namespace {
-
-double mean_of(std::int64_t state) {
-  return static_cast<double>(state);
-}
-
-double mean_of(const PoissonStart& start) {
-  return start.mean;
-}
-
-double mean_of(const WeightedStart& start) {
-  const auto& weights = start.weights;
-  return std::inner_product(weights.begin(), weights.end(), start.states.begin(), 0.0) /
-         std::accumulate(weights.begin(), weights.end(), 0.0);
-}
 
 std::string long_run(const LinearRates& rates) {
   const double growth = rates.lambda - rates.mu;
@@ -43,7 +29,7 @@ std::string long_run(const LinearRates& rates) {
 }  // namespace
 
 std::string outlook(const Process& process, const Start& start, const Population& population) {
-  const double first = std::visit([](const auto& law) { return mean_of(law); }, start);
+  const double first = mean_start(start);
   const auto linear = process.linear();
   if (linear && process.stop_at().empty() && (first > 0 || linear->a > 0)) {
     return long_run(*linear);

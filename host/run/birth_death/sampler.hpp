@@ -19,6 +19,7 @@ class PopulationSampler {
  public:
   virtual ~PopulationSampler() = default;
   virtual std::string method() const = 0;
+  virtual bool runs_on_gpu() const { return true; }
   /// Its workers hand over a `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
   /// Replays one trajectory, and gives up once it has more than `most_jumps`.
@@ -29,5 +30,19 @@ class PopulationSampler {
 std::unique_ptr<PopulationSampler> make_event_sampler(const Process& process,
                                                       const Ensemble& ensemble,
                                                       kernels::StreamKey key);
+
+/// Draws every jump, for rates that do.
+std::unique_ptr<PopulationSampler> make_thinning_sampler(const Process& process,
+                                                         const Ensemble& ensemble,
+                                                         kernels::StreamKey key);
+
+/// Draws each observation from its exact law. The process must be unable to miss `stop_at`.
+std::unique_ptr<PopulationSampler> make_direct_sampler(const LinearRates& rates,
+                                                       const Ensemble& ensemble,
+                                                       kernels::StreamKey key);
+
+/// The method that the ensemble names, or else the fastest that can give what it asks for.
+std::unique_ptr<PopulationSampler> choose_sampler(const Process& process, const Ensemble& ensemble,
+                                                  kernels::StreamKey key);
 
 }  // namespace tallywalk

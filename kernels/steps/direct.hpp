@@ -1,0 +1,23 @@
+// What the direct step reads.
+#pragma once
+
+#include "interval_streams.hpp"
+
+namespace tallywalk::kernels {
+
+/// The law of a linear process over one interval. Of n individuals, a binomial number S have
+/// descendants at its end. The rest of the population is Poisson, with the mean
+/// `arrivals + scale * G` for a gamma variate G of shape `S + founders`.
+struct DirectInterval {
+  IntervalStreams streams;
+  /// The smaller of a line's chances to die out and to last, which keeps its digits.
+  double chance = 0;
+  bool chance_is_to_last = false;
+  double founders = 0;
+  double scale = 0;
+  double arrivals = 0;
+  /// Only for a process that cannot pass one of them and come back.
+  StopStates stops;
+};
+
+}  // namespace tallywalk::kernels
