@@ -7,6 +7,7 @@
 
 #include "host/cli/progress_bar.hpp"
 #include "host/io/listings.hpp"
+#include "host/io/samplers/io.hpp"
 #include "tallywalk/tallywalk.hpp"
 
 namespace tallywalk::cli {
@@ -65,6 +66,16 @@ Status run_study(const Arguments& arguments) {
 
 Status solve_study(const Arguments& arguments) {
   return present(open_study(arguments, false).exact(), arguments);
+}
+
+Status diagnose_draws(const Arguments& arguments) {
+  const Draws draws = read_draws(arguments.file);
+  const Diagnostics found = diagnose(draws, arguments.superchains);
+  for (const std::string& note : found.notes) {
+    fmt::print(stderr, "note: {}\n", note);
+  }
+  print(arguments.json ? diagnostics_json(draws, found) : diagnostics_summary(draws, found));
+  return done;
 }
 
 Status list_models(const Arguments& arguments) {

@@ -16,11 +16,13 @@ struct Arguments {
   bool json = false;
   std::string out;
   bool overwrite = false;
+  std::size_t superchains = 0;
   Options options;
 };
 
 Status run_study(const Arguments& arguments);
 Status solve_study(const Arguments& arguments);
+Status diagnose_draws(const Arguments& arguments);
 Status list_models(const Arguments& arguments);
 Status list_devices(const Arguments& arguments);
 

@@ -17,6 +17,8 @@ class CommandLine {
     add_study_options(
         add("run", "Sample a study, and compare it with the exact reference", run_study));
     add_study_options(add("exact", "Compute a study's exact reference alone", solve_study));
+    add_diagnose_options(
+        add("diagnose", "Compute R-hat and ESS of anyone's draws", diagnose_draws));
     add("models", "List the built-in birth-death models", list_models);
     add("devices", "List the processors that were found", list_devices);
   }
@@ -37,6 +39,15 @@ class CommandLine {
     CLI::App* added = app_.add_subcommand(name, purpose);
     added->add_flag("--json", arguments_.json, "Print JSON instead of a summary for people");
     return added->callback([this, command] { command_ = command; });
+  }
+
+  void add_diagnose_options(CLI::App* command) {
+    command->add_option("draws", arguments_.file, "A CSV file: chain, draw, then the variables")
+        ->required();
+    command
+        ->add_option("--superchains", arguments_.superchains,
+                     "For nested R-hat: how many equal runs of chains each share a start")
+        ->check(CLI::PositiveNumber);
   }
 
   void add_study_options(CLI::App* command) {

@@ -4,6 +4,7 @@
 
 #include "host/io/birth_death/io.hpp"
 #include "host/io/finite_chain/io.hpp"
+#include "host/io/samplers/io.hpp"
 
 namespace tallywalk {
 
@@ -16,6 +17,8 @@ inline constexpr Kind kinds[] = {
     {"birth-death", read_birth_death},
     {"markov-chain", read_markov_chain},
     {"discrete-metropolis", read_discrete_metropolis},
+    {"metropolis", read_metropolis},
+    {"gibbs", read_gibbs},
 };
 
 }  // namespace tallywalk

@@ -3,3 +3,4 @@
 
 #include "host/run/birth_death/job.hpp"
 #include "host/run/finite_chain/job.hpp"
+#include "host/run/samplers/job.hpp"

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/heartbeat.hpp"
 #include "host/stats/autocorrelation.hpp"
 #include "host/stats/ranks.hpp"
 #include "tallywalk/errors.hpp"
@@ -79,7 +80,7 @@ VariableDiagnostics diagnose_variable(std::span<const double> draws, std::size_t
     return {.defect = is_constant(draws) ? "is constant"
                                          : "is constant in each chain, at different values"};
   }
-  const Ranks ranks(draws, length);
+  const DrawRanks ranks(draws, length);
   ChainSpread bulk(ranks.bulk(scores), length / 2);
   ChainSpread folded(ranks.folded(scores), length / 2);
   return {.rhat = std::fmax(bulk.rhat(), folded.rhat()),
@@ -120,6 +121,7 @@ std::vector<VariableDiagnostics> diagnose_variables(const Draws& draws, bool wit
   std::vector<VariableDiagnostics> result;
   result.reserve(draws.values.size());
   for (const std::vector<double>& values : draws.values) {
+    heartbeat();
     result.push_back(diagnose_variable(values, draws.length, scores, with_time_within));
   }
   return result;

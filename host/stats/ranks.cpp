@@ -67,7 +67,7 @@ double NormalScores::operator()(std::size_t first, std::size_t last) {
   return lower == mirror ? known_[lower] : -known_[lower];
 }
 
-Ranks::Ranks(std::span<const double> draws, std::size_t length) {
+DrawRanks::DrawRanks(std::span<const double> draws, std::size_t length) {
   const std::size_t half = length / 2;
   entries_.reserve(draws.size());
   std::vector<double> middles;
@@ -88,18 +88,18 @@ Ranks::Ranks(std::span<const double> draws, std::size_t length) {
   std::inplace_merge(sorted_.begin(), seam, sorted_.end());
 }
 
-double Ranks::quantile(double level) const {
+double DrawRanks::quantile(double level) const {
   const double place = level * (sorted_.size() - 1);
   const auto below = static_cast<std::size_t>(place);
   return std::lerp(sorted_[below], sorted_[std::min(below + 1, sorted_.size() - 1)], place - below);
 }
 
-std::vector<double> Ranks::bulk(NormalScores& scores) const {
+std::vector<double> DrawRanks::bulk(NormalScores& scores) const {
   return scores_in_place(entries_, scores);
 }
 
 // The distances are already in order on each side of the median, so a merge sorts them.
-std::vector<double> Ranks::folded(NormalScores& scores) const {
+std::vector<double> DrawRanks::folded(NormalScores& scores) const {
   const std::size_t half = entries_.size() / 2;
   const double median = value_of(entries_[half - 1]) / 2 + value_of(entries_[half]) / 2;
   const auto fold = [&](const Entry& entry) {

@@ -25,10 +25,10 @@ class NormalScores {
   std::vector<double> known_;
 };
 
-class Ranks {
+class DrawRanks {
  public:
   /// Chains of `length` finite draws, end to end.
-  Ranks(std::span<const double> draws, std::size_t length);
+  DrawRanks(std::span<const double> draws, std::size_t length);
 
   /// Interpolates between order statistics, as NumPy does.
   double quantile(double level) const;

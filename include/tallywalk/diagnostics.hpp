@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct Diagnostics {
   std::vector<double> nested_rhat;
   std::vector<std::string> notes;
 };
+
+/// Reads a CSV file with the columns chain and draw, and one for each variable.
+Draws read_draws(const std::filesystem::path& path);
 
 /// With `superchains`, that many equal runs of consecutive chains each share a start.
 Diagnostics diagnose(const Draws& draws, std::size_t superchains = 0);

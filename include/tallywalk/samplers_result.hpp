@@ -44,6 +44,8 @@ struct GroupAverages {
 /// The counted steps of all chains.
 struct Posterior : JointMoments {
   std::vector<std::string> variables;
+  /// Of each chain.
+  std::uint64_t steps = 0;
   std::vector<double> mean_se;
   /// The number of independent draws that would give the same `mean_se`.
   std::vector<double> ess;

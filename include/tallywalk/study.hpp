@@ -5,11 +5,12 @@
 
 #include "tallywalk/birth_death.hpp"
 #include "tallywalk/finite_chain.hpp"
+#include "tallywalk/samplers.hpp"
 
 namespace tallywalk {
 
-using Study = std::variant<BirthDeathStudy, FiniteChainStudy>;
-using Result = std::variant<BirthDeathResult, FiniteChainResult>;
+using Study = std::variant<BirthDeathStudy, FiniteChainStudy, MetropolisStudy, GibbsStudy>;
+using Result = std::variant<BirthDeathResult, FiniteChainResult, SamplerResult>;
 
 /// Samples, computes the exact reference, and compares the two.
 Result run(const Study& study, const Options& options = {});

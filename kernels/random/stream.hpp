@@ -17,6 +17,8 @@ enum class Purpose : u32 {
   pilot = 2,
   sweep_point = 3,
   refinement = 8,
+  acceptance = 10,
+  statements = 11,
   time_step = 12
 };
 

@@ -19,4 +19,8 @@
 #include "finite_chain.inl"
 #include "direct.inl"
 #include "thinning.inl"
+#include "../random/noise.inl"
+#include "sampler.inl"
+#include "sampler_leg.inl"
+#include "sampler_sums.inl"
 // clang-format on

@@ -7,4 +7,5 @@
 #include "direct.hpp"
 #include "events.hpp"
 #include "finite_chain.hpp"
+#include "sampler.hpp"
 #include "thinning.hpp"

@@ -1,0 +1,103 @@
+#include "host/exact/samplers/landscape.hpp"
+
+#include <cmath>
+
+#include "host/base/heartbeat.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// In operations of the formula. It is about a second's work.
+constexpr double operation_budget = 2e8;
+/// Fewer evaluations than these, by the number of variables, never give a reference.
+constexpr double fewest_evaluations[] = {0, 1500, 15'000};
+
+[[noreturn]] void too_costly() {
+  throw RunError("the quadrature would cost too much for this density");
+}
+
+}  // namespace
+
+double Stretch::value(double u) const {
+  const auto [low, high] = bounds_;
+  if (std::isinf(low) && std::isinf(high)) {
+    return u;
+  }
+  const bool is_boxed = std::isfinite(low) && std::isfinite(high);
+  const bool from_low = is_boxed ? u < 0 : std::isfinite(low);
+  const double gap =
+      is_boxed ? (high / 2 - low / 2) * (2 / (1 + std::exp(std::abs(u)))) : std::exp(u);
+  const double end = from_low ? low : high;
+  return gap > 0x1p-50 * std::abs(end) + 1e-300 ? end + (from_low ? gap : -gap) : NAN;
+}
+
+double Stretch::log_slope(double u) const {
+  if (std::isinf(bounds_.low) || std::isinf(bounds_.high)) {
+    return std::isinf(bounds_.low) && std::isinf(bounds_.high) ? 0 : u;
+  }
+  return std::log(bounds_.high - bounds_.low) - std::abs(u) -
+         2 * std::log1p(std::exp(-std::abs(u)));
+}
+
+double Stretch::inverse(double x) const {
+  const auto [low, high] = bounds_;
+  if (std::isinf(high)) {
+    return std::isinf(low) ? x : std::log(x - low);
+  }
+  return std::isinf(low) ? std::log(high - x) : std::log(x - low) - std::log(high - x);
+}
+
+Landscape::Landscape(const SamplerModel& model)
+    : density_(*model.density),
+      size_(model.size()),
+      budget_(operation_budget),
+      next_heartbeat_(budget_) {
+  for (int k = 0; k < size_; ++k) {
+    stretches_[k] = Stretch(model.bounds[k]);
+  }
+  for (const Node& node : density_.nodes()) {
+    cost_ += node.per_row ? static_cast<double>(density_.data()->rows()) : 1;
+  }
+  if (affordable() < fewest_evaluations[size_]) {
+    too_costly();
+  }
+}
+
+Pair Landscape::values(const Pair& u) const {
+  return {stretches_[0].value(u[0]), stretches_[1].value(u[1])};
+}
+
+Pair Landscape::stretched(const Pair& x) const {
+  return {stretches_[0].inverse(x[0]), stretches_[1].inverse(x[1])};
+}
+
+double Landscape::height(const Pair& u) {
+  const Pair x = values(u);
+  if (!std::isfinite(x[0]) || !std::isfinite(x[1])) {
+    return NAN;
+  }
+  budget_ -= cost_;
+  if (budget_ < next_heartbeat_) {
+    next_heartbeat_ = budget_ - operation_budget / 100;
+    heartbeat();
+  }
+  if (budget_ < 0) {
+    too_costly();
+  }
+  const double height = density_(x) + stretches_[0].log_slope(u[0]) + stretches_[1].log_slope(u[1]);
+  return height < INFINITY ? height : NAN;
+}
+
+Pair Peak::at(const Pair& w) const {
+  return {place[0] + w[0] * axes[0][0] + w[1] * axes[1][0],
+          place[1] + w[0] * axes[0][1] + w[1] * axes[1][1]};
+}
+
+// The first axis always lies along the first variable.
+Pair Peak::steps_to(const Pair& u) const {
+  const double second = (u[1] - place[1]) / axes[1][1];
+  return {(u[0] - place[0] - second * axes[1][0]) / axes[0][0], second};
+}
+
+}  // namespace tallywalk

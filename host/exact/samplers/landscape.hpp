@@ -1,0 +1,81 @@
+// A log density in one or two variables, stretched so that it has no bounds.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "host/formula/interval.hpp"
+#include "host/model/sampler.hpp"
+
+namespace tallywalk {
+
+/// With one variable, the second entry is 0.
+using Pair = std::array<double, 2>;
+
+/// Maps the whole line onto a variable's bounds, by an exponential or a logistic function.
+class Stretch {
+ public:
+  explicit Stretch(Bounds bounds = {}) : bounds_(bounds) {}
+
+  const Bounds& bounds() const { return bounds_; }
+  /// NaN where rounding cannot tell the value from a bound.
+  double value(double u) const;
+  double log_slope(double u) const;
+  /// Not finite outside the bounds.
+  double inverse(double x) const;
+
+ private:
+  Bounds bounds_;
+};
+
+/// Counts its evaluations, and throws a `RunError` once they cost too much.
+class Landscape {
+ public:
+  explicit Landscape(const SamplerModel& model);
+
+  int size() const { return size_; }
+  const Formula& density() const { return density_; }
+  const Stretch& stretch(int k) const { return stretches_[k]; }
+  Pair values(const Pair& u) const;
+  Pair stretched(const Pair& x) const;
+  /// The log density of the stretched variables. NaN where it is undefined, infinite or out of
+  /// reach.
+  double height(const Pair& u);
+  /// How many more evaluations the budget allows.
+  double affordable() const { return budget_ / cost_; }
+
+ private:
+  const Formula& density_;
+  int size_;
+  std::array<Stretch, 2> stretches_;
+  double cost_ = 0;
+  double budget_;
+  double next_heartbeat_;
+};
+
+/// A local maximum. One step along an axis lowers the height by about a half.
+struct Peak {
+  Pair place;
+  double height;
+  std::array<Pair, 2> axes;
+
+  /// The stretched point at w[0] steps along the first axis and w[1] along the second, and back.
+  Pair at(const Pair& w) const;
+  Pair steps_to(const Pair& u) const;
+};
+
+struct Probe {
+  Pair place;
+  double height;
+};
+
+struct Survey {
+  Peak peak;
+  /// Points at which an integral must not have overlooked any mass.
+  std::vector<Probe> probes;
+};
+
+/// Climbs from the best of many points at all scales, and hunts for other peaks by interval bounds.
+Survey survey(Landscape& landscape);
+
+}  // namespace tallywalk

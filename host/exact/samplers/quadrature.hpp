@@ -1,0 +1,11 @@
+// The moments of a density in one or two variables.
+#pragma once
+
+#include "host/model/sampler.hpp"
+
+namespace tallywalk {
+
+/// Throws a `RunError` for any other model, and wherever it cannot vouch for the answer.
+TargetMoments integrate_density(const SamplerModel& model);
+
+}  // namespace tallywalk

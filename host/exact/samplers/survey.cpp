@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+#include <queue>
+#include <tuple>
+
+#include "host/exact/samplers/landscape.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr int most_moves = 5000;
+constexpr std::size_t most_constants = 12;
+constexpr int most_boxes = 4000;
+/// The hunt reaches sinh(28), about 1e12, times the peak's width.
+constexpr double hunt_reach = 28;
+/// Mass below e^-20 of the peak's cannot move a moment.
+constexpr double negligible = -20;
+
+/// Powers of ten, and the formula's own constants, near which its features tend to lie.
+std::vector<double> guesses(const Landscape& landscape, int k) {
+  if (k >= landscape.size()) {
+    return {0};
+  }
+  std::vector<double> constants;
+  for (const Node& node : landscape.density().nodes()) {
+    if (node.op == Op::constant && constants.size() < most_constants &&
+        std::ranges::count(constants, node.value) == 0) {
+      constants.push_back(node.value);
+    }
+  }
+  std::vector<double> places = {0};
+  for (const double sign : {1.0, -1.0}) {
+    for (const double constant : constants) {
+      places.push_back(landscape.stretch(k).inverse(sign * constant));
+    }
+    for (const double power : {-30, -12, -6, -3, -1, 0, 1, 2, 3, 6, 12, 30}) {
+      places.push_back(sign * std::pow(10, power));
+    }
+  }
+  return places;
+}
+
+/// Moves along one axis while that gains, and leaves the axis as long as the peak is wide.
+void climb_axis(Landscape& landscape, Peak& peak, int k) {
+  bool has_shrunk = false;
+  for (int move = 0; move < most_moves; ++move) {
+    Probe best = {{}, -INFINITY};
+    for (const double sign : {1.0, -1.0}) {
+      const Pair place = peak.at({k == 0 ? sign : 0, k == 1 ? sign : 0});
+      if (const double height = landscape.height(place); height > best.height) {
+        best = {place, height};
+      }
+    }
+    const double drop = peak.height - best.height;
+    if (drop < 0) {
+      std::tie(peak.place, peak.height) = std::tie(best.place, best.height);
+    } else if (drop <= 1 && (drop >= 0.2 || has_shrunk)) {
+      return;
+    }
+    has_shrunk = drop > 1;
+    const double factor = drop > 1e4 && std::isfinite(drop) ? 0.02 : has_shrunk ? 0.5 : 2;
+    peak.axes[k] = {peak.axes[k][0] * factor, peak.axes[k][1] * factor};
+  }
+  throw RunError("the quadrature found no peak, so the density may be improper");
+}
+
+/// The second axis is sheared to follow the ridge, which makes the axes conjugate for a normal.
+Peak climb(Landscape& landscape, const Probe& start) {
+  Peak peak{start.place, start.height, {{{1, 0}, {0, 1}}}};
+  climb_axis(landscape, peak, 0);
+  for (int round = 0; landscape.size() == 2 && round < 100; ++round) {
+    const double before = peak.height;
+    climb_axis(landscape, peak, 1);
+    const auto height = [&](double a, double b) { return landscape.height(peak.at({a, b})); };
+    const double cross = (height(1, 1) - height(1, -1) - height(-1, 1) + height(-1, -1)) / 4;
+    const double shear = cross / (2 * peak.height - height(1, 0) - height(-1, 0));
+    peak.axes[1][0] += std::isfinite(shear) ? shear * peak.axes[0][0] : 0;
+    climb_axis(landscape, peak, 0);
+    if (round > 0 && !(std::abs(shear) > 0.2) && peak.height - before < 0.05) {
+      break;
+    }
+  }
+  return peak;
+}
+
+/// Splits boxes where interval bounds leave the most room for mass that the middle does not show.
+class Hunt {
+ public:
+  Hunt(Landscape& landscape, const Peak& peak) : landscape_(landscape) {
+    centre_ = landscape.values(peak.place);
+    Box whole;
+    floor_ = landscape.density()(centre_) + negligible;
+    for (int k = 0; k < landscape.size(); ++k) {
+      const Stretch& stretch = landscape.stretch(k);
+      width_[k] =
+          std::hypot(peak.axes[0][k], peak.axes[1][k]) * std::exp(stretch.log_slope(peak.place[k]));
+      whole.sides[k] = {
+          std::max(-hunt_reach, std::asinh((stretch.bounds().low - centre_[k]) / width_[k])),
+          std::min(hunt_reach, std::asinh((stretch.bounds().high - centre_[k]) / width_[k]))};
+    }
+    boxes_.push(whole);
+  }
+
+  void run(std::vector<Probe>& probes) {
+    const double budget = std::min<double>(most_boxes, landscape_.affordable() / 50);
+    for (int spent = 0; spent < budget && !boxes_.empty(); spent += 2) {
+      const Box box = boxes_.top();
+      boxes_.pop();
+      const int k = box.depth % landscape_.size();
+      const double middle = (box.sides[k].low + box.sides[k].high) / 2;
+      for (const Interval half :
+           {Interval{box.sides[k].low, middle}, Interval{middle, box.sides[k].high}}) {
+        Box part = box;
+        part.sides[k] = half;
+        ++part.depth;
+        examine(part, probes);
+      }
+    }
+  }
+
+ private:
+  struct Box {
+    /// In t, where a variable is centre + width sinh(t).
+    std::array<Interval, 2> sides = {};
+    int depth = 0;
+    /// The log of the most that the box could add to a second moment.
+    double promise = 0;
+
+    bool operator<(const Box& other) const {
+      return std::tuple(promise, -depth) < std::tuple(other.promise, -other.depth);
+    }
+  };
+
+  void examine(Box box, std::vector<Probe>& probes) {
+    std::array<Interval, 2> ranges = {};
+    Pair middle = {};
+    double log_weight = 0;
+    for (int k = 0; k < landscape_.size(); ++k) {
+      const double low = std::sinh(box.sides[k].low);
+      const double high = std::sinh(box.sides[k].high);
+      ranges[k] = {centre_[k] + width_[k] * low, centre_[k] + width_[k] * high};
+      middle[k] = ranges[k].low / 2 + ranges[k].high / 2;
+      log_weight += std::log((high - low) * (1 + std::max(low * low, high * high)));
+    }
+    const double ceiling = enclose(landscape_.density(), ranges).high;
+    if (!(ceiling + log_weight > floor_)) {
+      return;
+    }
+    const Pair place = landscape_.stretched(middle);
+    probes.push_back({place, landscape_.height(place)});
+    const double seen = probes.back().height - landscape_.stretch(0).log_slope(place[0]) -
+                        landscape_.stretch(1).log_slope(place[1]);
+    if (!(ceiling <= seen + 0.5)) {
+      // Past some height a bound says nothing, and larger boxes go first.
+      box.promise = std::min(ceiling + log_weight, floor_ - 2 * negligible);
+      boxes_.push(box);
+    }
+  }
+
+  Landscape& landscape_;
+  Pair centre_;
+  Pair width_ = {};
+  double floor_;
+  std::priority_queue<Box> boxes_;
+};
+
+Probe highest(const std::vector<Probe>& probes) {
+  Probe best = {{}, -INFINITY};
+  for (const Probe& probe : probes) {
+    best = probe.height > best.height ? probe : best;
+  }
+  if (std::isinf(best.height)) {
+    throw RunError("the quadrature found no point where the density is positive");
+  }
+  return best;
+}
+
+}  // namespace
+
+Survey survey(Landscape& landscape) {
+  std::vector<Probe> probes;
+  const std::vector<double> seconds = guesses(landscape, 1);
+  for (const double first : guesses(landscape, 0)) {
+    for (const double second : seconds) {
+      probes.push_back({{first, second}, landscape.height({first, second})});
+    }
+  }
+  Peak peak = climb(landscape, highest(probes));
+  Hunt(landscape, peak).run(probes);
+  if (const Probe best = highest(probes); best.height > peak.height + 1) {
+    probes.push_back({peak.place, peak.height});
+    peak = climb(landscape, best);
+  }
+  return {peak, std::move(probes)};
+}
+
+}  // namespace tallywalk

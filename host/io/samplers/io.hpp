@@ -1,0 +1,23 @@
+// Reads Metropolis and Gibbs studies, and writes their results.
+#pragma once
+
+#include "host/io/study_reader.hpp"
+#include "host/io/tidy_tables.hpp"
+#include "tallywalk/study.hpp"
+
+namespace tallywalk {
+
+/// Reads `seed`, `keep` and `thin`.
+void read_keeping(StudyReader& reader, Sampling& sampling);
+Study read_metropolis(StudyReader& reader);
+Study read_gibbs(StudyReader& reader);
+
+void add_fields(Json& json, const SamplerResult& result);
+std::string summarize(const SamplerResult& result);
+void add_tables(TidyTables& tables, const SamplerResult& result);
+
+/// What the command `diagnose` prints.
+std::string diagnostics_json(const Draws& draws, const Diagnostics& diagnostics);
+std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics);
+
+}  // namespace tallywalk

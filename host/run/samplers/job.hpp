@@ -1,0 +1,14 @@
+// Metropolis and Gibbs studies as jobs. Their results are `SamplerResult`s.
+#pragma once
+
+#include "host/run/job.hpp"
+
+namespace tallywalk {
+
+std::unique_ptr<Job> make_job(const MetropolisStudy& study, kernels::SweepPoint point);
+std::unique_ptr<Job> make_job(const GibbsStudy& study, kernels::SweepPoint point);
+
+SamplerResult solve_study(const MetropolisStudy& study);
+SamplerResult solve_study(const GibbsStudy& study);
+
+}  // namespace tallywalk
