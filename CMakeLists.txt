@@ -21,6 +21,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/library.cmake)
+include(cmake/mpi.cmake)
 
 set(tallywalk_fortran_source ${PROJECT_SOURCE_DIR}/include/tallywalk/tallywalk.f90)
 include(cmake/tallywalk-fortran.cmake)

@@ -1,10 +1,12 @@
 #include "host/cli/commands.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 
+#include "host/batch/session.hpp"
 #include "host/cli/progress_bar.hpp"
 #include "host/io/listings.hpp"
 #include "host/io/samplers/io.hpp"
@@ -14,58 +16,107 @@ namespace tallywalk::cli {
 namespace {
 
 volatile std::sig_atomic_t stop_requested = 0;
+volatile std::sig_atomic_t patience_seconds = 0;
 
-/// A second signal ends the program at once.
-void request_stop(int signal) {
-  stop_requested = 1;
-  std::signal(signal, SIG_DFL);
+void give_up(int /*signal*/) {
+  constexpr std::string_view message = "error: interrupted\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(interrupted);
 }
 
-StudyFile open_study(const Arguments& arguments, bool sampled) {
-  StudyFile study = StudyFile::load(arguments.file, arguments.overrides);
-  if (!arguments.out.empty() && !arguments.overwrite) {
-    study.check_folder(arguments.out, sampled);
+/// The alarm ends a run that does not heed the request, as inside a library's long routine.
+void request_stop(int /*signal*/) {
+  if (stop_requested == 0) {
+    stop_requested = 1;
+    alarm(patience_seconds);
   }
-  return study;
 }
 
-Report run_with_progress(const StudyFile& study, Options options) {
+/// Shows progress while `action` runs, and lets SIGINT and SIGTERM cancel it.
+template <class Action>
+auto watched(const Arguments& arguments, Action action) {
+  // A checkpoint gets the time to reach the disk.
+  patience_seconds = arguments.out.empty() ? 1 : 5;
+  std::signal(SIGALRM, give_up);
   std::signal(SIGINT, request_stop);
   std::signal(SIGTERM, request_stop);
+  // A file over the size limit then fails like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   ProgressBar bar;
+  Options options = arguments.options;
   options.progress = [&](const Progress& progress) {
-    bar.show(progress);
+    if (progress.total > 0 && place_among(arguments.ranks).rank == 0) {
+      bar.show(progress);
+    }
     return stop_requested == 0;
   };
-  return study.run(options);
+  return action(options);
 }
 
-Status present(const Report& report, const Arguments& arguments) {
-  const Outcome& result = outcome(report.result());
-  for (const std::string& note : result.notes) {
-    fmt::print(stderr, "note: {}\n", note);
-  }
-  print(arguments.json ? report.json() : report.summary());
-  if (!arguments.out.empty()) {
-    report.write(arguments.out);
-  }
-  return result.verdict && result.verdict->status == Verdict::Status::disagrees ? disagrees : done;
-}
-
-}  // namespace
-
-void print(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+void check_output(bool succeeded) {
+  if (!succeeded) {
     throw RunError("cannot write to standard output");
   }
 }
 
+void print_buffered(std::string_view text) {
+  check_output(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+Status present(const Report& report, const Arguments& arguments) {
+  const Outcome& result = report.outcome();
+  for (const std::string& note : result.notes) {
+    fmt::print(stderr, "note: {}\n", note);
+  }
+  if (arguments.json) {
+    report.json(print_buffered);
+  }
+  print(arguments.json ? "" : report.summary());
+  if (const SweepOutcome* sweep = report.sweep(); sweep != nullptr && sweep->failed > 0) {
+    for (const std::string& failure : sweep->failures) {
+      fmt::print(stderr, "error: {}\n", failure);
+    }
+    return failed;
+  }
+  return result.verdict && result.verdict->status == Verdict::Status::disagrees ? disagrees : done;
+}
+
+Status carry_out_study(const Arguments& arguments, bool sampled) {
+  std::optional<StudyFile> study;
+  together(arguments.ranks, [&] { study = StudyFile::load(arguments.file, arguments.overrides); });
+  const Batch batch{.folder = arguments.out,
+                    .overwrite = arguments.overwrite,
+                    .detail = arguments.json ? Detail::json : Detail::summary};
+  const std::optional<Report> report = watched(arguments, [&](const Options& options) {
+    return carry_out(study->source(), {sampled, options, batch, arguments.shard, arguments.ranks});
+  });
+  if (const auto& shard = arguments.shard; shard && place_among(arguments.ranks).rank == 0) {
+    print(arguments.json
+              ? fmt::format("{{\"shard\":{},\"shards\":{}}}\n", shard->index, shard->count)
+              : fmt::format("Shard {}/{} is done. When all are, run: tallywalk merge {}\n",
+                            shard->index, shard->count, arguments.out));
+  }
+  return report ? present(*report, arguments) : done;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  print_buffered(text);
+  check_output(std::fflush(stdout) == 0);
+}
+
 Status run_study(const Arguments& arguments) {
-  return present(run_with_progress(open_study(arguments, true), arguments.options), arguments);
+  return carry_out_study(arguments, true);
 }
 
 Status solve_study(const Arguments& arguments) {
-  return present(open_study(arguments, false).exact(), arguments);
+  return carry_out_study(arguments, false);
+}
+
+Status merge_study(const Arguments& arguments) {
+  const auto merge = [&](const Options& options) { return merge_shards(arguments.out, options); };
+  return present(watched(arguments, merge), arguments);
 }
 
 Status diagnose_draws(const Arguments& arguments) {

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "tallywalk/options.hpp"
+#include "host/run/peers.hpp"
+#include "tallywalk/study_file.hpp"
 
 namespace tallywalk::cli {
 
@@ -17,16 +18,23 @@ struct Arguments {
   std::string out;
   bool overwrite = false;
   std::size_t superchains = 0;
+  std::optional<Shard> shard;
   Options options;
+  /// Null unless the program runs under MPI.
+  Peers* ranks = nullptr;
 };
 
 Status run_study(const Arguments& arguments);
 Status solve_study(const Arguments& arguments);
 Status diagnose_draws(const Arguments& arguments);
+Status merge_study(const Arguments& arguments);
 Status list_models(const Arguments& arguments);
 Status list_devices(const Arguments& arguments);
 
+/// Reads the command line and obeys it. Only rank 0 prints.
+Status execute(int count, const char* const* words, Peers* ranks);
+
 /// Writes to standard output, and throws a `RunError` if that fails.
-void print(const std::string& text);
+void print(std::string_view text);
 
 }  // namespace tallywalk::cli

@@ -14,7 +14,7 @@ OutputFile::OutputFile(std::filesystem::path path)
     : path_(std::move(path)),
       partial_(path_.string() + ".partial"),
       file_(std::fopen(partial_.c_str(), "wbe")) {
-  check(file_ != nullptr);
+  check_writing(file_ != nullptr, path_);
 }
 
 OutputFile::~OutputFile() {
@@ -25,21 +25,27 @@ OutputFile::~OutputFile() {
   std::filesystem::remove(partial_, already_renamed);
 }
 
-void OutputFile::check(bool succeeded) const {
-  if (!succeeded) {
-    throw RunError(
-        fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+void OutputFile::write(std::string_view text) {
+  check_writing(std::fwrite(text.data(), 1, text.size(), file_) == text.size(), path_);
+}
+
+void OutputFile::close() {
+  if (file_ != nullptr) {
+    check_writing(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0, path_);
+    check_writing(std::fclose(std::exchange(file_, nullptr)) == 0, path_);
   }
 }
 
-void OutputFile::write(std::string_view text) {
-  check(std::fwrite(text.data(), 1, text.size(), file_) == text.size());
+void OutputFile::commit() {
+  close();
+  check_writing(std::rename(partial_.c_str(), path_.c_str()) == 0, path_);
 }
 
-void OutputFile::commit() {
-  check(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
-  check(std::fclose(std::exchange(file_, nullptr)) == 0);
-  check(std::rename(partial_.c_str(), path_.c_str()) == 0);
+void check_writing(bool succeeded, const std::filesystem::path& path) {
+  if (!succeeded) {
+    throw RunError(
+        fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
+  }
 }
 
 void make_folder(const std::filesystem::path& folder) {

@@ -17,15 +17,18 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view text);
+  /// Puts the text on the disk, after which `commit` needs no more room.
+  void close();
   void commit();
 
  private:
-  void check(bool succeeded) const;
-
   std::filesystem::path path_;
   std::filesystem::path partial_;
   std::FILE* file_;
 };
+
+/// Throws a `RunError` that gives the reason in `errno`, unless `succeeded`.
+void check_writing(bool succeeded, const std::filesystem::path& path);
 
 /// Creates a folder with its parents, or throws a `RunError`.
 void make_folder(const std::filesystem::path& folder);

@@ -27,6 +27,7 @@ class StudyDocument {
   void set(const std::string& assignment);
   bool was_set(const std::string& key) const;
 
+  const std::filesystem::path& path() const { return path_; }
   Json& values() { return *values_; }
   const Json& values() const { return *values_; }
   std::filesystem::path resolve(const std::string& file) const {

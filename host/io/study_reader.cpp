@@ -45,7 +45,7 @@ StudyReader::StudyReader(StudyDocument& document, bool sampled)
 
 void StudyReader::allow_keys(std::vector<std::string> keys) {
   keys_ = std::move(keys);
-  keys_.insert(keys_.end(), {"kind", "seed", "parameters", "data"});
+  keys_.insert(keys_.end(), {"kind", "seed", "parameters", "data", "sweep"});
   allow(keys_);
 }
 
@@ -107,7 +107,8 @@ std::int64_t StudyReader::integer_formula(const Value& value) const {
   return static_cast<std::int64_t>(whole);
 }
 
-std::vector<std::string> StudyReader::review_parameters() const {
+std::vector<std::string> StudyReader::review_parameters(const std::vector<std::string>& swept,
+                                                        bool must_use) const {
   std::string formulas = implied_formulas_;
   collect_texts(*this, formulas);
   formulas += " ";
@@ -118,12 +119,18 @@ std::vector<std::string> StudyReader::review_parameters() const {
   }
   std::vector<std::string> notes;
   for (const std::string& name : unused) {
-    const std::string key = "parameters." + name;
+    const bool is_swept = std::ranges::count(swept, name) > 0;
+    const std::string key = (is_swept ? "sweep." : "parameters.") + name;
+    if (std::ranges::count(keys_, name) > 0 && is_swept) {
+      throw InputError(
+          fmt::format("{} is a key of the study, and only parameters can be swept", name), key,
+          "sweep a parameter, and use it in a formula, as in initial = \"start\"");
+    }
     if (std::ranges::count(keys_, name) > 0) {
       throw InputError(fmt::format("{} is under [parameters], where it has no effect", name), key,
                        "move it above [parameters]");
     }
-    if (document_.was_set(key)) {
+    if (is_swept ? must_use : document_.was_set(key)) {
       throw InputError(fmt::format("no formula uses {}", name), key, suggest(name, used));
     }
     notes.push_back(fmt::format("No formula uses the parameter {}.", name));

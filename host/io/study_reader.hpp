@@ -41,7 +41,9 @@ class StudyReader : public Value {
   /// Notes a formula that the study uses although it is not written in it.
   void uses(const std::string& formula) { implied_formulas_ += " " + formula; }
   /// Notes on the parameters that no formula uses. Throws where one is sure to be a mistake.
-  std::vector<std::string> review_parameters() const;
+  /// The `swept` ones are among the parameters; with `must_use`, each has to be used.
+  std::vector<std::string> review_parameters(const std::vector<std::string>& swept = {},
+                                             bool must_use = false) const;
 
  private:
   StudyDocument& document_;

@@ -31,31 +31,35 @@ void append(std::string& line, std::string text) {
   csv_write(line.data() + start, line.size() - start, text.data(), text.size());
 }
 
+void append_line(std::string& line, std::span<const Cell> cells) {
+  for (const Cell& cell : cells) {
+    std::visit([&](const auto& value) { append(line, value); }, cell);
+    line += ',';
+  }
+  line.back() = '\n';
+}
+
 }  // namespace
 
-TidyTable::TidyTable(const std::filesystem::path& path, const std::vector<std::string>& columns)
-    : file_(path) {
-  row(std::vector<Cell>(columns.begin(), columns.end()));
+std::string csv_line(std::span<const Cell> cells) {
+  std::string line;
+  append_line(line, cells);
+  return line;
 }
 
 void TidyTable::row(std::span<const Cell> cells) {
   line_.clear();
-  for (const Cell& cell : cells) {
-    std::visit([&](const auto& value) { append(line_, value); }, cell);
-    line_ += ',';
-  }
-  line_.back() = '\n';
-  file_.write(line_);
+  append_line(line_, cells);
+  sink_(line_);
 }
 
 TidyTable& TidyTables::table(const std::string& name, const std::vector<std::string>& columns) {
-  return tables_.try_emplace(name, folder_ / (name + ".csv"), columns).first->second;
-}
-
-void TidyTables::commit() {
-  for (auto& [name, table] : tables_) {
-    table.commit();
+  auto found = tables_.find(name);
+  if (found == tables_.end()) {
+    const std::string header = csv_line(std::vector<Cell>(columns.begin(), columns.end()));
+    found = tables_.try_emplace(name, open_(name + ".csv", header)).first;
   }
+  return found->second;
 }
 
 }  // namespace tallywalk

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
-
-#include "host/io/output_file.hpp"
 
 namespace tallywalk {
 
@@ -21,30 +20,36 @@ Cell entry(const std::vector<Number>& values, std::size_t k) {
   return k < values.size() ? Cell(values[k]) : Cell();
 }
 
+/// One line of CSV, with its end.
+std::string csv_line(std::span<const Cell> cells);
+
 class TidyTable {
  public:
-  TidyTable(const std::filesystem::path& path, const std::vector<std::string>& columns);
+  using Sink = std::function<void(std::string_view line)>;
+
+  explicit TidyTable(Sink sink) : sink_(std::move(sink)) {}
 
   void row(std::span<const Cell> cells);
   void row(std::initializer_list<Cell> cells) { row(std::span(cells.begin(), cells.size())); }
-  void commit() { file_.commit(); }
 
  private:
-  OutputFile file_;
+  Sink sink_;
   std::string line_;
 };
 
-/// The tables of one folder. None appears there before `commit`.
+/// The tables of one result.
 class TidyTables {
  public:
-  explicit TidyTables(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// Gets a table's file name and header line, and returns where its rows go.
+  using Opener = std::function<TidyTable::Sink(const std::string& file, const std::string& header)>;
 
-  /// The table NAME.csv, which is begun with its header on first use.
+  explicit TidyTables(Opener open) : open_(std::move(open)) {}
+
+  /// The table NAME.csv, which is opened on first use.
   TidyTable& table(const std::string& name, const std::vector<std::string>& columns);
-  void commit();
 
  private:
-  std::filesystem::path folder_;
+  Opener open_;
   std::map<std::string, TidyTable> tables_;
 };
 

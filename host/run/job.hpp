@@ -7,19 +7,12 @@
 #include <string>
 #include <utility>
 
+#include "host/run/ranges.hpp"
 #include "host/stats/words.hpp"
 #include "kernels/random/stream.hpp"
 #include "tallywalk/study.hpp"
 
 namespace tallywalk {
-
-/// The trajectories or chains numbered from `begin` up to, but not including, `end`.
-struct Range {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  std::uint64_t size() const { return end - begin; }
-};
 
 /// What some of a job's trajectories add up to. Merging is exact, so that its order does not
 /// matter.

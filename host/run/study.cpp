@@ -9,12 +9,14 @@ std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point) {
   return std::visit([&](const auto& kind) { return make_job(kind, point); }, study);
 }
 
+std::optional<Result> run_study(const Study& study, const Options& options, Peers* ranks) {
+  std::unique_ptr<Job> job;
+  together(ranks, [&] { cancellable(options, [&] { job = make_job(study); }); });
+  return run_to_result(plan_of(*job), options, ranks);
+}
+
 Result run(const Study& study, const Options& options) {
-  const std::unique_ptr<Job> job = make_job(study);
-  const Sampled sampled = sample_job(*job, options);
-  Result result = job->finish(*sampled.tally);
-  outcome(result).run = sampled.info;
-  return result;
+  return *run_study(study, options, nullptr);
 }
 
 Result exact(const Study& study) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "tallywalk/errors.hpp"
@@ -15,6 +17,14 @@ using Words = std::vector<std::uint64_t>;
 inline void append_list(Words& words, std::span<const std::uint64_t> list) {
   words.push_back(list.size());
   words.insert(words.end(), list.begin(), list.end());
+}
+
+/// Appends the length of `text` in bytes, then the bytes, padded with zeros to whole words.
+inline void append_text(Words& words, std::string_view text) {
+  words.push_back(text.size());
+  const std::size_t start = words.size();
+  words.resize(start + (text.size() + 7) / 8);
+  text.copy(reinterpret_cast<char*>(words.data() + start), text.size());
 }
 
 /// Reads words in order. Anything that does not fit throws an `InputError`.
@@ -37,6 +47,18 @@ class WordReader {
   std::uint64_t word() { return take(1)[0]; }
   /// What `append_list` wrote.
   std::span<const std::uint64_t> list() { return take(word()); }
+  /// What `append_text` wrote.
+  std::string_view text() {
+    const std::uint64_t bytes = word();
+    return {reinterpret_cast<const char*>(take(bytes / 8 + (bytes % 8 == 0 ? 0 : 1)).data()),
+            bytes};
+  }
+  /// The length of a list whose entries take at least a word each.
+  std::uint64_t length() {
+    const std::uint64_t count = word();
+    expect(count <= rest_.size());
+    return count;
+  }
   bool finished() const { return rest_.empty(); }
 
  private:

@@ -10,7 +10,8 @@ namespace tallywalk {
 
 enum class Backend { automatic, cpu, cuda };
 
-/// How many of a run's trajectories or chains are finished.
+/// How many of a run's trajectories or chains are finished. Both are 0 while the run prepares
+/// its study or writes its results.
 struct Progress {
   std::uint64_t done = 0;
   std::uint64_t total = 0;

@@ -2,31 +2,66 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "tallywalk/study.hpp"
+#include "tallywalk/sweep.hpp"
 
 namespace tallywalk {
 
-class StudyDocument;
+class Findings;
+struct StudySource;
 
-/// A result, together with the study as it was understood.
+/// Gets a long text piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+
+/// The result of a study or of a sweep, together with the study as it was understood.
 class Report {
  public:
-  Report(Result result, std::shared_ptr<const StudyDocument> study);
+  explicit Report(std::shared_ptr<const Findings> findings);
 
-  const Result& result() const { return result_; }
+  /// The notes, the verdict and the timing.
+  const Outcome& outcome() const;
+  /// Null unless the study is a sweep.
+  const SweepOutcome* sweep() const;
+  /// Throws an `InputError` for a sweep, whose points go to `Batch::on_point`.
+  const Result& result() const;
+
   std::string json() const;
+  /// The same text, without holding all of it.
+  void json(const TextSink& sink) const;
   /// For people at a terminal.
   std::string summary() const;
-  /// Writes result.json and the tidy tables, each file whole or not at all.
-  void write(const std::filesystem::path& folder) const;
+  /// Writes what a run into `folder` does, but for the checkpoint.
+  void write(const std::filesystem::path& folder, bool overwrite = false) const;
 
  private:
-  Result result_;
-  std::shared_ptr<const StudyDocument> study_;
+  std::shared_ptr<const Findings> findings_;
+};
+
+/// What a report can give of the points of a sweep. Each level includes those before it.
+enum class Detail { summary, json, tables };
+
+/// Where a run's results go.
+struct Batch {
+  /// If given, the run keeps a checkpoint there, resumes from it, and writes its results there.
+  std::filesystem::path folder = {};
+  /// Whether to replace another study's results in the folder, which is otherwise refused.
+  bool overwrite = false;
+  /// Gets the points of a sweep that this call finishes, but not those in the checkpoint.
+  PointCallback on_point = {};
+  /// Without a folder, the report holds this much of every point in memory.
+  Detail detail = Detail::tables;
+};
+
+/// Part `index` of `count`, from 0.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
 };
 
 /// The errors of its functions name the file and the line.
@@ -38,15 +73,22 @@ class StudyFile {
   /// Paths in `text` are relative to the working directory.
   static StudyFile parse(const std::string& text, const std::vector<std::string>& overrides = {});
 
-  Report run(const Options& options = {}) const;
-  Report exact() const;
-  /// Throws an `InputError` if `folder` holds the result of another study.
-  void check_folder(const std::filesystem::path& folder, bool sampled) const;
+  Report run(const Options& options = {}, const Batch& batch = {}) const;
+  Report exact(const Options& options = {}, const Batch& batch = {}) const;
+  /// Runs one part into the batch's folder, for `merge_shards`. Parts may run at the same time.
+  void run_shard(const Shard& shard, const Options& options, const Batch& batch) const;
+
+  /// For the library's own use.
+  const std::shared_ptr<const StudySource>& source() const { return source_; }
 
  private:
-  explicit StudyFile(std::shared_ptr<const StudyDocument> document);
+  explicit StudyFile(std::shared_ptr<const StudySource> source);
 
-  std::shared_ptr<const StudyDocument> document_;
+  std::shared_ptr<const StudySource> source_;
 };
+
+/// Joins the shards in `folder`, and writes the result there. Throws an `InputError` that names
+/// those that are missing or unfinished.
+Report merge_shards(const std::filesystem::path& folder, const Options& options = {});
 
 }  // namespace tallywalk

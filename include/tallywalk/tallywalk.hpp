@@ -4,5 +4,6 @@
 #include "tallywalk/advance.hpp"
 #include "tallywalk/engine.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/pieces.hpp"
 #include "tallywalk/study.hpp"
 #include "tallywalk/study_file.hpp"

@@ -34,16 +34,25 @@ struct IsCounted {
   __host__ __device__ bool operator()(CountedCell cell) const { return cell.count != 0; }
 };
 
+/// Thrust's temporary memory.
+struct Scratch {
+  using value_type = char;
+  GpuLodging* lodging;
+
+  char* allocate(std::ptrdiff_t bytes) const {
+    return static_cast<char*>(lodging->allocate(bytes));
+  }
+  void deallocate(char* memory, std::size_t bytes) const { lodging->give_back(memory, bytes); }
+};
+
 /// Runs `algorithm` with the stream's policy, and turns Thrust's errors into the library's.
 template <class Algorithm>
 auto on_stream(const GpuStream& stream, Algorithm algorithm) {
   try {
-    return algorithm(thrust::cuda::par.on(stream.get()));
+    Scratch scratch{&stream.lodging()};
+    return algorithm(thrust::cuda::par(scratch).on(stream.get()));
   } catch (const thrust::system_error& error) {
     throw DeviceError(std::string("CUDA failed while reducing histograms: ") + error.what());
-  } catch (const std::bad_alloc& error) {
-    throw DeviceError(std::string("CUDA ran out of memory while reducing histograms: ") +
-                      error.what());
   }
 }
 

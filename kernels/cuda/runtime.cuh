@@ -4,12 +4,16 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk::kernels {
@@ -22,43 +26,119 @@ inline void check(cudaError_t status, const char* doing) {
   }
 }
 
-/// A stream of one device. While it lives, that device is the thread's current one.
-class GpuStream {
+/// A stream of the current device, and memory that has been used on that stream alone, so that it
+/// can be handed out again without waiting.
+class GpuLodging {
  public:
-  explicit GpuStream(int device) : device_(device) {
-    check(cudaGetDevice(&previous_), "finding the current device");
-    check(cudaSetDevice(device), "choosing a device");
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-  }
-  /// Borrows a caller's stream, which belongs to the current device.
-  explicit GpuStream(cudaStream_t stream) : stream_(stream), owned_(false) {
+  /// `sharers` streams divide the free memory. A `borrowed` stream stays its owner's.
+  explicit GpuLodging(int sharers, std::optional<cudaStream_t> borrowed = {})
+      : stream_(borrowed.value_or(nullptr)), owned_(!borrowed) {
     check(cudaGetDevice(&device_), "finding the current device");
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&share_, &total), "measuring free memory");
+    share_ /= sharers;
+    if (owned_) {
+      check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    }
   }
-  GpuStream(const GpuStream&) = delete;
-  GpuStream& operator=(const GpuStream&) = delete;
+  GpuLodging(const GpuLodging&) = delete;
+  GpuLodging& operator=(const GpuLodging&) = delete;
   // A failure here has no one left to hear it.
-  ~GpuStream() {
+  ~GpuLodging() {
+    for (const auto& [bytes, memory] : spares_) {
+      cudaFree(memory);
+    }
     if (owned_) {
       cudaStreamDestroy(stream_);
-      cudaSetDevice(previous_);
     }
   }
 
-  cudaStream_t get() const { return stream_; }
-  void wait() const { check(cudaStreamSynchronize(stream_), "running a kernel"); }
+  int device() const { return device_; }
+  cudaStream_t stream() const { return stream_; }
+  std::size_t share() const { return share_; }
+
+  void* allocate(std::size_t bytes) {
+    bytes = rounded(bytes);
+    if (const auto spare = spares_.extract(bytes)) {
+      spare_bytes_ -= bytes;
+      return spare.mapped();
+    }
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), "allocating memory");
+    return memory;
+  }
+
+  void give_back(void* memory, std::size_t bytes) {
+    bytes = rounded(bytes);
+    if (keeps_spares && spare_bytes_ + bytes <= share_ / 4) {
+      spares_.emplace(bytes, memory);
+      spare_bytes_ += bytes;
+    } else {
+      cudaFree(memory);
+    }
+  }
+
+  /// Set once a second worker has come. Until then sizes are exact, so that a memory checker sees
+  /// every overrun.
+  bool keeps_spares = false;
+
+ private:
+  /// Up by at most an eighth, so that sizes which differ a little share their memory.
+  std::size_t rounded(std::size_t bytes) const {
+    const std::size_t step =
+        keeps_spares ? std::max<std::size_t>(std::bit_floor(bytes) / 8, 256) : 1;
+    return (bytes + step - 1) / step * step;
+  }
+
+  cudaStream_t stream_;
+  bool owned_;
+  int device_ = 0;
+  std::size_t share_ = 0;
+  std::multimap<std::size_t, void*> spares_;
+  std::size_t spare_bytes_ = 0;
+};
+
+/// A stream of one device. While it lives, that device is the thread's current one.
+class GpuStream {
+ public:
+  explicit GpuStream(int device) {
+    check(cudaGetDevice(&previous_.emplace()), "finding the current device");
+    check(cudaSetDevice(device), "choosing a device");
+    GpuThrift* const thrift = GpuThrift::current();
+    if (thrift != nullptr && thrift->lodging_.use_count() == 1 &&
+        thrift->lodging_->device() == device) {
+      lodging_ = thrift->lodging_;
+      lodging_->keeps_spares = true;
+      return;
+    }
+    lodging_ = std::make_shared<GpuLodging>(thrift == nullptr ? 1 : thrift->sharers_);
+    if (thrift != nullptr && !thrift->lodging_) {
+      thrift->lodging_ = lodging_;
+    }
+  }
+  /// Borrows a caller's stream, which belongs to the current device.
+  explicit GpuStream(cudaStream_t stream) : lodging_(std::make_shared<GpuLodging>(1, stream)) {}
+  GpuStream(const GpuStream&) = delete;
+  GpuStream& operator=(const GpuStream&) = delete;
+  ~GpuStream() {
+    lodging_.reset();
+    if (previous_) {
+      cudaSetDevice(*previous_);
+    }
+  }
+
+  cudaStream_t get() const { return lodging_->stream(); }
+  GpuLodging& lodging() const { return *lodging_; }
+  void wait() const { check(cudaStreamSynchronize(get()), "running a kernel"); }
 
   int attribute(cudaDeviceAttr which) const {
     int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, device_), "reading a device's limits");
+    check(cudaDeviceGetAttribute(&value, which, lodging_->device()), "reading a device's limits");
     return value;
   }
 
-  std::size_t free_bytes() const {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "measuring free memory");
-    return free;
-  }
+  /// This stream's share of the memory that was free when it was created.
+  std::size_t free_bytes() const { return lodging_->share(); }
 
   /// How many blocks of `kernel` the device runs at once.
   template <class Kernel>
@@ -70,10 +150,8 @@ class GpuStream {
   }
 
  private:
-  int device_ = 0;
-  int previous_ = 0;
-  cudaStream_t stream_ = nullptr;
-  bool owned_ = true;
+  std::optional<int> previous_;
+  std::shared_ptr<GpuLodging> lodging_;
 };
 
 /// An array on a stream's device. Copies go through that stream.
@@ -90,9 +168,8 @@ class GpuArray {
     if (size > capacity_) {
       data_.reset();
       capacity_ = 0;
-      T* memory = nullptr;
-      check(cudaMalloc(&memory, size * sizeof(T)), "allocating memory");
-      data_.reset(memory);
+      GpuLodging& lodging = stream_.lodging();
+      data_ = {static_cast<T*>(lodging.allocate(size * sizeof(T))), {&lodging, size * sizeof(T)}};
       capacity_ = size;
     }
     size_ = size;
@@ -119,7 +196,10 @@ class GpuArray {
 
  private:
   struct Free {
-    void operator()(T* memory) const { cudaFree(memory); }
+    GpuLodging* lodging;
+    std::size_t bytes;
+
+    void operator()(T* memory) const { lodging->give_back(memory, bytes); }
   };
 
   void copy(T* to, const T* from, std::size_t count, cudaMemcpyKind direction) const {

@@ -46,6 +46,7 @@ class BirthDeathJob final : public Job {
 
   std::uint64_t size() const override { return study_.ensemble.trajectories; }
   bool runs_on_gpu() const override { return sampler_->runs_on_gpu(); }
+  bool same_on_all_hardware() const override { return !process_.depends_on_time(); }
   std::string method() const override { return sampler_->method(); }
   std::unique_ptr<Tally> make_tally() const override { return empty_tally(study_.ensemble); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {

@@ -1,0 +1,65 @@
+// Keeps finished work in two files: a head, and for a sweep the finished points.
+#pragma once
+
+#include "host/batch/checkpoint_format.hpp"
+#include "host/batch/descriptor.hpp"
+#include "host/run/pace.hpp"
+#include "host/run/plan.hpp"
+
+namespace tallywalk {
+
+/// Points are appended to their file, and count once a new head says so. So a crash at any moment
+/// leaves the checkpoint as it was at the last save.
+class Checkpoint final : public Store {
+ public:
+  /// Reads and checks the files, if there are any, and changes nothing. Throws an `InputError` if
+  /// they are damaged or another study's.
+  Checkpoint(std::filesystem::path path, std::string label, std::uint64_t size);
+
+  /// Throws an `InputError` if the file is damaged.
+  static CheckpointHead read_head(const std::filesystem::path& path);
+  /// Where the points of the checkpoint at `path` are.
+  static std::filesystem::path points_path(std::filesystem::path path) { return path += "-points"; }
+
+  bool has_finished(std::uint64_t point) const override;
+  Parts recall(std::uint64_t point) override;
+  void keep(std::uint64_t point, Parts parts, const Words& record) override;
+  void save(std::map<std::uint64_t, Parts> unfinished) override;
+
+  /// Saves that the plan is done.
+  void finish();
+  /// Takes over the work of a shard.
+  void absorb(Checkpoint& shard);
+
+  const Words& sizes() const { return head_.sizes; }
+  /// Those of earlier runs and of shards.
+  double earlier_seconds() const { return std::max(own_seconds_, shard_seconds_); }
+  /// That of a finished point. Any thread may call this once the run is over.
+  Words record(std::uint64_t point) const;
+
+ private:
+  /// Where a point's newest entry begins, and whether that has this run's sample size.
+  struct Slot {
+    std::uint64_t offset : 62 = 0;
+    std::uint64_t exists : 1 = 0;
+    std::uint64_t is_current : 1 = 0;
+  };
+
+  Words read_words(std::uint64_t offset, std::uint64_t count) const;
+  Words entry_at(std::uint64_t offset) const;
+  void index_points();
+  void note(const FinishedPoint& entry, std::uint64_t offset);
+  void append(const FinishedPoint& entry);
+
+  std::filesystem::path path_;
+  std::uint64_t size_;
+  CheckpointHead head_;
+  Descriptor points_;
+  bool is_writing_ = false;
+  std::vector<Slot> slots_;
+  double own_seconds_ = 0;
+  double shard_seconds_ = 0;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace tallywalk

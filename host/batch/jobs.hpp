@@ -1,0 +1,47 @@
+// The jobs of a study or of a sweep's points, and the plans that run them.
+#pragma once
+
+#include <mutex>
+
+#include "host/run/plan.hpp"
+#include "tallywalk/study_file.hpp"
+
+namespace tallywalk {
+
+class Jobs {
+ public:
+  /// Without a `sweep` there is one point. Without `sampled`, a job only computes the reference.
+  /// Makes the first job that can be made, beginning with that of `likely`. If none can, the
+  /// mistake is the study's and not a point's, and is thrown.
+  Jobs(const Sweep* sweep, std::function<Study(std::uint64_t point)> study_at, bool sampled,
+       std::uint64_t likely = 0);
+
+  std::uint64_t points() const { return sweep_ == nullptr ? 1 : sweep_->size(); }
+  /// The sample size of each point.
+  std::uint64_t size() const { return exemplar_->size(); }
+  /// A point that has a job.
+  std::uint64_t exemplar_point() const { return exemplar_point_; }
+
+  /// For all points.
+  Plan plan();
+  /// For one shard: every `count`-th point, or, with fewer points than shards, a slice of one.
+  /// `sizes` are the sample sizes that the shard has been run with, in increasing order. Each
+  /// increase is sliced by itself, so that the shard's earlier work stays its own.
+  Plan plan(const Shard& shard, const Words& sizes);
+
+ private:
+  std::shared_ptr<const Job> make(std::uint64_t point) const;
+  std::shared_ptr<const Job> at(std::uint64_t point);
+
+  const Sweep* sweep_;
+  std::function<Study(std::uint64_t)> study_at_;
+  bool sampled_;
+  std::uint64_t exemplar_point_ = 0;
+  std::shared_ptr<const Job> exemplar_;
+
+  /// A rank may get several ranges of one point in a row, and should not repeat its pilot for each.
+  std::mutex mutex_;
+  std::pair<std::uint64_t, std::shared_ptr<const Job>> newest_;
+};
+
+}  // namespace tallywalk

@@ -1,0 +1,151 @@
+#include "host/batch/label.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/crc.hpp>
+#include <fstream>
+
+#include "config.hpp"
+#include "host/base/heartbeat.hpp"
+#include "host/batch/reading.hpp"
+#include "host/io/json.hpp"
+
+namespace tallywalk {
+namespace {
+
+using Crc = boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true>;
+/// Its tables are equal whatever the order of their keys.
+using Unordered = nlohmann::json;
+
+std::string file_checksum(const std::filesystem::path& path) {
+  std::ifstream file;
+  if (std::error_code error; std::filesystem::is_regular_file(path, error)) {
+    file.open(path, std::ios::binary);
+  }
+  Crc crc;
+  std::string piece(1 << 20, 0);
+  while (file) {
+    file.read(piece.data(), std::ssize(piece));
+    crc.process_bytes(piece.data(), file.gcount());
+    heartbeat();
+  }
+  if (!file.is_open() || !file.eof()) {
+    throw InputError(
+        fmt::format("{} cannot be read again, as a saved or shared run needs", path.string()), "",
+        "give an ordinary file");
+  }
+  return fmt::format("{:016x}", crc.checksum());
+}
+
+/// Null if the text is no JSON, or nests so deeply that walking it could exhaust the stack.
+template <class Tree>
+Tree parsed(std::string_view text) {
+  const auto limit_depth = [](int depth, auto /*event*/, Tree& /*value*/) { return depth < 32; };
+  Tree tree = Tree::parse(text, limit_depth, false);
+  return tree.is_object() ? tree : Tree();
+}
+
+/// The dotted key of the first difference, or nothing.
+std::optional<std::string> first_difference(const Unordered& a, const Unordered& b) {
+  if (a == b) {
+    return std::nullopt;
+  }
+  if (!a.is_object() || !b.is_object()) {
+    return "";
+  }
+  for (const Unordered* side : {&a, &b}) {
+    for (const auto& entry : side->items()) {
+      const std::string& key = entry.key();
+      if (const auto inner =
+              first_difference(a.value(key, Unordered()), b.value(key, Unordered()))) {
+        return inner->empty() ? key : key + "." + *inner;
+      }
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::uint64_t checksum(std::string_view bytes) {
+  Crc crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return crc.checksum();
+}
+
+std::string make_label(const Understanding& study, std::uint64_t size) {
+  const Json& values = study.document->values();
+  Json label = {{"format", result_format},
+                {"version", project_version},
+                {"sampler_version", sampler_version},
+                {"seed", values.value("seed", Json())},
+                {"size", study.sampled ? size : 0},
+                {"study", values},
+                {"swept", Json::array()},
+                {"inputs", Json::object()}};
+  if (study.sweep) {
+    for (const auto& [name, axis] : study.sweep->axes()) {
+      label["swept"].push_back(name);
+    }
+  }
+  for (const auto& [name, path] : study.document->inputs().paths()) {
+    label["inputs"][name] = file_checksum(path);
+  }
+  return json_text(std::move(label));
+}
+
+Kinship kinship(std::string_view their_text, std::string_view our_text) {
+  auto theirs = parsed<Unordered>(their_text);
+  auto ours = parsed<Unordered>(our_text);
+  if (!theirs["study"].is_object() || !theirs["size"].is_number_unsigned()) {
+    return {"results with a damaged description"};
+  }
+  if (theirs["format"] != ours["format"]) {
+    return {"results in another format"};
+  }
+  for (const char* size : {"trajectories", "chains"}) {
+    theirs["study"].erase(size);
+    ours["study"].erase(size);
+  }
+  if (const auto key = first_difference(theirs["study"], ours["study"])) {
+    return {fmt::format("another study's results (its {} differs)", *key)};
+  }
+  if (const auto file = first_difference(theirs["inputs"], ours["inputs"])) {
+    return {fmt::format("results from other data ({} has changed)", *file)};
+  }
+  if (theirs["swept"] != ours["swept"]) {
+    return {"another study's results (its sweep has another order)"};
+  }
+  if (theirs["size"] > ours["size"]) {
+    return {fmt::format("this study with a larger sample ({})", theirs["size"].dump())};
+  }
+  const bool is_reference = theirs["size"] == 0 && ours["size"] != 0;
+  if (theirs["sampler_version"] != ours["sampler_version"] && !is_reference) {
+    return {"the work of another version of the samplers, which draws other numbers"};
+  }
+  return {"", is_reference, theirs["size"] == ours["size"]};
+}
+
+std::string Manifest::json() const {
+  Json json = Json::parse(label);
+  json["files"] = files;
+  json["source"] = {{"path", path}, {"text", text}, {"overrides", overrides}};
+  return json_text(std::move(json)) + "\n";
+}
+
+Manifest Manifest::parse(const std::string& text) {
+  try {
+    Json json = parsed<Json>(text);
+    const Json source = json.at("source");
+    Manifest manifest{"", json.at("files"), source.at("text"), source.at("path"),
+                      source.at("overrides")};
+    json.erase("files");
+    json.erase("source");
+    manifest.label = json_text(std::move(json));
+    return manifest;
+  } catch (const Json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace tallywalk

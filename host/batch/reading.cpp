@@ -1,0 +1,126 @@
+#include "host/batch/reading.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "host/io/json.hpp"
+#include "host/io/kinds.hpp"
+
+namespace tallywalk {
+namespace {
+
+Study read_study(StudyReader& reader) {
+  std::vector<std::string> names;
+  for (const Kind& kind : kinds) {
+    names.emplace_back(kind.name);
+  }
+  return kinds[reader.require("kind", R"("birth-death")").choice(names)].read(reader);
+}
+
+/// Columns without a name or without a number, such as row numbers and labels, are left out.
+Sweep sweep_of_rows(const DataTable& table, std::vector<std::string>& notes) {
+  std::vector<Sweep::Axis> columns;
+  for (std::size_t k = 0; k < table.names.size(); ++k) {
+    if (table.names[k].empty()) {
+      continue;
+    }
+    if (std::ranges::all_of(table.columns[k], [](double x) { return std::isnan(x); })) {
+      notes.push_back(
+          fmt::format("The sweep's column {} has no numbers, and is left out.", table.names[k]));
+    } else {
+      columns.emplace_back(table.names[k], table.numbers(k));
+    }
+  }
+  return Sweep::table(std::move(columns));
+}
+
+Sweep read_sweep(StudyReader& reader, const Value& sweep, std::vector<std::string>& notes) {
+  if (sweep.is_text()) {
+    return sweep_of_rows(read_data_table(reader.file(sweep)), notes);
+  }
+  if (!sweep.is_table()) {
+    sweep.fail("a table of grids, or the name of a CSV file");
+  }
+  std::vector<Sweep::Axis> axes;
+  std::uint64_t room = max_sweep_points;
+  for (const std::string& name : sweep.names()) {
+    const Value grid = *sweep.find(name);
+    if (grid.is_text()) {
+      grid.fail("a list of numbers, or { from, to, count }",
+                "the study's own keys go above [sweep]");
+    }
+    axes.emplace_back(name, grid.grid(max_sweep_points));
+    if ((room /= axes.back().second.size()) == 0) {
+      break;  // The sweep refuses these, and needs no more.
+    }
+  }
+  return Sweep::grid(std::move(axes));
+}
+
+}  // namespace
+
+StudySource::StudySource(std::string given_text, const std::filesystem::path& path,
+                         std::vector<std::string> given_overrides)
+    : text(std::move(given_text)), overrides(std::move(given_overrides)), document(text, path) {
+  for (const std::string& assignment : overrides) {
+    document.set(assignment);
+  }
+}
+
+StudyReading::StudyReading(const StudySource& source, bool sampled)
+    : written_(source.document), sampled_(sampled), base_(written_) {
+  base_.forget_inputs();
+  StudyReader reader(base_, sampled);
+  const auto sweep = reader.find("sweep");
+  if (!sweep) {
+    return;
+  }
+  sweep_ = std::make_shared<Sweep>(read_sweep(reader, *sweep, sweep_notes_));
+  base_.values().erase("sweep");
+  reader.get("parameters", "{}").names();  // Throws unless they are a table.
+  for (const auto& [name, values] : sweep_->axes()) {
+    if (base_.was_set("parameters." + name)) {
+      throw InputError(fmt::format("{} is swept, so setting it has no effect", name),
+                       "parameters." + name, fmt::format("set sweep.{} instead", name));
+    }
+  }
+}
+
+StudyDocument StudyReading::document_at(std::uint64_t point) const {
+  StudyDocument document(base_);
+  if (sweep_) {
+    Json& parameters = document.values()["parameters"];
+    for (std::size_t k = 0; const double value : sweep_->values(point)) {
+      parameters[sweep_->axes()[k++].first] = value;
+    }
+  }
+  return document;
+}
+
+Study StudyReading::study_at(std::uint64_t point) const {
+  StudyDocument document = document_at(point);
+  StudyReader reader(document, sampled_);
+  return read_study(reader);
+}
+
+Understanding StudyReading::understand(std::uint64_t point) const {
+  const auto document = std::make_shared<StudyDocument>(document_at(point));
+  StudyReader reader(*document, sampled_);
+  read_study(reader);
+  if (!sweep_) {
+    return {document, nullptr, sampled_, reader.review_parameters()};
+  }
+  std::vector<std::string> swept;
+  for (const auto& [name, values] : sweep_->axes()) {
+    swept.push_back(name);
+  }
+  // A table may have columns for other uses.
+  std::vector<std::string> notes = reader.review_parameters(swept, sweep_->is_grid());
+  notes.insert(notes.end(), sweep_notes_.begin(), sweep_notes_.end());
+  document->values()["parameters"] = base_.values().at("parameters");
+  document->values()["sweep"] = written_.values().at("sweep");
+  return {document, sweep_, sampled_, std::move(notes)};
+}
+
+}  // namespace tallywalk

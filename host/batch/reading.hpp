@@ -1,0 +1,51 @@
+// Reads a study file, and the study at each point of its sweep.
+#pragma once
+
+#include "host/io/study_document.hpp"
+#include "tallywalk/study_file.hpp"
+
+namespace tallywalk {
+
+/// A study as it was given, from which it can be read again.
+struct StudySource {
+  StudySource(std::string given_text, const std::filesystem::path& path,
+              std::vector<std::string> given_overrides);
+
+  std::string text;
+  std::vector<std::string> overrides;
+  StudyDocument document;
+};
+
+/// A study as it was understood.
+struct Understanding {
+  /// With the defaults filled in.
+  std::shared_ptr<const StudyDocument> document;
+  std::shared_ptr<const Sweep> sweep;
+  bool sampled = true;
+  std::vector<std::string> notes = {};
+};
+
+/// One reading of a study's input files. Its errors are not yet located.
+class StudyReading {
+ public:
+  StudyReading(const StudySource& source, bool sampled);
+
+  /// Null for a plain study.
+  const Sweep* sweep() const { return sweep_.get(); }
+  /// Any thread may call this.
+  Study study_at(std::uint64_t point) const;
+  /// The study at `point` must be valid.
+  Understanding understand(std::uint64_t point) const;
+
+ private:
+  StudyDocument document_at(std::uint64_t point) const;
+
+  const StudyDocument& written_;
+  bool sampled_;
+  /// Without the sweep.
+  StudyDocument base_;
+  std::shared_ptr<const Sweep> sweep_;
+  std::vector<std::string> sweep_notes_;
+};
+
+}  // namespace tallywalk

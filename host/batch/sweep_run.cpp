@@ -1,0 +1,217 @@
+#include "host/batch/sweep_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/batch/jobs.hpp"
+#include "host/run/scheduler.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// Bonferroni's correction, after which a right sweep has a point that disagrees as rarely as a
+/// right study does.
+void correct(Verdict& verdict, std::uint64_t points) {
+  if (verdict.p_value) {
+    verdict.p_value = std::min(1.0, *verdict.p_value * static_cast<double>(points));
+    if (verdict.status == Verdict::Status::disagrees && *verdict.p_value > Verdict::level) {
+      verdict = {Verdict::Status::agrees, verdict.p_value};
+    }
+  }
+}
+
+}  // namespace
+
+void SweepTotals::Census::add(std::uint64_t point, const std::string& why) {
+  ++count;
+  if (point < first) {
+    first = point;
+    reason = why;
+  }
+}
+
+void SweepTotals::add(const PointSummary& point) {
+  work_ += point.work;
+  if (!point.error.empty()) {
+    ++failed_;
+    failures_[point.index] = point.error;
+    if (failures_.size() > SweepOutcome::max_failures_listed) {
+      failures_.erase(std::prev(failures_.end()));
+    }
+  }
+  has_convergence_ = has_convergence_ || point.convergence;
+  if (point.convergence == Convergence::Status::failed) {
+    unconverged_.add(point.index, "");
+  }
+  if (point.verdict && !point.verdict->p_value) {
+    unchecked_.add(point.index, point.verdict->reason);
+  } else if (point.verdict && (!least_likely_ || std::pair(point.verdict->p_value, point.index) <
+                                                     std::pair(least_likely_->verdict->p_value,
+                                                               least_likely_->index))) {
+    least_likely_ = point;
+  }
+  for (const Figure& figure : point.figures) {
+    add_columns(figure);
+  }
+}
+
+void SweepTotals::add_columns(const Figure& figure) {
+  if (std::isnan(figure.sampled) && std::isnan(figure.exact)) {
+    return;
+  }
+  auto found = std::ranges::find(columns_, figure.name, &FigureColumns::name);
+  if (found == columns_.end()) {
+    found = columns_.insert(found, {figure.name});
+  }
+  found->sampled |= !std::isnan(figure.sampled);
+  found->standard_error |= !std::isnan(figure.standard_error);
+  found->exact |= !std::isnan(figure.exact);
+}
+
+std::vector<Figure> SweepTotals::figures_of(const PointSummary& point) const {
+  std::vector<Figure> figures;
+  figures.reserve(columns_.size());
+  for (const FigureColumns& column : columns_) {
+    const auto found = std::ranges::find(point.figures, column.name, &Figure::name);
+    figures.push_back(found == point.figures.end() ? Figure{column.name} : *found);
+  }
+  return figures;
+}
+
+Verdict SweepTotals::verdict() const {
+  if (!least_likely_) {
+    return {.reason = unchecked_.count > 0 ? unchecked_.reason : "every point failed"};
+  }
+  Verdict verdict = *least_likely_->verdict;
+  verdict.reason =
+      verdict.status == Verdict::Status::disagrees
+          ? fmt::format("at {}, {}", sweep_.describe(least_likely_->index), verdict.reason)
+          : "";
+  return verdict;
+}
+
+SweepOutcome SweepTotals::outcome(RunInfo run) const {
+  SweepOutcome outcome;
+  outcome.points = sweep_.size();
+  outcome.failed = failed_;
+  for (const auto& [point, error] : failures_) {
+    outcome.failures.push_back(fmt::format("at {}: {}", sweep_.describe(point), error));
+  }
+  const auto note = [&](std::uint64_t count, const char* trait, std::uint64_t first,
+                        const std::string& reason) {
+    outcome.notes.push_back(fmt::format("{} of {} points {}, the first at {}{}{}.", count,
+                                        sweep_.size(), trait, sweep_.describe(first),
+                                        reason.empty() ? "" : ": ", reason));
+  };
+  if (failed_ > 0) {
+    note(failed_, "failed", failures_.begin()->first, "");
+  }
+  if (unchecked_.count > 0) {
+    note(unchecked_.count, "went unchecked", unchecked_.first, unchecked_.reason);
+  }
+  if (unconverged_.count > 0) {
+    note(unconverged_.count, "did not converge", unconverged_.first, "");
+  }
+  if (sampled_) {
+    outcome.verdict = verdict();
+    run.work = work_;
+    outcome.run = std::move(run);
+  }
+  return outcome;
+}
+
+void PointRecorder::serve(Plan& plan) {
+  plan.fail = [this](std::uint64_t point, Error& error) { return fail(point, error); };
+  // A shard that has only a slice of its point leaves the rest to the merge.
+  if (plan.goal.count() == plan.exemplar->size()) {
+    plan.finish = [this](std::uint64_t point, const Job& job, const Counted& counted) {
+      return finish(point, job, *counted.tally);
+    };
+  }
+}
+
+Words PointRecorder::finish(std::uint64_t point, const Job& job, const Tally& tally) {
+  std::optional<Result> result;
+  try {
+    result = job.finish(tally);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const DeviceError&) {
+    throw;
+  } catch (Error& error) {
+    return fail(point, error);
+  }
+  Outcome& base = outcome(*result);
+  std::optional<double> own_p_value;
+  if (base.verdict) {
+    own_p_value = base.verdict->p_value;
+    correct(*base.verdict, sweep.size());
+  }
+  if (sampled) {
+    base.run = {.method = job.method(), .work = tally.work};
+  }
+  PointSummary summary = point_summary(*result);
+  summary.index = point;
+  summary.work = tally.work;
+  return publish(std::move(summary), std::move(result), own_p_value);
+}
+
+Words PointRecorder::fail(std::uint64_t point, Error& error) {
+  if (locate) {
+    locate(error);
+  }
+  return publish({.index = point, .error = error.what()}, {}, {});
+}
+
+Words PointRecorder::publish(PointSummary summary, std::optional<Result> result,
+                             std::optional<double> own_p_value) {
+  PointRecord record{std::move(summary)};
+  if (write) {
+    write(record, result ? &*result : nullptr, own_p_value);
+  }
+  if (on_point) {
+    const std::uint64_t point = record.summary.index;
+    const std::lock_guard lock(callback_mutex);
+    on_point({point, sweep.parameters(point), std::move(result), record.summary.error});
+  }
+  return record.words();
+}
+
+std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
+                                      const PointCallback& on_point, Options options,
+                                      Peers* ranks) {
+  options.backend = sampled ? options.backend : Backend::cpu;
+  const auto study_at = [&](std::uint64_t point) {
+    return study.study_at(study.sweep.parameters(point));
+  };
+  std::optional<Jobs> jobs;
+  together(ranks,
+           [&] { cancellable(options, [&] { jobs.emplace(&study.sweep, study_at, sampled); }); });
+  Plan plan = jobs->plan();
+  PointRecorder recorder{study.sweep, sampled, on_point};
+  recorder.serve(plan);
+  SweepTotals totals(study.sweep, sampled);
+  plan.receive = [&](std::uint64_t /*point*/, const Words& record) {
+    totals.add(PointRecord::read_summary(record));
+  };
+  const RunInfo info = run_plan(plan, options, ranks);
+  return place_among(ranks).rank == 0 ? std::optional(totals.outcome(info)) : std::nullopt;
+}
+
+SweepOutcome run(const SweepStudy& study, const PointCallback& on_point, const Options& options) {
+  return *run_sweep(study, true, on_point, options, nullptr);
+}
+
+SweepOutcome exact(const SweepStudy& study, const PointCallback& on_point, const Options& options) {
+  return *run_sweep(study, false, on_point, options, nullptr);
+}
+
+SweepResult run(const SweepStudy& study, const Options& options) {
+  std::vector<PointResult> results(study.sweep.size());
+  const auto collect = [&](PointResult point) { results[point.index] = std::move(point); };
+  return {run(study, collect, options), std::move(results)};
+}
+
+}  // namespace tallywalk
