@@ -197,6 +197,7 @@ void ChainTables::lower_scores(const States& states) {
     for (const double value : values) {
       scores_.push_back(std::llround((value - low) / unit));
     }
+    scores_.push_back(0);
     plan_.scores = scores_.data();
   }
   plan_.score_shift = std::max(0, bits + step_bits - score_bits);

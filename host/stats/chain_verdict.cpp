@@ -33,7 +33,7 @@ Weights divided(const std::vector<std::uint64_t>& counts, double by) {
 template <class Test>
 double p_value_at_all_scales(Weights seen, Weights expected, Test test) {
   double least = 1;
-  double scales = 0;
+  int scales = 0;
   for (; seen.size() > 1 || scales == 0; ++scales) {
     const std::size_t size = seen.size();
     for (std::size_t k = 0; k < size; ++k) {

@@ -1,4 +1,4 @@
-// Counts what a batch of finite chains did, from the list of their states.
+// Counts the states of a batch of finite chains.
 
 /// The lanes of the widest batch.
 using ChainRow = CpuLanes<4>;
@@ -8,62 +8,79 @@ using RowWords = On<ChainRow, u32>;
 class StateCounter {
  public:
   explicit StateCounter(u32 states)
-      : states_(states), copy_bits_(states <= 2048 ? 2 : 0), counts_((states + 1) << copy_bits_) {}
+      : states_(states), copies_(states <= 2048 ? 4 : 1), counts_((states + 1) * copies_) {}
 
-  /// Neighbouring lanes count in different copies, so that they do not wait for each other.
-  TALLYWALK_INLINE RowWords keys(const RowWords& states, const MaskOn<ChainRow, u32>& held) const {
-    const RowWords keys = select(held, states, states_);
-    return is_small() ? keys : keys << copy_bits_ | (ChainRow::iota() & ((1U << copy_bits_) - 1));
+  /// Counts states one by one. Neighbouring lanes count in different copies, so that they do not
+  /// wait for each other.
+  struct Copies {
+    u64* counts[4];
+
+    template <int Size>
+    TALLYWALK_INLINE void add(const u32* states) const {
+      HWY_UNROLL(64)
+      for (int lane = 0; lane < Size; ++lane) {
+        ++counts[lane % 4][states[lane]];
+      }
+    }
+  };
+
+  bool counts_one_by_one() const { return ChainRow::count == 1 || states_ > 32; }
+
+  Copies copies() {
+    const u32 apart = copies_ > 1 ? states_ + 1 : 0;
+    return {{&counts_[0], &counts_[apart], &counts_[2 * apart], &counts_[3 * apart]}};
   }
 
-  /// `size` is a multiple of the lanes in a row. Overwrites the keys.
-  void add(u32* keys, int size) {
-    if (is_small()) {
-      add_by_comparing(keys, size);
+  /// `size` is a multiple of the lanes in a row.
+  void add(const u32* states, int size) {
+    if (!counts_one_by_one()) {
+      add_by_comparing(states, size);
       return;
     }
-    u64* const counts = counts_.data();
+    const Copies all = copies();
     for (int k = 0; k < size; k += ChainRow::count) {
-      TALLYWALK_UNROLL
-      for (int lane = 0; lane < ChainRow::count; ++lane) {
-        ++counts[keys[k + lane]];
-      }
+      all.add<ChainRow::count>(states + k);
     }
   }
 
   std::vector<u64> take() {
     std::vector<u64> totals(states_);
-    for (u32 k = 0; k < states_ << copy_bits_; ++k) {
-      totals[k >> copy_bits_] += std::exchange(counts_[k], 0);
+    for (u32 copy = 0; copy < copies_; ++copy) {
+      for (u32 state = 0; state < states_; ++state) {
+        totals[state] += std::exchange(counts_[copy * (states_ + 1) + state], 0);
+      }
     }
     return totals;
   }
 
  private:
-  bool is_small() const { return ChainRow::count > 1 && states_ <= 40; }
-
-  /// As bytes, a whole row is compared with a state at once.
-  void add_by_comparing(u32* keys, int size) {
+  /// As bytes, a whole row is compared with a state at once. Four states share each pass.
+  void add_by_comparing(const u32* states, int size) {
     namespace hn = hwy::HWY_NAMESPACE;
     const hn::ScalableTag<i32> words;
     const hn::ScalableTag<std::uint8_t> row;
     const hn::Rebind<std::uint8_t, decltype(words)> narrow;
-    auto* const bytes = reinterpret_cast<std::uint8_t*>(keys);
+    HWY_ALIGN std::uint8_t bytes[most_visits];
     for (int k = 0; k < size; k += hn::Lanes(words)) {
-      hn::StoreU(hn::DemoteTo(narrow, hn::LoadU(words, reinterpret_cast<i32*>(keys) + k)), narrow,
-                 bytes + k);
+      const auto wide = hn::LoadU(words, reinterpret_cast<const i32*>(states) + k);
+      hn::Store(hn::DemoteTo(narrow, wide), narrow, bytes + k);
     }
-    for (u32 state = 0; state < states_; ++state) {
-      const auto wanted = hn::Set(row, state);
-      u64 found = 0;
+    for (u32 first = 0; first < states_; first += 4) {
+      u64 found[4] = {};
       for (int k = 0; k < size; k += hn::Lanes(row)) {
-        found += hn::CountTrue(row, hn::LoadU(row, bytes + k) == wanted);
+        TALLYWALK_UNROLL
+        for (u32 state = 0; state < 4; ++state) {
+          found[state] +=
+              hn::CountTrue(row, hn::Load(row, bytes + k) == hn::Set(row, first + state));
+        }
       }
-      counts_[state << copy_bits_] += found;
+      for (u32 state = first; state < std::min(first + 4, states_); ++state) {
+        counts_[state] += found[state - first];
+      }
     }
   }
 
   u32 states_;
-  int copy_bits_;
+  u32 copies_;
   std::vector<u64> counts_;
 };

@@ -17,12 +17,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 
-#include "kernels/cpu/chain_counters.inl"
-
 /// The Philox blocks of a stretch, over all its chains.
 constexpr int stretch_blocks = 512;
 constexpr int draw_stride = stretch_blocks + 16;
-constexpr int most_draws = 8 * stretch_blocks;
+constexpr int most_visits = 8 * stretch_blocks;
+
+#include "kernels/cpu/chain_counters.inl"
 
 struct Stretch {
   /// The first chain and the first step.
@@ -36,6 +36,8 @@ struct Stretch {
   u32* draws;
   /// The states at the beginning, then after each step.
   u32* states;
+  /// Set if the steps are to count their own visits, which they do while they wait for look-ups.
+  StateCounter* visits;
 
   u64 first_block() const { return begin.step >> block_bits; }
   int blocks() const {
@@ -78,6 +80,8 @@ HWY_NOINLINE void take_steps(const ChainPlan plan, const Stretch stretch) {
   }
   const int in_block = (1 << stretch.block_bits) - 1;
   const int skipped = static_cast<int>(stretch.begin.step & in_block);
+  const bool counts = stretch.visits != nullptr;
+  const auto visits = counts ? stretch.visits->copies() : StateCounter::Copies{};
   for (int t = 0; t < stretch.steps; ++t) {
     const u32* const from = stretch.draws + ((t + skipped) >> stretch.block_bits) * width +
                             ((t + skipped) & in_block) * draws_per_step(Step) * draw_stride;
@@ -88,6 +92,12 @@ HWY_NOINLINE void take_steps(const ChainPlan plan, const Stretch stretch) {
       chains[group].step(plan, draws, {stretch.begin.chain + lane, stretch.begin.step + t});
       store(chains[group].state, stretch.states + (t + 1) * width + lane);
     }
+    if (counts && t > 0) {
+      visits.add<width>(stretch.states + t * width);
+    }
+  }
+  if (counts) {
+    visits.add<width>(stretch.states + stretch.steps * width);
   }
 }
 
@@ -154,13 +164,21 @@ class CpuChains final : public ChainRunner {
     store(On<ChainRow, u64>(0), scores_.data());
   }
 
+  bool is_full() const { return live_ == static_cast<u32>(width_); }
+  bool steps_count() const { return is_full() && visits_.counts_one_by_one(); }
+
   /// Stretches end at multiples of their length, so the high word of their blocks never changes.
   void walk(u64 from, u64 to, bool counted, const std::function<void()>& pulse) {
     const u64 length = u64{stretch_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
     while (from < to) {
       const auto steps = static_cast<int>(std::min(to - from, length - (from & (length - 1))));
-      const Stretch stretch{{first_, from}, steps,         width_,
-                            block_bits_,    draws_.data(), states_.data()};
+      const Stretch stretch{{first_, from},
+                            steps,
+                            width_,
+                            block_bits_,
+                            draws_.data(),
+                            states_.data(),
+                            counted && steps_count() ? &visits_ : nullptr};
       (plan_.draw_bits == 16 ? fill_draws<16> : fill_draws<32>)(plan_.key, stretch);
       stepper_(plan_, stretch);
       if (counted) {
@@ -175,42 +193,62 @@ class CpuChains final : public ChainRunner {
     }
   }
 
-  /// The draws have been used, so their buffer takes the keys.
+  /// Of the `size` states that a stretch wrote. Its draws have been used, so their buffer is free.
   HWY_NOINLINE void count_visits(const int size) {
-    const u32* const before = states_.data();
-    const u32* const after = before + width_;
-    const auto live = (ChainRow::iota() & (width_ - 1)) < live_;
-    RowWords numbers = 0U;
-    u64 moves = 0;
-    int at = 0;
-    const auto count_row = [&](const MaskOn<ChainRow, u32>& held) HWY_ATTR {
-      const RowWords states = ChainRow::load(after + at);
-      store(visits_.keys(states, held), &draws_[at]);
-      numbers = select(held, numbers + states, numbers);
-      if (plan_.counts_moves) {
-        moves += count(held & !(states == ChainRow::load(before + at)));
-      }
-      if (plan_.scores != nullptr) {
-        add_to_scores(select(mask_for<u64>(held), gather(plan_.scores, bit_cast<i32>(states)), 0));
-      }
-      at += ChainRow::count;
-    };
-    while (at < size) {
-      count_row(at + ChainRow::count <= size ? live : live & (ChainRow::iota() < size - at));
+    const int whole = is_full() ? size - size % ChainRow::count : 0;
+    if (plan_.counts_moves) {
+      totals_.moves += count_moves(whole, size);
     }
-    if (plan_.scores == nullptr) {
-      add_to_scores(convert<u64>(numbers));
+    const u32* const visits = states_.data() + width_;
+    // What is not to be counted becomes the state after the last, whose score is 0.
+    int rounded = whole == size ? size : 0;
+    for (; rounded < size; rounded += ChainRow::count) {
+      store(select(held(rounded, size), ChainRow::load(visits + rounded), plan_.states),
+            &draws_[rounded]);
     }
-    totals_.moves += moves;
-    visits_.add(draws_.data(), at);
+    const u32* const keys = whole == size ? visits : draws_.data();
+    add_to_scores(keys, rounded);
+    if (!steps_count()) {
+      visits_.add(keys, rounded);
+    }
   }
 
-  TALLYWALK_INLINE void add_to_scores(const On<ChainRow, u64>& scores) {
-    store(ChainRow::load(scores_.data()) + scores, scores_.data());
+  /// The lanes of the row at `at` that hold a counted chain, and lie below `size`.
+  TALLYWALK_INLINE MaskOn<ChainRow, u32> held(int at, int size) const {
+    return ((ChainRow::iota() & (width_ - 1)) < live_) & (ChainRow::iota() < size - at);
+  }
+
+  /// All lanes are held up to `whole`.
+  TALLYWALK_INLINE u64 count_moves(int whole, int size) const {
+    const auto stayed = [&](int at) HWY_ATTR {
+      return ChainRow::load(&states_[at]) == ChainRow::load(&states_[at + width_]);
+    };
+    u64 moves = whole;
+    for (int at = 0; at < whole; at += ChainRow::count) {
+      moves -= count(stayed(at));
+    }
+    for (int at = whole; at < size; at += ChainRow::count) {
+      moves += count(held(at, size) & !stayed(at));
+    }
+    return moves;
+  }
+
+  TALLYWALK_INLINE void add_to_scores(const u32* keys, int size) {
+    On<ChainRow, u64> scores = ChainRow::load(scores_.data());
+    RowWords numbers = 0U;
+    for (int at = 0; at < size && plan_.scores == nullptr; at += ChainRow::count) {
+      const RowWords states = ChainRow::load(keys + at);
+      numbers = select(states == plan_.states, numbers, numbers + states);
+    }
+    for (int at = 0; at < size && plan_.scores != nullptr; at += ChainRow::count) {
+      scores = scores + gather(plan_.scores, bit_cast<i32>(ChainRow::load(keys + at)));
+    }
+    store(scores + convert<u64>(numbers), scores_.data());
   }
 
   void count_places(StateCounter& counter) {
-    store(counter.keys(ChainRow::load(states_.data()), ChainRow::iota() < live_), draws_.data());
+    store(select(ChainRow::iota() < live_, ChainRow::load(states_.data()), plan_.states),
+          draws_.data());
     counter.add(draws_.data(), ChainRow::count);
   }
 
@@ -230,7 +268,7 @@ class CpuChains final : public ChainRunner {
   }
 
   alignas(64) std::array<u32, 8 * draw_stride> draws_;
-  alignas(64) std::array<u32, most_draws + 2 * ChainRow::count> states_ = {};
+  alignas(64) std::array<u32, most_visits + 2 * ChainRow::count> states_ = {};
   alignas(64) std::array<u64, ChainRow::count> scores_;
   const ChainPlan plan_;
   const int block_bits_;

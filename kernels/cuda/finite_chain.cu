@@ -41,8 +41,12 @@ WalkKernel walk_kernel(const ChainPlan& plan) {
 WalkKernel counting_kernel(const ChainPlan& plan, u32 steps) {
   const bool packed = plan.step == ChainStep::dense && plan.states <= PackedVisits::most_states &&
                       plan.draw_bits == 16 && steps >= shortest_packed_stretch;
-  return packed ? walk_chains_kernel<ChainStep::dense, 16, PackedVisits>
-                : walk_kernel<ScatteredVisits>(plan);
+  if (packed) {
+    return walk_chains_kernel<ChainStep::dense, 16, PackedVisits>;
+  }
+  return plan.states <= most_near_states && plan.scores == nullptr
+             ? walk_kernel<SharedVisits>(plan)
+             : walk_kernel<ScatteredVisits>(plan);
 }
 
 class GpuChains final : public ChainRunner {

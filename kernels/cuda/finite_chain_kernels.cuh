@@ -3,8 +3,7 @@
 #pragma once
 
 #include "kernels/chain_runner.hpp"
-#include "kernels/cuda/reduce.cuh"
-#include "kernels/steps/one_lane.hpp"
+#include "kernels/cuda/chain_visits.cuh"
 
 namespace tallywalk::kernels::one_lane {
 
@@ -16,13 +15,6 @@ struct ChainBatch {
   u32 count;
   u32* states;
   u64* scores;
-};
-
-/// A histogram by state. A block counts the `size` states from `first` on in shared memory.
-struct StateCounts {
-  Counter* totals;
-  u32 first;
-  u32 size;
 };
 
 /// `moves`, then the sum of the scores, then that of their squares in three parts of 32 bits.
@@ -46,107 +38,6 @@ __device__ inline void add_warp_sum(Counter* total, Counter value) {
   }
 }
 
-/// All threads of a block construct and flush this together. It takes under 2^32 visits.
-class BlockCounts {
- public:
-  __device__ explicit BlockCounts(StateCounts counts) : counts_(counts) {
-    for (u32 k = threadIdx.x; k < counts_.size; k += blockDim.x) {
-      near()[k] = 0;
-    }
-    __syncthreads();
-  }
-
-  __device__ __forceinline__ void add(u32 state, u32 visits) const {
-    if (state - counts_.first < counts_.size) {
-      atomicAdd(near() + (state - counts_.first), visits);
-    } else {
-      atomicAdd(counts_.totals + state, Counter{visits});
-    }
-  }
-
-  __device__ void flush() const {
-    __syncthreads();
-    for (u32 k = threadIdx.x; k < counts_.size; k += blockDim.x) {
-      if (near()[k] != 0) {
-        atomicAdd(counts_.totals + counts_.first + k, Counter{near()[k]});
-      }
-    }
-  }
-
- private:
-  static __device__ __forceinline__ u32* near() {
-    extern __shared__ u32 near_counts[];
-    return near_counts;
-  }
-
-  StateCounts counts_;
-};
-
-__device__ __forceinline__ u64 score_of(const ChainPlan& plan, u32 state) {
-  return plan.scores != nullptr ? plan.scores[state] : state;
-}
-
-// Three ways to count one chain's visits. `finish` returns its score.
-
-struct UncountedVisits {
-  __device__ void add(const ChainPlan&, const BlockCounts&, u32) {}
-  __device__ void end_block(u32) {}
-  __device__ u64 finish(const ChainPlan&, const BlockCounts&) { return 0; }
-};
-
-struct ScatteredVisits {
-  u64 score = 0;
-
-  __device__ void add(const ChainPlan& plan, const BlockCounts& counts, u32 state) {
-    counts.add(state, 1);
-    score += score_of(plan, state);
-  }
-  __device__ void end_block(u32) {}
-  __device__ u64 finish(const ChainPlan&, const BlockCounts&) { return score; }
-};
-
-/// Up to eight states, in registers: four bits each for a block, a byte for 16 blocks, then a word.
-struct PackedVisits {
-  static constexpr u32 most_states = 8;
-  u32 nibbles = 0;
-  u32 bytes[2] = {};
-  u32 words[most_states] = {};
-
-  __device__ void add(const ChainPlan&, const BlockCounts&, u32 state) {
-    nibbles += 1U << 4 * state;
-  }
-
-  __device__ void end_block(u32 block) {
-    bytes[0] += nibbles & 0x0F0F0F0F;
-    bytes[1] += nibbles >> 4 & 0x0F0F0F0F;
-    nibbles = 0;
-    if (block % 16 == 15) {
-      widen();
-    }
-  }
-
-  __device__ void widen() {
-    TALLYWALK_UNROLL
-    for (u32 state = 0; state < most_states; ++state) {
-      words[state] += bytes[state % 2] >> 8 * (state / 2) & 0xFF;
-    }
-    bytes[0] = bytes[1] = 0;
-  }
-
-  __device__ u64 finish(const ChainPlan& plan, const BlockCounts& counts) {
-    widen();
-    u64 score = 0;
-    TALLYWALK_UNROLL
-    for (u32 state = 0; state < most_states; ++state) {
-      if (words[state] != 0) {
-        counts.add(state, words[state]);
-        score += words[state] * score_of(plan, state);
-      }
-    }
-    return score;
-  }
-};
-
 struct ChainLaunch {
   ChainPlan plan;
   ChainBatch batch;
@@ -157,57 +48,89 @@ struct ChainLaunch {
   Counter* sums;
 };
 
-/// Takes one chain through the stretch, and returns how often its state changed.
+/// Takes one chain through the stretch, a Philox block at a time.
 template <ChainStep Step, int DrawBits, class Visits>
-__device__ __forceinline__ u32 walk_chain(const ChainLaunch& launch, const BlockCounts& counts,
-                                          u32 item) {
-  constexpr u32 block_steps = 128 / DrawBits / draws_per_step(Step);
-  const ChainPlan& plan = launch.plan;
-  const u64 chain = launch.batch.first + item;
-  const u64 first_block = launch.first_step / block_steps;
-  const u32 begin = launch.first_step % block_steps;
-  const u32 end = begin + launch.steps;
-  typename ChainsFor<OneLane, Step>::Type chains(plan, launch.batch.states[item]);
-  Visits visits;
-  u32 moves = 0;
-  for (u32 b = 0; b * block_steps < end; ++b) {
-    const Block<OneLane> block =
-        philox<OneLane>({{static_cast<u32>(first_block) + b, static_cast<u32>(first_block >> 32),
-                          static_cast<u32>(chain), static_cast<u32>(chain >> 32)}},
-                        plan.key);
-    const auto take_steps = [&](u32 from, u32 to) {
-      TALLYWALK_UNROLL
-      for (u32 k = 0; k < block_steps; ++k) {
-        if (k >= from && k < to) {
-          const Lane<u32> draws[] = {
-              chain_draw(block, DrawBits, k * draws_per_step(Step)),
-              chain_draw(block, DrawBits, (k + 1) * draws_per_step(Step) - 1)};
-          const u32 before = chains.state.value;
-          chains.step(plan, draws, {chain, (first_block + b) * block_steps + k});
-          moves += chains.state.value != before ? 1 : 0;
-          visits.add(plan, counts, chains.state.value);
-        }
+class ChainWalk {
+ public:
+  __device__ ChainWalk(const ChainLaunch& launch, const BlockCounts& counts, u32 item)
+      : launch_(launch),
+        counts_(counts),
+        item_(item),
+        chains_(launch.plan, launch.batch.states[item]) {}
+
+  /// Returns how often the state changed.
+  __device__ __forceinline__ u32 run() {
+    const u32 begin = launch_.first_step % block_steps;
+    const u32 end = begin + launch_.steps;
+    for (u32 b = 0; b * block_steps < end; ++b) {
+      // Nearly all blocks are whole and need no leftovers. Their loop has no other branch.
+      Block<OneLane> block = draw_block(b);
+      const u32 whole_blocks = b > 0 || begin == 0 ? end / block_steps : 0;
+      for (; b + 1 < whole_blocks && !may_refine(block); block = draw_block(++b)) {
+        take_steps<false>(block, b, 0, block_steps);
       }
-    };
-    // A whole block, which is the rule, is compiled without the tests.
-    if (b > 0 && (b + 1) * block_steps <= end) {
-      take_steps(0, block_steps);
-    } else {
-      take_steps(b == 0 ? begin : 0, end - b * block_steps);
+      take_steps<true>(block, b, b == 0 ? begin : 0, end - b * block_steps);
     }
-    visits.end_block(b);
+    launch_.batch.states[item_] = chains_.state.value;
+    launch_.batch.scores[item_] += visits_.finish(launch_.plan, counts_);
+    return moves_;
   }
-  launch.batch.states[item] = chains.state.value;
-  launch.batch.scores[item] += visits.finish(plan, counts);
-  return moves;
-}
+
+ private:
+  using Chains = typename ChainsFor<OneLane, Step>::Type;
+  static constexpr u32 draws = draws_per_step(Step);
+  static constexpr u32 block_steps = 128 / DrawBits / draws;
+
+  __device__ u64 chain() const { return launch_.batch.first + item_; }
+  __device__ u64 first_block() const { return launch_.first_step / block_steps; }
+
+  __device__ __forceinline__ Block<OneLane> draw_block(u32 b) const {
+    return philox<OneLane>(
+        {{static_cast<u32>(first_block()) + b, static_cast<u32>(first_block() >> 32),
+          static_cast<u32>(chain()), static_cast<u32>(launch_.batch.first >> 32)}},
+        launch_.plan.key);
+  }
+
+  __device__ __forceinline__ bool may_refine(const Block<OneLane>& block) const {
+    u32 least = ~0U;
+    TALLYWALK_UNROLL
+    for (u32 k = 0; k < block_steps; ++k) {
+      least = min(least, chain_draw(block, DrawBits, k).value);
+    }
+    return Chains::may_refine(launch_.plan, least);
+  }
+
+  template <bool MayRefine>
+  __device__ __forceinline__ void take_steps(const Block<OneLane>& block, u32 b, u32 from, u32 to) {
+    TALLYWALK_UNROLL
+    for (u32 k = 0; k < block_steps; ++k) {
+      if (k >= from && k < to) {
+        const Lane<u32> words[] = {chain_draw(block, DrawBits, k * draws),
+                                   chain_draw(block, DrawBits, k * draws + draws - 1)};
+        const u32 before = chains_.state.value;
+        chains_.template step<MayRefine>(launch_.plan, words,
+                                         {chain(), (first_block() + b) * block_steps + k});
+        moves_ += chains_.state.value != before ? 1 : 0;
+        visits_.add(launch_.plan, counts_, chains_.state.value);
+      }
+    }
+    visits_.end_block(b);
+  }
+
+  const ChainLaunch& launch_;
+  const BlockCounts& counts_;
+  u32 item_;
+  Chains chains_;
+  Visits visits_;
+  u32 moves_ = 0;
+};
 
 template <ChainStep Step, int DrawBits, class Visits>
 __global__ __launch_bounds__(chain_threads, 4) void walk_chains_kernel(const ChainLaunch launch) {
   const BlockCounts counts(launch.visits);
   u32 moves = 0;
   for (u32 item = first_item(); item < launch.batch.count; item += item_stride()) {
-    moves += walk_chain<Step, DrawBits, Visits>(launch, counts, item);
+    moves += ChainWalk<Step, DrawBits, Visits>(launch, counts, item).run();
   }
   if constexpr (!is_same<Visits, UncountedVisits>) {
     counts.flush();

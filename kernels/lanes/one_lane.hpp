@@ -128,7 +128,7 @@ TALLYWALK_INLINE Lane<T> look_up(const T* table, int /*size*/, Lane<i32> index) 
 /// The same from several registers. The table goes on for `short_table` entries past its `size`.
 template <class T>
 TALLYWALK_INLINE Lane<T> look_up_padded(const T* table, int /*size*/, Lane<i32> index) {
-  return table[index.value];
+  return table[static_cast<u32>(index.value)];
 }
 
 /// The lesser of two integers.

@@ -29,7 +29,7 @@ struct AliasRows {
   i32 cell_count = 0;
   /// By slot, the distribution function of what the rounding left over, times 2^63.
   const u64* leftovers = nullptr;
-  /// Dense and band rows have 2^slot_bits slots.
+  /// Dense and band rows have 2^slot_bits slots, and sparse rows at most so many.
   i32 slot_bits = 0;
   u32 reach_back = 0;
   /// Sparse rows: the index of a row's first cell plus its number of slots, which is the lowest
@@ -65,7 +65,7 @@ struct ChainPlan {
 
   /// Whether to count the steps that change the state.
   bool counts_moves = false;
-  /// Theta as a whole number, by state. Null where the state's own number serves.
+  /// Theta as a whole number by state, and one more entry of 0. Null where a state's number serves.
   const u64* scores = nullptr;
   /// Shifts a chain's total score to under 2^40, so that the squares of all chains fit 128 bits.
   i32 score_shift = 0;

@@ -39,6 +39,12 @@ class TableChains {
   TableChains() = default;
   TALLYWALK_INLINE TableChains(const ChainPlan& /*plan*/, const Words& start) : state(start) {}
 
+  /// Whether a draw this low can go to the leftovers. If none can, `step<false>` need not look.
+  static TALLYWALK_INLINE bool may_refine(const ChainPlan& plan, u32 draw) {
+    return draw < 1U << plan.table.slot_bits;
+  }
+
+  template <bool MayRefine = true>
   TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, ChainMoment at) {
     const AliasRows& table = plan.table;
     constexpr int stride = Layout == ChainStep::sparse ? 1 : 0;
@@ -53,7 +59,7 @@ class TableChains {
     const Words low_bits = slots - 1U;
     const auto place = bit_cast<i32>(first | (draw & low_bits) << stride);
     Words slot = lesser(draw, look_up_padded(table.cells, table.cell_count, place)) & low_bits;
-    if (any(draw < slots)) [[unlikely]] {
+    if (MayRefine && any(draw < slots)) [[unlikely]] {
       slot = refine(plan, slot, bits_of(draw < slots), first >> stride, slots, at);
     }
     if constexpr (Layout == ChainStep::dense) {
@@ -98,8 +104,11 @@ class ProposingChains {
     gather_pair(plan.proposal.weights, bit_cast<i32>(state), mantissa_, exponent_);
   }
 
+  static TALLYWALK_INLINE bool may_refine(const ChainPlan& /*plan*/, u32 /*draw*/) { return false; }
+
   /// Two draws make a 64-bit fraction. Times the number of choices, its whole part is the choice
   /// and the rest is u. The move is accepted if u pi_i <= pi_j.
+  template <bool MayRefine = true>
   TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, ChainMoment /*at*/) {
     const ProposalRule& rule = plan.proposal;
     const On<L, u64> product = multiply_spread(spread(draws[0]), rule.choices) +

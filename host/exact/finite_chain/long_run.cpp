@@ -50,19 +50,17 @@ double balance_weights(const SparseRows& moves, std::vector<Scaled>& weights) {
 /// Iteration, for a large chain that mixes well: just the kind that elimination fills in.
 class Iteration {
  public:
-  Iteration(const Subchain& chain, RunError refusal)
-      : chain_(chain), budget_(2e9, std::move(refusal)) {}
+  explicit Iteration(const Subchain& chain) : chain_(chain) {}
 
-  /// Two starts must meet, or nearly separate parts would pass for settled.
+  /// Two starts must meet in every state, or nearly separate parts would pass for settled.
   std::vector<double> stationary() {
     std::vector<double> spread(chain_.exits.size(), 1.0 / static_cast<double>(chain_.exits.size()));
     std::vector<double> pointed(spread.size());
     pointed[0] = 1;
-    for (double gap = 1; gap > 1e-14;) {
+    const auto met = [](double a, double b) { return std::abs(a - b) <= 1e-13 * a + 1e-300; };
+    while (!std::ranges::equal(spread, pointed, met)) {
       advance(spread);
       advance(pointed);
-      gap = std::inner_product(spread.begin(), spread.end(), pointed.begin(), 0.0, std::plus(),
-                               [](double a, double b) { return std::abs(a - b); });
     }
     return shares_of({spread.begin(), spread.end()});
   }
@@ -98,12 +96,28 @@ class Iteration {
   }
 
   const Subchain& chain_;
-  Budget budget_;
+  Budget budget_{1e9, RunError("the chain mixes too slowly")};
 };
 
-constexpr const char* iterated_note =
-    "The chain is too large for elimination and was iterated, so its small probabilities are "
-    "accurate to about 1e-14, not to all their digits.";
+/// Calls `solve` with the chain's factors, or with its iteration. Elimination gets a short try
+/// first, and the whole budget only if the chain also mixes slowly.
+template <class Solve>
+auto by_either_method(const Subchain& part, Budget& budget, Solve solve) {
+  if (part.exits.size() > max_dense_states) {
+    try {
+      Budget short_try(2e7 + 10 * static_cast<double>(part.moves.entries()), RunError(""));
+      return solve(StateReduction(part, short_try));
+    } catch (const RunError&) {
+      budget.spend(1e8);
+    }
+    try {
+      return solve(Iteration(part));
+    } catch (const RunError&) {
+      budget.spend(2e8);
+    }
+  }
+  return solve(StateReduction(part, budget));
+}
 
 std::vector<double> stationary_law(const Subchain& part, Budget& budget, FiniteChainExact& exact) {
   std::vector<Scaled> weights;
@@ -112,15 +126,7 @@ std::vector<double> stationary_law(const Subchain& part, Budget& budget, FiniteC
   if (gap <= exactly_balanced) {
     return shares_of(weights);
   }
-  try {
-    return StateReduction(part, budget).stationary();
-  } catch (const RunError& refusal) {
-    std::vector<double> law = Iteration(part, refusal).stationary();
-    if (std::ranges::count(exact.notes, iterated_note) == 0) {
-      exact.notes.emplace_back(iterated_note);
-    }
-    return law;
-  }
+  return by_either_method(part, budget, [](auto&& method) { return method.stationary(); });
 }
 
 /// The states that the start can reach, in order.
@@ -158,13 +164,9 @@ double follow_transients(const Transitions& chain, const std::vector<std::uint32
   for (const std::uint32_t i : transient) {
     start.push_back(chain.model().start[i]);
   }
-  std::vector<Scaled> visits;
-  try {
-    Budget budget = reduction_budget();
-    visits = StateReduction(part, budget).visits(start);
-  } catch (const RunError& refusal) {
-    visits = Iteration(part, refusal).visits(start);
-  }
+  Budget budget = reduction_budget();
+  const std::vector<Scaled> visits =
+      by_either_method(part, budget, [&](auto&& method) { return method.visits(start); });
   Scaled steps;
   for (std::size_t place = 0; place < transient.size(); ++place) {
     steps += visits[place];

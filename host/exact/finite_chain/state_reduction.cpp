@@ -8,7 +8,6 @@
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t max_dense_states = 6000;
 constexpr std::size_t max_fill = std::size_t{1} << 25;
 /// The cost of updating an entry of a dense matrix, where that of a sparse one is 1.
 constexpr double dense_cost = 0.01;

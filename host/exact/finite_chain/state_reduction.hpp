@@ -24,6 +24,9 @@ struct Subchain {
   std::vector<double> exits;
 };
 
+/// The most states that are ever put in a dense matrix to be reduced.
+inline constexpr std::size_t max_dense_states = 6000;
+
 /// About ten seconds' worth, for all the reductions of one study.
 Budget reduction_budget();
 

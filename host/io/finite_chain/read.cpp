@@ -21,7 +21,31 @@ std::vector<double> read_numbers(const StudyReader& reader, const Value& list) {
   return numbers;
 }
 
+TransitionMatrix sparse_matrix(const StudyReader& reader, const Value& table) {
+  table.allow({"size", "rows", "columns", "values"});
+  TransitionMatrix matrix{.size = table.require("size", "2").count()};
+  const std::vector<Value> rows = table.require("rows", "[0, 1]").list();
+  const std::vector<Value> columns = table.require("columns", "[1, 0]").list();
+  const std::vector<double> values = read_numbers(reader, table.require("values", "[1, 1]"));
+  if (rows.size() != values.size() || columns.size() != values.size()) {
+    table.fail("a table of three lists of one length");
+  }
+  const auto index = [&](const Value& entry) {
+    if (entry.count() >= matrix.size) {
+      entry.fail(fmt::format("a number under {}", matrix.size), "rows and columns count from 0");
+    }
+    return static_cast<std::uint32_t>(entry.count());
+  };
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    matrix.entries.push_back({index(rows[k]), index(columns[k]), values[k]});
+  }
+  return matrix;
+}
+
 TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
+  if (value.is_table()) {
+    return sparse_matrix(reader, value);
+  }
   std::vector<std::vector<double>> rows;
   for (const Value& row : value.list()) {
     rows.push_back(read_numbers(reader, row));
@@ -99,7 +123,7 @@ DiscreteProposal read_proposal(StudyReader& reader) {
   const Value proposal = reader.get("proposal", R"("neighbour")");
   const std::string name = proposal.is_text() ? proposal.text() : "";
   DiscreteProposal built_in;
-  if (proposal.is_table()) {
+  if (proposal.is_table() && !proposal.has("values")) {
     proposal.allow({"width"});
     const std::int64_t width = reader.integer_formula(proposal.require("width", "10"));
     built_in = Neighbours{static_cast<std::uint64_t>(std::max<std::int64_t>(width, 0))};

@@ -62,7 +62,11 @@ std::string law_table(const FiniteChainResult& result) {
   if (laws.empty()) {
     return {};
   }
-  const std::vector<Run> runs = shown_states(result.states, *laws[0].second);
+  // What the chains missed of the target is shown too.
+  std::vector<double> either(result.states.size());
+  std::ranges::transform(*laws.front().second, *laws.back().second, either.begin(),
+                         [](double a, double b) { return (a + b) / 2; });
+  const std::vector<Run> runs = shown_states(result.states, either);
   Columns columns(evenly_picked(runs.size(), runs.size()));
   columns.add("state", [&](std::size_t k) {
     const auto name = [&](std::size_t i) {

@@ -60,7 +60,7 @@ FiniteChainResult reference(const std::shared_ptr<const ChainModel>& model,
   return result;
 }
 
-const ChainEnsemble& ready_to_sample(const ChainEnsemble& ensemble) {
+ChainEnsemble ready_to_sample(ChainEnsemble ensemble) {
   validate_for_sampling(ensemble);
   return ensemble;
 }
