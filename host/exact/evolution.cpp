@@ -20,6 +20,9 @@ constexpr double leak_tolerance = 1e-14;
 constexpr double trimmed = 1e-16;
 constexpr double rounding = 1e-14;
 
+/// As a share of the last time.
+constexpr double longest_sliver = 1e-14;
+
 /// Fills empty states, which would otherwise pass through slow subnormal numbers.
 constexpr double vacuum = 1e-100;
 
@@ -124,7 +127,9 @@ Evolution::Trial Evolution::attempt(double next_observation) {
   if (!process_->depends_on_time()) {
     return steady_step(rates_at(low, high, time_), end);
   }
-  const SmoothSpan span = smooth_span(*process_, low, high, time_, end);
+  const SmoothSpan span = smooth_span(*process_, low, high, time_, end, sliver_);
+  // Rounding can blur a jump over many slivers, as it does that of (10 + t > 10), so they grow.
+  sliver_ = span.sliver ? std::min(4 * (span.end - time_), longest_sliver * horizon_) : 0;
   budget_->spend(4 * span.evaluations * tabulation_cost(*process_, 1));
   return span.steady ? steady_step(rates_at(low, high, std::midpoint(time_, span.end)), span.end)
                      : varying_step(std::min(span.end, next_observation));

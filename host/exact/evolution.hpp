@@ -65,6 +65,7 @@ class Evolution {
   double stranded_ = 0;
 
   double step_ = 0;
+  double sliver_ = 0;
   std::int64_t margin_below_ = 16;
   std::int64_t margin_above_ = 16;
   /// `moving_` with its margins.

@@ -123,13 +123,19 @@ std::string add_quasi_stationary(const Process& process, const Reach& reach, con
     exact.quasi_stationary = mixture(reach, classes);
     return {};
   }
-  if (!reach.open() || std::isfinite(reach.return_time)) {
-    if (auto law = quasi_stationary_law(process, reach, start)) {
-      exact.quasi_stationary = to_law({std::move(*law)});
-      return {};
-    }
+  if (reach.open() && std::isinf(reach.return_time)) {
+    return "the survivors spread ever wider";
   }
-  return "the law of the survivors does not settle on the states within reach";
+  auto [law, change] = quasi_stationary_law(process, reach, start);
+  if (change > 1e-3) {
+    return "the law of the survivors does not settle within a million states";
+  }
+  if (change > settled_change) {
+    exact.notes.push_back(fmt::format(
+        "The quasi-stationary law settles slowly, and its total error is about {:.1g}.", change));
+  }
+  exact.quasi_stationary = to_law({std::move(law)});
+  return {};
 }
 
 }  // namespace

@@ -119,22 +119,19 @@ Piece slowest_mode(const RateTable& all, const Pieces& start) {
 
 }  // namespace
 
-std::optional<Piece> quasi_stationary_law(const Process& process, const Reach& reach,
-                                          const Pieces& start) {
-  Piece law = slowest_mode(reach.rates, start);
-  if (!reach.open()) {
-    return law;
-  }
+QuasiStationary quasi_stationary_law(const Process& process, const Reach& reach,
+                                     const Pieces& start) {
+  QuasiStationary found{slowest_mode(reach.rates, start), reach.open() ? 1.0 : 0.0};
   // Its tail is heavier than that of a stationary law, so it needs more states.
+  const std::int64_t first = reach.rates.first;
   const std::int64_t most = std::max(max_states, 2 * reach.rates.size());
-  for (std::int64_t states = 2 * reach.rates.size(); states <= most; states *= 2) {
-    const RateTable rates = tabulate(process, law.first, law.first + states - 1);
-    const Piece before = std::exchange(law, slowest_mode(rates, start));
-    if (difference(before, law) < 1e-8) {
-      return law;
-    }
+  for (std::int64_t states = 2 * reach.rates.size();
+       states <= most && found.change > settled_change; states *= 2) {
+    const RateTable rates = tabulate(process, first, first + states - 1);
+    const Piece before = std::exchange(found.law, slowest_mode(rates, start));
+    found.change = difference(before, found.law);
   }
-  return std::nullopt;
+  return found;
 }
 
 }  // namespace tallywalk

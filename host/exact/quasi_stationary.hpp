@@ -1,15 +1,21 @@
 // The limit of the law given that the process has not been absorbed.
 #pragma once
 
-#include <optional>
-
 #include "host/exact/reach.hpp"
 
 namespace tallywalk {
 
-/// For a process that is sure to be absorbed, but not at once. Nothing if the law does not settle
-/// as more states are taken in.
-std::optional<Piece> quasi_stationary_law(const Process& process, const Reach& reach,
-                                          const Pieces& start);
+struct QuasiStationary {
+  Piece law;
+  /// How much the law last changed as more states were taken in.
+  double change = 0;
+};
+
+/// A `change` under this counts as none.
+inline constexpr double settled_change = 1e-8;
+
+/// For a process that is sure to be absorbed, but not at once.
+QuasiStationary quasi_stationary_law(const Process& process, const Reach& reach,
+                                     const Pieces& start);
 
 }  // namespace tallywalk

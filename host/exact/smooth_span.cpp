@@ -120,8 +120,8 @@ struct Courses {
 
 class SpanSearch {
  public:
-  SpanSearch(const Process& process, double from, double to)
-      : process_(process), from_(from), span_{to, true} {}
+  SpanSearch(const Process& process, double from, double to, double sliver)
+      : process_(process), from_(from), sliver_(sliver), span_{to, true} {}
 
   /// Shortens the span until it is smooth for these states, halving their range where that helps.
   void fit(std::int64_t low, std::int64_t high) {
@@ -155,10 +155,11 @@ class SpanSearch {
 
   /// Bisects on the bits of the end, which are ordered as the times are.
   Course shorten(const Interval& states) {
-    constexpr std::int64_t sliver = 8;
+    constexpr std::int64_t roundings = 8;
     auto bad = std::bit_cast<std::int64_t>(span_.end);
-    auto good = std::min(std::bit_cast<std::int64_t>(from_) + sliver, bad);
+    auto good = std::min(std::bit_cast<std::int64_t>(from_ + sliver_) + roundings, bad);
     Course found = course(states, std::bit_cast<double>(good));
+    span_.sliver |= found > Course::smooth;
     while (found <= Course::smooth && bad - good > 1) {
       const std::int64_t middle = good + (bad - good) / 2;
       const Course trial = course(states, std::bit_cast<double>(middle));
@@ -171,14 +172,15 @@ class SpanSearch {
 
   const Process& process_;
   double from_;
+  double sliver_;
   SmoothSpan span_;
 };
 
 }  // namespace
 
 SmoothSpan smooth_span(const Process& process, std::int64_t low, std::int64_t high, double from,
-                       double to) {
-  SpanSearch search(process, from, to);
+                       double to, double sliver) {
+  SpanSearch search(process, from, to, sliver);
   search.fit(low, high);
   return search.span();
 }

@@ -145,9 +145,11 @@ TEST(ForwardInTime, FollowsATimetable) {
 
 TEST(ForwardInTime, FollowsASwitchThatDependsOnTheState) {
   // State 0 opens at t = 0, state 1 at t = 1, and the others after the end.
-  const auto exact = solve({"t > n"}, {.initial = 0, .times = {2}});
-  EXPECT_NEAR(exact.distribution[0].at(1), std::exp(-1), 1e-11);
-  EXPECT_EQ(exact.distribution[0].last(), 2);
+  for (const char* birth : {"t > n", "n + 10 < 10 + t"}) {
+    const auto exact = solve({birth}, {.initial = 0, .times = {2}});
+    EXPECT_NEAR(exact.distribution[0].at(1), std::exp(-1), 1e-11);
+    EXPECT_EQ(exact.distribution[0].last(), 2);
+  }
 }
 
 TEST(ForwardInTime, AChangeOfClockLeavesTheLawAlone) {
