@@ -47,15 +47,11 @@ BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
   if (!ensemble.transitions.empty()) {
     add_transitions(process, ensemble.transitions, exact);
   }
-  if (exact.first_passage || ensemble.stationary) {
-    const Pieces start = start_pieces(ensemble.initial);
-    const Reach reach = find_reach(process, start);
-    if (exact.first_passage) {
-      add_first_passage(reach, start, exact);
-    }
-    if (ensemble.stationary) {
-      add_long_run(process, reach, start, exact);
-    }
+  if (exact.first_passage) {
+    add_first_passage(process, ensemble.initial, exact);
+  }
+  if (ensemble.stationary) {
+    add_long_run(process, start_pieces(ensemble.initial), exact);
   }
   return exact;
 }

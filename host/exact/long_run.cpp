@@ -140,8 +140,8 @@ std::string add_quasi_stationary(const Process& process, const Reach& reach, con
 
 }  // namespace
 
-void add_long_run(const Process& process, const Reach& reach, const Pieces& start,
-                  BirthDeathExact& exact) {
+void add_long_run(const Process& process, const Pieces& start, BirthDeathExact& exact) {
+  const Reach reach = find_reach(process, start);
   if (!reach.obstacle.empty()) {
     exact.notes.push_back(fmt::format(
         "The stationary and quasi-stationary laws are not computed: {}.", reach.obstacle));

@@ -7,7 +7,6 @@ namespace tallywalk {
 
 /// Adds the stationary and quasi-stationary laws and the distances to `exact`, which has its laws
 /// by time, or notes that say why there are none.
-void add_long_run(const Process& process, const Reach& reach, const Pieces& start,
-                  BirthDeathExact& exact);
+void add_long_run(const Process& process, const Pieces& start, BirthDeathExact& exact);
 
 }  // namespace tallywalk

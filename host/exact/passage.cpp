@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "host/exact/start.hpp"
+#include "host/exact/transitions.hpp"
+
 namespace tallywalk {
 namespace {
+
+constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 /// The passage from a state to its neighbour on one side.
 struct Crossing {
@@ -51,8 +56,42 @@ void sweep(const RateTable& rates, const Pieces& start, bool down, Crossing cros
   }
 }
 
+/// The mean time to extinction where deaths are at least as fast as births. A family is alive with
+/// a chance u that falls as u' = -u (death - birth + birth u), so this integrates the chance that
+/// any is alive over u. In log(u/(1 - u)), the trapezoid rule is exact to rounding.
+double mean_extinction_time(double birth, double death, Founders founders) {
+  if (birth == death || founders.count == 0) {
+    return founders.count == 0 ? 0 : std::numeric_limits<double>::infinity();
+  }
+  constexpr double spacing = 0.25;
+  constexpr double depth = 40;
+  const double lowest = std::log((death - birth) / death / (1 + founders.count)) - depth;
+  double sum = 0;
+  for (int k = 0; depth - k * spacing > lowest; ++k) {
+    const double odds = std::exp(depth - k * spacing);
+    const double u = odds / (1 + odds);
+    const double alive = -std::expm1(-founders.count * (founders.poisson ? u : std::log1p(odds)));
+    sum += alive / (1 + odds) / (death - birth + birth * u);
+  }
+  return spacing * sum;
+}
+
+/// Each family dies out with chance min(1, mu/lambda). Given that, its larger rate is that of death.
+Trap linear_extinction(const LinearRates& rates, const Start& start) {
+  const auto [birth, death] = std::minmax(rates.lambda, rates.mu);
+  const double escape = (death - rates.mu) / death;
+  const double log_each = escape < 0.5 ? std::log1p(-escape) : std::log(rates.mu / death);
+  Trap zero;
+  for (auto [founders, weight] : start_terms(start)) {
+    const Wide chance = weight * Wide::exp(founders.count * (founders.poisson ? -escape : log_each));
+    founders.count *= founders.poisson ? rates.mu / death : 1;
+    zero.chance = zero.chance + chance;
+    zero.time = zero.time + chance * mean_extinction_time(birth, death, founders);
+  }
+  return zero;
+}
+
 void record(PassageTime& passage, Wide chance, Wide time) {
-  const double undefined = std::numeric_limits<double>::quiet_NaN();
   passage.probability = std::min(1.0, static_cast<double>(chance));
   passage.mean = chance.is_zero() ? undefined : static_cast<double>(time / chance);
   passage.log_mean = chance.is_zero() ? undefined : log(time / chance);
@@ -66,7 +105,7 @@ void find_arrivals(const Reach& reach, const Pieces& start, std::vector<Trap>& t
   sweep(reach.rates, start, false, {}, traps);
 }
 
-void add_first_passage(const Reach& reach, const Pieces& start, BirthDeathExact& exact) {
+void add_first_passage(const Process& process, const Start& start, BirthDeathExact& exact) {
   FirstPassage& passage = *exact.first_passage;
   passage.cdf.resize(exact.times.size());
   std::vector<Trap> traps;
@@ -74,15 +113,21 @@ void add_first_passage(const Reach& reach, const Pieces& start, BirthDeathExact&
     std::ranges::transform(passage.cdf, end.cdf, passage.cdf.begin(),
                            [](double a, double b) { return std::min(a + b, 1.0); });
     traps.push_back({end.state, end.state});
-    end.probability = end.mean = end.log_mean = std::numeric_limits<double>::quiet_NaN();
+    end.probability = end.mean = end.log_mean = undefined;
   }
-  if (!reach.obstacle.empty()) {
-    passage.probability = passage.mean = passage.log_mean = passage.ends.front().mean;
-    exact.notes.push_back(fmt::format(
-        "The chance of ever stopping and its mean time are not computed: {}.", reach.obstacle));
-    return;
+  if (const auto linear = closed_form_rates(process); linear && linear->mu > 0) {
+    traps.front() = linear_extinction(*linear, start);
+  } else {
+    const Pieces pieces = start_pieces(start);
+    const Reach reach = find_reach(process, pieces);
+    if (!reach.obstacle.empty()) {
+      passage.probability = passage.mean = passage.log_mean = undefined;
+      exact.notes.push_back(fmt::format(
+          "The chance of ever stopping and its mean time are not computed: {}.", reach.obstacle));
+      return;
+    }
+    find_arrivals(reach, pieces, traps);
   }
-  find_arrivals(reach, start, traps);
   Trap either;
   for (std::size_t k = 0; k < traps.size(); ++k) {
     record(passage.ends[k], traps[k].chance, traps[k].time);

@@ -22,6 +22,6 @@ struct Trap {
 void find_arrivals(const Reach& reach, const Pieces& start, std::vector<Trap>& traps);
 
 /// Completes `exact.first_passage`, whose ends have their states and their `cdf`.
-void add_first_passage(const Reach& reach, const Pieces& start, BirthDeathExact& exact);
+void add_first_passage(const Process& process, const Start& start, BirthDeathExact& exact);
 
 }  // namespace tallywalk

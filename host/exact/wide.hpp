@@ -13,6 +13,12 @@ class Wide {
  public:
   Wide(double value = 0) : Wide(value, 0) {}
 
+  static Wide exp(double power) {
+    const double steps = std::round(power / (bits * std::numbers::ln2));
+    const double rest = std::clamp(power - steps * (bits * std::numbers::ln2), -200.0, 200.0);
+    return {std::exp(rest), static_cast<std::int64_t>(steps)};
+  }
+
   /// 0 or infinity outside the range of a double.
   explicit operator double() const {
     return std::ldexp(mantissa_,

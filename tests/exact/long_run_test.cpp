@@ -28,7 +28,7 @@ auto geometric_from(double first, double ratio) {
 TEST(FirstPassage, DeathsAloneTakeTheHarmonicNumber) {
   const FirstPassage found = passage({"0", "n"}, 4, {0});
   EXPECT_EQ(found.probability, 1);
-  EXPECT_DOUBLE_EQ(found.mean, 1 + 1 / 2.0 + 1 / 3.0 + 1 / 4.0);
+  EXPECT_NEAR(found.mean, 1 + 1 / 2.0 + 1 / 3.0 + 1 / 4.0, 1e-14);
   EXPECT_NEAR(found.cdf[0], std::pow(1 - std::exp(-1), 4), 1e-15);
 }
 
@@ -56,6 +56,19 @@ TEST(FirstPassage, AGrowingPopulationMayEscape) {
   EXPECT_NEAR(passage({"2*n", "n"}, PoissonStart{3}, {0}).probability, std::exp(-1.5), 1e-14);
 }
 
+TEST(FirstPassage, RecurrenceMatchesTheClosedForm) {
+  for (const LinearRates rates : {LinearRates{2, 1}, {0.99, 1}, {0, 3}}) {
+    for (const Start& start : {Start{2000}, {PoissonStart{3}}, {WeightedStart{{0, 7}, {1, 9}}}}) {
+      const FirstPassage truth = passage(BirthDeath::linear(rates), start, {0});
+      const FirstPassage found = passage(disguised(rates), start, {0});
+      EXPECT_NEAR(found.probability, truth.probability, 1e-14);
+      EXPECT_NEAR(found.mean / truth.mean, 1, 1e-12);
+    }
+  }
+  EXPECT_NEAR(passage({"0", "n"}, 1'000'000'000, {0}, 0).mean,
+              std::log(1e9) + std::numbers::egamma + 5e-10, 1e-13);
+}
+
 TEST(FirstPassage, ADistantCeilingMakesExtinctionSureHoweverLate) {
   const FirstPassage found = passage({"2*n*(1 - n/1e5)", "n"}, 10, {0});
   EXPECT_EQ(found.probability, 1);
@@ -67,7 +80,7 @@ TEST(FirstPassage, ADistantCeilingMakesExtinctionSureHoweverLate) {
 }
 
 TEST(FirstPassage, BalancedRatesAreDecidedByTheirTails) {
-  const FirstPassage critical = passage({"n", "n"}, 5, {0});
+  const FirstPassage critical = passage({"abs(n)", "n"}, 5, {0});
   EXPECT_EQ(critical.probability, 1);
   EXPECT_TRUE(std::isinf(critical.mean) && std::isinf(critical.log_mean));
   // The odds of death over birth multiply to 2/((n + 1)(n + 2)), whose sum is 2.
