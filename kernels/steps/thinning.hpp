@@ -38,6 +38,8 @@ struct ThinningPlan {
   double from = 0;
   double until = 0;
   StopStates stops;
+  /// 0 if nothing can ever happen there, which spares the extinct their way through the pieces.
+  double absorbing = -1;
   u32 max_events = 0;
   /// For each interval.
   u32 max_rounds = 0;

@@ -16,7 +16,8 @@ TALLYWALK_INLINE auto cell_of(const V& state) {
 
 template <class L>
 TALLYWALK_INLINE void hold_at_stops(const ThinningPlan& plan, ThinnedWalkers<L>& walkers) {
-  const auto stopped = (walkers.state == plan.stops.first) | (walkers.state == plan.stops.second);
+  const auto stopped = (walkers.state == plan.stops.first) | (walkers.state == plan.stops.second) |
+                       (walkers.state == plan.absorbing);
   walkers.time = select(stopped, plan.until, walkers.time);
 }
 

@@ -11,7 +11,7 @@ namespace tallywalk {
 namespace {
 
 /// One direct draw costs about as much as this many events.
-constexpr double events_per_draw = 30;
+constexpr double events_per_draw = 50;
 
 /// A state of `stop_at` that the process could reach and leave again between two observations.
 std::optional<std::int64_t> missable_stop(const LinearRates& rates, const Ensemble& ensemble) {

@@ -53,7 +53,10 @@ struct Thinning {
         start(ensemble.initial, key),
         rates(lower_formulas(std::array{as_formula(process.birth(), "birth"),
                                         as_formula(process.death(), "death")})),
-        bounds(process, {start.lowest(), start.highest()}, goal_of(ensemble, rates)) {}
+        bounds(process, {start.lowest(), start.highest()}, goal_of(ensemble, rates)) {
+    const Interval at_zero = RateRanges(process).over({0, 0}, {0, ensemble.times.back()})[0];
+    extinction_lasts = at_zero.low == 0 && at_zero.high == 0 && !at_zero.maybe_undefined;
+  }
 
   ThinningPlan plan(const kernels::IntervalStreams& streams, const BoundsTable& table) const {
     const auto max_events =
@@ -63,6 +66,7 @@ struct Thinning {
             .from = streams.observation == 0 ? 0 : ensemble.times[streams.observation - 1],
             .until = ensemble.times[streams.observation],
             .stops = stop_states(ensemble),
+            .absorbing = extinction_lasts ? 0.0 : -1.0,
             .max_events = max_events,
             .max_rounds = std::max(max_events, std::uint32_t{1} << 24)};
   }
@@ -98,6 +102,7 @@ struct Thinning {
   BatchStartTable start;
   kernels::Program rates;
   RateBounds bounds;
+  bool extinction_lasts = false;
 };
 
 class ThinningWorker final : public BatchWorker {
