@@ -43,16 +43,10 @@ class BandFiller {
       fill(rates, edges.subspan(edges.size() / 2));
       return;
     }
-    std::array<RatePair, band_cells> cells{};
     for (int cell = 0; cell < band_cells; ++cell) {
-      if (const StateRange states = common(states_of(band_, cell, cell), reach_);
-          states.first <= states.last) {
-        int splits = 64;
-        cells[cell] = bounded(rates, states, spell, splits);
-      }
-    }
-    for (int cell = 0; cell < band_cells; ++cell) {
-      append(cells[cell], cells[cell == 0 ? 1 : cell - 1]);
+      const StateRange states = common(states_of(band_, cell, cell), reach_);
+      int splits = 64;
+      append(states.first <= states.last ? bounded(rates, states, spell, splits) : RatePair{});
     }
   }
 
@@ -74,26 +68,14 @@ class BandFiller {
     return {hull(below[0], above[0]), hull(below[1], above[1])};
   }
 
-  void append(const RatePair& pair, const RatePair& neighbour) {
+  void append(const RatePair& pair) {
     const auto doubtful = [&](const Interval& rate) {
       return rate.maybe_undefined || rate.low < 0 || rate.high > goal_.highest_rate();
     };
     const bool suspect = std::ranges::any_of(pair, doubtful);
     for (const Interval& rate : pair) {
-      bounds_.push_back({suspect ? -rounding_of_zero(pair, neighbour) : scaled(rate.low, -1),
-                         scaled(rate.high, 1)});
+      bounds_.push_back({suspect ? -1 : scaled(rate.low, -1), scaled(rate.high, 1)});
     }
-  }
-
-  /// r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms the size of the rates nearby.
-  float rounding_of_zero(const RatePair& pair, const RatePair& neighbour) const {
-    double size = 0;
-    for (const Interval& rate : {pair[0], pair[1], neighbour[0], neighbour[1]}) {
-      for (const double end : {std::abs(rate.low), std::abs(rate.high)}) {
-        size = end <= goal_.highest_rate() ? std::max(size, end) : size;
-      }
-    }
-    return std::max(scaled(size * 0x1p-42, 1), std::numeric_limits<float>::min());
   }
 
   /// In events per horizon, and moved to the given side by more than a float's rounding.
@@ -109,6 +91,34 @@ class BandFiller {
   const BoundsGoal& goal_;
   std::vector<FloatPair>& bounds_;
 };
+
+/// Sets how far below 0 a band's suspect rates may be and still count as 0. Rounding makes
+/// r*n - r*n^2/K miss 0 at n = K, and 0.7 - 0.07*t at t = 10, by a few parts in 2^53 of the rates
+/// in the states below, or at other times.
+void allow_for_rounding(std::span<FloatPair> bounds, std::span<const double> edges) {
+  const std::size_t pieces = edges.size() - 1;
+  for (std::size_t cell = 0; cell < band_cells; ++cell) {
+    const auto size_in = [&](std::size_t piece) {
+      double size = 0;
+      for (std::size_t k = cell == 0 ? 0 : 2 * cell - 2; k < 2 * cell + 2; ++k) {
+        const float high = bounds[2 * band_cells * piece + k].second;
+        size += std::isfinite(high) ? high : 0;
+      }
+      return size;
+    };
+    double usual = 0;
+    for (std::size_t piece = 0; piece < pieces; ++piece) {
+      usual += size_in(piece) * ((edges[piece + 1] - edges[piece]) / edges.back());
+    }
+    for (std::size_t piece = 0; piece < pieces; ++piece) {
+      if (const auto pair = bounds.subspan(2 * (band_cells * piece + cell), 2); pair[0].first < 0) {
+        const auto least = static_cast<float>(-0x1p-42 * (usual + size_in(piece)) - 0x1p-126);
+        pair[0].first = least;
+        pair[1].first = least;
+      }
+    }
+  }
+}
 
 /// The states between the nearest states of `stop_at` that have all the starts between them.
 StateRange reach_of(const Process& process, StateRange starts) {
@@ -128,6 +138,7 @@ void BoundsTable::add_band(int band, const RateRanges& rates, StateRange reach,
   const std::vector<double> edges =
       states.first <= states.last ? divide_time(rates, states, goal) : std::vector{0, goal.horizon};
   BandFiller(band, reach, goal, bounds_).fill(rates, edges);
+  allow_for_rounding(std::span(bounds_).subspan(2 * band_cells * ends_.size()), edges);
   first_pieces_[band] = static_cast<int>(ends_.size());
   ends_.insert(ends_.end(), edges.begin() + 1, edges.end());
   ends_.back() = infinity;
