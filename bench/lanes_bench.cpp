@@ -4,8 +4,6 @@
 #include <array>
 #include <string>
 
-#include "tests/support/distributions.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/lanes_bench.cpp"
 #include <hwy/foreach_target.h>
@@ -16,21 +14,19 @@ HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 namespace {
 
-#include "tests/support/distributions.inl"
-
 constexpr int values = 1024;
 
 void count_values(benchmark::State& state) {
   state.counters["per_second"] = {values, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-void time_draws(benchmark::State& state, Variate variate, double a, double b) {
+void time_draws(benchmark::State& state, Family family, double a, double b) {
   using L = CpuLanes<1>;
   auto stream = Stream<L>::open({1}, 0, Purpose::steps);
   std::array<double, values> draws{};
   for ([[maybe_unused]] auto iteration : state) {
     for (int k = 0; k < values; k += L::count) {
-      store(draw_variate<On<L, double>>(variate, stream, a, b), &draws[k]);
+      store(draw_from<On<L, double>>(family, stream, a, b), &draws[k]);
     }
     benchmark::DoNotOptimize(draws);
   }
@@ -70,9 +66,9 @@ namespace {
 HWY_EXPORT(time_draws);
 HWY_EXPORT(time_quick_normals);
 
-void add_draws(const std::string& name, Variate variate, double a, double b = 0) {
+void add_draws(const std::string& name, Family family, double a, double b = 0) {
   benchmark::RegisterBenchmark(("draw/" + name).c_str(), [=](benchmark::State& state) {
-    HWY_DYNAMIC_DISPATCH(time_draws)(state, variate, a, b);
+    HWY_DYNAMIC_DISPATCH(time_draws)(state, family, a, b);
   });
 }
 
@@ -97,17 +93,17 @@ const bool registered = [] {
   benchmark::RegisterBenchmark("draw/quick_normal", [](benchmark::State& state) {
     HWY_DYNAMIC_DISPATCH(time_quick_normals)(state);
   });
-  add_draws("normal", Variate::normal, 0, 1);
-  add_draws("exponential", Variate::exponential, 1);
-  add_draws("gamma(0.3)", Variate::gamma, 0.3, 1);
-  add_draws("gamma(5)", Variate::gamma, 5, 1);
-  add_draws("beta(2,5)", Variate::beta, 2, 5);
-  add_draws("poisson(3)", Variate::poisson, 3);
-  add_draws("poisson(47)", Variate::poisson, 47);
-  add_draws("poisson(48)", Variate::poisson, 48);
-  add_draws("poisson(1e9)", Variate::poisson, 1e9);
-  add_draws("binomial(20,0.3)", Variate::binomial, 20, 0.3);
-  add_draws("binomial(1e9,0.3)", Variate::binomial, 1e9, 0.3);
+  add_draws("normal", Family::normal, 0, 1);
+  add_draws("exponential", Family::exponential, 1);
+  add_draws("gamma(0.3)", Family::gamma, 0.3, 1);
+  add_draws("gamma(5)", Family::gamma, 5, 1);
+  add_draws("beta(2,5)", Family::beta, 2, 5);
+  add_draws("poisson(3)", Family::poisson, 3);
+  add_draws("poisson(47)", Family::poisson, 47);
+  add_draws("poisson(48)", Family::poisson, 48);
+  add_draws("poisson(1e9)", Family::poisson, 1e9);
+  add_draws("binomial(20,0.3)", Family::binomial, 20, 0.3);
+  add_draws("binomial(1e9,0.3)", Family::binomial, 1e9, 0.3);
   return true;
 }();
 

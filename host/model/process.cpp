@@ -38,15 +38,17 @@ double RateFunction::raw(std::int64_t n, double t) const {
 
 double RateFunction::operator()(std::int64_t n, double t) const {
   const double rate = raw(n, t);
-  // r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope.
-  if (formula_ && n > 0 && rate < 0) {
-    const double slope = raw(n - 1, t) - rate;
-    constexpr double roundings = 8 * std::numeric_limits<double>::epsilon();
-    if (std::isfinite(slope) && -rate <= roundings * static_cast<double>(n) * slope) {
-      return 0;
-    }
+  if (!formula_ || !(rate < 0)) {
+    return rate;
   }
-  return rate;
+  const auto rounding_of = [&](double size) {
+    return std::isfinite(size) && -rate <= 8 * std::numeric_limits<double>::epsilon() * size;
+  };
+  // r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope, and
+  // 0.7 - 0.07*t at t = 10 by a few of its earlier values.
+  const bool root_in_n = n > 0 && rounding_of(static_cast<double>(n) * (raw(n - 1, t) - rate));
+  const bool root_in_t = t > 0 && (rounding_of(raw(n, 0)) || rounding_of(2 * raw(n, t / 2)));
+  return root_in_n || root_in_t ? 0 : rate;
 }
 
 std::optional<Line> RateFunction::line() const {

@@ -6,24 +6,19 @@
 #include "kernels/cuda/compiled_kernel.cuh"
 #include "kernels/cuda/compiler.hpp"
 #include "kernels/steps/one_lane.hpp"
-#include "tests/support/distributions.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/same_bits.hpp"
 
 namespace tallywalk::kernels::one_lane {
 namespace {
 
-#include "tests/support/distributions.inl"
 #include "tests/support/everything_on_lanes.inl"
 
 using GpuLanes = GpuTest;
 
 std::string kernel_source() {
-  const auto text = [](const std::string& name) {
-    return read_text_file("tests/support/" + name, 1 << 20);
-  };
-  return text("distributions.hpp") + "namespace tallywalk::kernels::one_lane {" +
-         text("distributions.inl") + text("everything_on_lanes.inl") + R"(
+  return "namespace tallywalk::kernels::one_lane {" +
+         read_text_file("tests/support/everything_on_lanes.inl", 1 << 20) + R"(
     extern "C" __global__ void everything(const double* values, double* results) {
       const u64 k = blockIdx.x * blockDim.x + threadIdx.x;
       compute_everything(k, values[blockIdx.x], values[threadIdx.x], results + k * results_per_lane);

@@ -6,7 +6,6 @@
 #include <boost/math/distributions/poisson.hpp>
 #include <functional>
 
-#include "tests/support/distributions.hpp"
 #include "tests/support/same_bits.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,29 +17,40 @@
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 
-#include "tests/support/distributions.inl"
-
 using L = CpuLanes<1>;
 using V = On<L, double>;
 
 /// Stream k draws `repeats` times with the parameters a[k] and b[k], whose size is a multiple
 /// of 64. The streams' numbers cross 2^32.
-std::vector<double> draw_many(Variate variate, const std::vector<double>& a,
+std::vector<double> draw_many(Family family, const std::vector<double>& a,
                               const std::vector<double>& b, int repeats) {
   std::vector<double> draws(a.size() * repeats);
   for (std::size_t k = 0; k < a.size(); k += L::count) {
     auto stream = Stream<L>::open({2027}, 0xfffffff5 + k, Purpose::steps);
     for (int repeat = 0; repeat < repeats; ++repeat) {
-      store(draw_variate(variate, stream, L::load(&a[k]), L::load(&b[k])),
+      store(draw_from(family, stream, L::load(&a[k]), L::load(&b[k])),
             &draws[repeat * a.size() + k]);
     }
   }
   return draws;
 }
 
-std::vector<double> log_density_at(Variate variate, double x, double a, double b) {
+/// Mixes of the quick variates: the two normals of a pair, and an exponential.
+std::vector<double> draw_quickly(float first, float second, float exponential) {
+  std::vector<double> draws(1 << 20);
+  for (std::size_t k = 0; k < draws.size(); k += L::count) {
+    const Block<L> block = Stream<L>::open({2027}, k, Purpose::steps).next();
+    const NormalPair<L> pair = quick_normal_pair(block.word[0], block.word[1]);
+    store(convert<double>(pair.first * first + pair.second * second +
+                          quick_exponential(block.word[2]) * exponential),
+          &draws[k]);
+  }
+  return draws;
+}
+
+std::vector<double> log_density_at(Family family, double x, double a, double b) {
   std::vector<double> lanes(L::count);
-  store(variate_log_density<V>(variate, x, a, b), lanes.data());
+  store(log_density_of<V>(family, x, a, b), lanes.data());
   return {lanes[0]};
 }
 
@@ -53,6 +63,7 @@ HWY_AFTER_NAMESPACE();
 namespace tallywalk::kernels {
 
 HWY_EXPORT(draw_many);
+HWY_EXPORT(draw_quickly);
 HWY_EXPORT(log_density_at);
 
 namespace {
@@ -64,13 +75,21 @@ constexpr double level = 1e-5;
 constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-Values sample(Variate variate, double a, double b = 0, int repeats = 4096) {
-  return HWY_DYNAMIC_DISPATCH(draw_many)(variate, Values(64, a), Values(64, b), repeats);
+Values sample(Family family, double a, double b = 0, int repeats = 4096) {
+  return HWY_DYNAMIC_DISPATCH(draw_many)(family, Values(64, a), Values(64, b), repeats);
 }
 
-double log_density(Variate variate, double x, double a, double b = 0) {
+Values quick_normals(float first, float second) {
+  return HWY_DYNAMIC_DISPATCH(draw_quickly)(first, second, 0);
+}
+
+Values quick_exponentials() {
+  return HWY_DYNAMIC_DISPATCH(draw_quickly)(0, 0, 1);
+}
+
+double log_density(Family family, double x, double a, double b = 0) {
   return same_on_every_instruction_set(
-      [&] { return HWY_DYNAMIC_DISPATCH(log_density_at)(variate, x, a, b); })[0];
+      [&] { return HWY_DYNAMIC_DISPATCH(log_density_at)(family, x, a, b); })[0];
 }
 
 /// Pearson's test, on the cells that end at `cuts`, pooled until each expects 20 draws.
@@ -124,33 +143,30 @@ double fit_counts(const Values& draws, const Law& law, double most = inf) {
 }
 
 TEST(Distributions, NormalsFit) {
-  EXPECT_GT(fit_normal(sample(Variate::normal, 3, 0.5), 3, 0.5), level);
-  EXPECT_GT(fit_normal(sample(Variate::quick_first_normal, 0, 0, 30'000), 0, 1), level);
-  EXPECT_GT(fit_normal(sample(Variate::quick_second_normal, 0, 0, 30'000), 0, 1), level);
-  EXPECT_GT(fit_normal(sample(Variate::quick_normal_sum, 0), 0, std::sqrt(2.0)), level);
-  EXPECT_GT(
-      fit(sample(Variate::lognormal, 1, 2), cuts([](double z) { return std::exp(1 + 2 * z); }),
-          [](double x) { return normal_cdf((std::log(x) - 1) / 2); }),
-      level);
+  EXPECT_GT(fit_normal(sample(Family::normal, 3, 0.5), 3, 0.5), level);
+  EXPECT_GT(fit_normal(quick_normals(1, 0), 0, 1), level);
+  EXPECT_GT(fit_normal(quick_normals(0, 1), 0, 1), level);
+  EXPECT_GT(fit_normal(quick_normals(1, 1), 0, std::sqrt(2.0)), level);
+  EXPECT_GT(fit(sample(Family::lognormal, 1, 2), cuts([](double z) { return std::exp(1 + 2 * z); }),
+                [](double x) { return normal_cdf((std::log(x) - 1) / 2); }),
+            level);
 }
 
 TEST(Distributions, TheTestOfFitCatchesTwoPercent) {
-  EXPECT_LT(fit_normal(sample(Variate::normal, 3, 0.51), 3, 0.5), level);
-  EXPECT_LT(fit_counts(sample(Variate::poisson, 5.1), math::poisson(5)), level);
+  EXPECT_LT(fit_normal(sample(Family::normal, 3, 0.51), 3, 0.5), level);
+  EXPECT_LT(fit_counts(sample(Family::poisson, 5.1), math::poisson(5)), level);
 }
 
 TEST(Distributions, UniformsAndExponentialsFit) {
   EXPECT_GT(
-      fit(sample(Variate::uniform, -1.5e308, 1.5e308), cuts([](double z) { return z * 3e307; }),
+      fit(sample(Family::uniform, -1.5e308, 1.5e308), cuts([](double z) { return z * 3e307; }),
           [](double x) { return x / 1.5e308 / 2 + 0.5; }),
       level);
   const Values waits = cuts([](double z) { return -std::log(normal_cdf(-z)); });
   EXPECT_GT(
-      fit(sample(Variate::exponential, 2), waits, [](double x) { return -std::expm1(-2 * x); }),
+      fit(sample(Family::exponential, 2), waits, [](double x) { return -std::expm1(-2 * x); }),
       level);
-  EXPECT_GT(
-      fit(sample(Variate::quick_exponential, 0), waits, [](double x) { return -std::expm1(-x); }),
-      level);
+  EXPECT_GT(fit(quick_exponentials(), waits, [](double x) { return -std::expm1(-x); }), level);
 }
 
 TEST(Distributions, QuickVariatesKeepTheirBounds) {
@@ -173,29 +189,29 @@ TEST(Distributions, GammasFitFromTinyShapesToHugeOnes) {
     const auto quantile = [=](double z) {
       return std::max(1e-300, math::gamma_p_inv(shape, normal_cdf(z)) / 3);
     };
-    EXPECT_GT(fit(sample(Variate::gamma, shape, 3), cuts(quantile),
+    EXPECT_GT(fit(sample(Family::gamma, shape, 3), cuts(quantile),
                   [=](double x) { return math::gamma_p(shape, 3 * x); }),
               level)
         << shape;
   }
-  EXPECT_GT(fit_normal(sample(Variate::gamma, 1e18, 1), 1e18, 1e9), level);
+  EXPECT_GT(fit_normal(sample(Family::gamma, 1e18, 1), 1e18, 1e9), level);
 }
 
 TEST(Distributions, BetasFit) {
   for (const auto& [a, b] : {std::pair{0.5, 0.5}, {1e-3, 3e-3}, {0.1, 40}, {2, 5}, {300, 0.7}}) {
     const auto logistic = [](double z) { return 1 / (1 + std::exp(-z * std::abs(z))); };
-    EXPECT_GT(fit(sample(Variate::beta, a, b), cuts(logistic),
+    EXPECT_GT(fit(sample(Family::beta, a, b), cuts(logistic),
                   [a = a, b = b](double x) { return math::ibeta(a, b, x); }),
               level)
         << a << ", " << b;
   }
-  EXPECT_GT(fit(sample(Variate::beta, 1e-310, 3e-310), {0.5}, [](double) { return 0.75; }), level);
-  EXPECT_GT(fit_normal(sample(Variate::beta, 5e15, 5e15), 0.5, 5e-9), level);
+  EXPECT_GT(fit(sample(Family::beta, 1e-310, 3e-310), {0.5}, [](double) { return 0.75; }), level);
+  EXPECT_GT(fit_normal(sample(Family::beta, 5e15, 5e15), 0.5, 5e-9), level);
 }
 
 TEST(Distributions, PoissonsFitOnBothSidesOfTheSwitch) {
   for (const double mean : {1e-3, 0.7, 12.0, 47.99, 48.0, 61.5, 1000.3, 3e6}) {
-    EXPECT_GT(fit_counts(sample(Variate::poisson, mean), math::poisson(mean)), level) << mean;
+    EXPECT_GT(fit_counts(sample(Family::poisson, mean), math::poisson(mean)), level) << mean;
   }
 }
 
@@ -208,20 +224,19 @@ TEST(Distributions, BinomialsFit) {
                              {1e6, 1e-5},
                              {1e6, 0.9999},
                              {1e6, 0.4}}) {
-    EXPECT_GT(fit_counts(sample(Variate::binomial, n, p), math::binomial(n, p), n), level)
+    EXPECT_GT(fit_counts(sample(Family::binomial, n, p), math::binomial(n, p), n), level)
         << n << ", " << p;
   }
   for (const double mean : {3.0, 100.0}) {
-    EXPECT_GT(fit_counts(sample(Variate::binomial, 1e15, mean * 1e-15), math::poisson(mean)),
-              level);
+    EXPECT_GT(fit_counts(sample(Family::binomial, 1e15, mean * 1e-15), math::poisson(mean)), level);
   }
 }
 
 // Skewness is under 1e-7 here, so the normal law is a fair reference.
 TEST(Distributions, HugeCountsFitDownToTheirLastDigits) {
-  for (const auto& [variate, a, mean, variance] :
-       {std::tuple{Variate::poisson, 1e15, 1e15, 1e15}, {Variate::binomial, 8e15, 2e15, 1.5e15}}) {
-    Values draws = sample(variate, a, 0.25);
+  for (const auto& [family, a, mean, variance] :
+       {std::tuple{Family::poisson, 1e15, 1e15, 1e15}, {Family::binomial, 8e15, 2e15, 1.5e15}}) {
+    Values draws = sample(family, a, 0.25);
     EXPECT_GT(fit_normal(draws, mean, std::sqrt(variance)), level);
     for (double& k : draws) {
       k = std::fmod(k, 8);
@@ -261,33 +276,33 @@ TEST(Distributions, TheHatCoversEveryCountLaw) {
 }
 
 TEST(Distributions, DegenerateLawsGiveTheirOnlyValue) {
-  EXPECT_EQ(sample(Variate::poisson, 0, 0, 1), Values(64, 0));
-  EXPECT_EQ(sample(Variate::binomial, 1e15, 0, 1), Values(64, 0));
-  EXPECT_EQ(sample(Variate::binomial, 1e15, 1, 1), Values(64, 1e15));
-  EXPECT_EQ(sample(Variate::binomial, 0, 0.3, 1), Values(64, 0));
-  EXPECT_EQ(sample(Variate::normal, 2, 0, 1), Values(64, 2));
-  EXPECT_EQ(sample(Variate::uniform, 0.1, 0.1, 1), Values(64, 0.1));
+  EXPECT_EQ(sample(Family::poisson, 0, 0, 1), Values(64, 0));
+  EXPECT_EQ(sample(Family::binomial, 1e15, 0, 1), Values(64, 0));
+  EXPECT_EQ(sample(Family::binomial, 1e15, 1, 1), Values(64, 1e15));
+  EXPECT_EQ(sample(Family::binomial, 0, 0.3, 1), Values(64, 0));
+  EXPECT_EQ(sample(Family::normal, 2, 0, 1), Values(64, 2));
+  EXPECT_EQ(sample(Family::uniform, 0.1, 0.1, 1), Values(64, 0.1));
 }
 
 TEST(Distributions, InvalidParametersGiveNaN) {
-  for (const auto& [variate, a, b] : {std::tuple{Variate::normal, 0.0, -1.0},
-                                      {Variate::normal, inf, 1},
-                                      {Variate::lognormal, 0, nan},
-                                      {Variate::uniform, 1, 0},
-                                      {Variate::uniform, 0, inf},
-                                      {Variate::exponential, 0, 0},
-                                      {Variate::gamma, 0, 1},
-                                      {Variate::gamma, nan, 1},
-                                      {Variate::gamma, inf, 1},
-                                      {Variate::gamma, 1, -1},
-                                      {Variate::beta, 1, 0},
-                                      {Variate::poisson, -1, 0},
-                                      {Variate::poisson, inf, 0},
-                                      {Variate::binomial, 2.5, 0.5},
-                                      {Variate::binomial, 3, 1.5},
-                                      {Variate::binomial, 3, nan}}) {
-    EXPECT_TRUE(std::isnan(sample(variate, a, b, 1)[0])) << a << ", " << b;
-    EXPECT_TRUE(std::isnan(log_density(variate, 1, a, b))) << a << ", " << b;
+  for (const auto& [family, a, b] : {std::tuple{Family::normal, 0.0, -1.0},
+                                     {Family::normal, inf, 1},
+                                     {Family::lognormal, 0, nan},
+                                     {Family::uniform, 1, 0},
+                                     {Family::uniform, 0, inf},
+                                     {Family::exponential, 0, 0},
+                                     {Family::gamma, 0, 1},
+                                     {Family::gamma, nan, 1},
+                                     {Family::gamma, inf, 1},
+                                     {Family::gamma, 1, -1},
+                                     {Family::beta, 1, 0},
+                                     {Family::poisson, -1, 0},
+                                     {Family::poisson, inf, 0},
+                                     {Family::binomial, 2.5, 0.5},
+                                     {Family::binomial, 3, 1.5},
+                                     {Family::binomial, 3, nan}}) {
+    EXPECT_TRUE(std::isnan(sample(family, a, b, 1)[0])) << a << ", " << b;
+    EXPECT_TRUE(std::isnan(log_density(family, 1, a, b))) << a << ", " << b;
   }
 }
 
@@ -301,56 +316,57 @@ TEST(Distributions, ALaneDependsOnNeitherItsNeighboursNorTheInstructionSet) {
     a.push_back(sizes[k % sizes.size()]);
     b.push_back(sizes[(k + k / sizes.size()) % sizes.size()]);
   }
-  for (int variate = 0; variate <= static_cast<int>(Variate::quick_normal_sum); ++variate) {
-    SCOPED_TRACE(variate);
+  for (int family = 0; family <= static_cast<int>(Family::binomial); ++family) {
+    SCOPED_TRACE(family);
     same_on_every_instruction_set(
-        [&] { return HWY_DYNAMIC_DISPATCH(draw_many)(static_cast<Variate>(variate), a, b, 50); });
+        [&] { return HWY_DYNAMIC_DISPATCH(draw_many)(static_cast<Family>(family), a, b, 50); });
   }
+  same_on_every_instruction_set([] { return HWY_DYNAMIC_DISPATCH(draw_quickly)(1, 1, 1); });
 }
 
-void expect_density(Variate variate, double x, double a, double b, double density) {
+void expect_density(Family family, double x, double a, double b, double density) {
   const double expected = std::log(density);
-  const double got = log_density(variate, x, a, b);
+  const double got = log_density(family, x, a, b);
   EXPECT_TRUE(got == expected || std::abs(got - expected) < 1e-13 * (1 + std::abs(expected)))
-      << static_cast<int>(variate) << " at " << x << " with " << a << ", " << b << " gave " << got;
+      << static_cast<int>(family) << " at " << x << " with " << a << ", " << b << " gave " << got;
 }
 
 TEST(Densities, MatchBoost) {
   for (const double x : {1e-6, 0.2, 0.5, 0.97}) {
-    expect_density(Variate::normal, x, 1, 0.3, pdf(math::normal(1, 0.3), x));
-    expect_density(Variate::lognormal, x, 1, 2, pdf(math::normal(1, 2), std::log(x)) / x);
-    expect_density(Variate::uniform, x, 0.1, 0.6, x > 0.1 && x < 0.6 ? 2 : 0);
-    expect_density(Variate::exponential, x, 3, 0, 3 * std::exp(-3 * x));
+    expect_density(Family::normal, x, 1, 0.3, pdf(math::normal(1, 0.3), x));
+    expect_density(Family::lognormal, x, 1, 2, pdf(math::normal(1, 2), std::log(x)) / x);
+    expect_density(Family::uniform, x, 0.1, 0.6, x > 0.1 && x < 0.6 ? 2 : 0);
+    expect_density(Family::exponential, x, 3, 0, 3 * std::exp(-3 * x));
     for (const double a : {1e-3, 1.0, 2.5, 40.0}) {
-      expect_density(Variate::gamma, x, a, 30, 30 * math::gamma_p_derivative(a, 30 * x));
-      expect_density(Variate::beta, x, a, 9, math::ibeta_derivative(a, 9, x));
+      expect_density(Family::gamma, x, a, 30, 30 * math::gamma_p_derivative(a, 30 * x));
+      expect_density(Family::beta, x, a, 9, math::ibeta_derivative(a, 9, x));
     }
   }
   for (const double k : {0, 1, 7, 8, 33, 60}) {
-    expect_density(Variate::poisson, k, 9.5, 0, pdf(math::poisson(9.5), k));
-    expect_density(Variate::binomial, k, 60, 0.3, pdf(math::binomial(60, 0.3), k));
+    expect_density(Family::poisson, k, 9.5, 0, pdf(math::poisson(9.5), k));
+    expect_density(Family::binomial, k, 60, 0.3, pdf(math::binomial(60, 0.3), k));
   }
 }
 
 TEST(Densities, HoldAtTheEndsAndAtHugeMeans) {
-  expect_density(Variate::gamma, 0, 1, 3, 3);
-  expect_density(Variate::gamma, 0, 2, 3, 0);
-  expect_density(Variate::gamma, 0, 0.5, 3, inf);
-  expect_density(Variate::gamma, -1, 1, 3, 0);
-  expect_density(Variate::beta, 1, 4, 1, 4);
-  expect_density(Variate::beta, 0, 4, 1, 0);
-  expect_density(Variate::lognormal, 0, 0, 1, 0);
-  expect_density(Variate::poisson, 0, 0, 0, 1);
-  expect_density(Variate::poisson, 2, 0, 0, 0);
-  expect_density(Variate::poisson, 2.5, 3, 0, 0);
-  expect_density(Variate::binomial, 5, 5, 1, 1);
-  expect_density(Variate::binomial, 4, 5, 1, 0);
-  expect_density(Variate::binomial, 6, 5, 0.5, 0);
+  expect_density(Family::gamma, 0, 1, 3, 3);
+  expect_density(Family::gamma, 0, 2, 3, 0);
+  expect_density(Family::gamma, 0, 0.5, 3, inf);
+  expect_density(Family::gamma, -1, 1, 3, 0);
+  expect_density(Family::beta, 1, 4, 1, 4);
+  expect_density(Family::beta, 0, 4, 1, 0);
+  expect_density(Family::lognormal, 0, 0, 1, 0);
+  expect_density(Family::poisson, 0, 0, 0, 1);
+  expect_density(Family::poisson, 2, 0, 0, 0);
+  expect_density(Family::poisson, 2.5, 3, 0, 0);
+  expect_density(Family::binomial, 5, 5, 1, 1);
+  expect_density(Family::binomial, 4, 5, 1, 0);
+  expect_density(Family::binomial, 6, 5, 0.5, 0);
   // Three standard deviations out, where the normal density is right to 1e-7.
   const double expected = std::log(pdf(math::normal(0, 3e7), 9e7));
-  EXPECT_NEAR(log_density(Variate::poisson, 9e14 + 9e7, 9e14), expected, 1e-6);
-  EXPECT_NEAR(log_density(Variate::gamma, 9e14 + 9e7, 9e14, 1), expected, 1e-6);
-  EXPECT_NEAR(log_density(Variate::binomial, 18e14 + 9e7, 36e14, 0.5), expected, 1e-6);
+  EXPECT_NEAR(log_density(Family::poisson, 9e14 + 9e7, 9e14), expected, 1e-6);
+  EXPECT_NEAR(log_density(Family::gamma, 9e14 + 9e7, 9e14, 1), expected, 1e-6);
+  EXPECT_NEAR(log_density(Family::binomial, 18e14 + 9e7, 36e14, 0.5), expected, 1e-6);
 }
 
 }  // namespace

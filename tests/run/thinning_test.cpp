@@ -31,9 +31,6 @@ TEST(Thinning, BirthsAloneHaveTheIntegralOfTheirRate) {
   expect_poisson(by_events("if(t > 0, sin(t)/t, 1)", "0", 0, {2}, 50'000), 1.605412976802695);
   expect_poisson(by_events("1 - 2*sin(t)*cos(t)", "0", 0, {3}, 50'000),
                  3 - std::pow(std::sin(3), 2));
-  // Rounding takes these just below 0, at the end and for a while.
-  expect_poisson(by_events("0.7 - 0.07*t", "0", 0, {10}, 50'000), 3.5);
-  expect_poisson(by_events("0.3 - 0.1*(t > 1) - 0.2*(t > 2)", "0", 0, {10}, 50'000), 0.5);
   expect_poisson(with_timetable(2000, by_events("sum(rate*(t >= from)*(t < from + 1))/100", "0", 0,
                                                 {2000}, 2'000)),
                  40);
@@ -101,6 +98,15 @@ TEST(Thinning, AllowsInvalidRatesThatNoTrajectoryReaches) {
   EXPECT_EQ(
       sample_of(by_events("(n < 100)*t*1e3/(101 - n)", "t*(n == 0)/n", 90, {30}, 100)).mean[0],
       100);
+}
+
+TEST(Thinning, TakesARateThatRoundingMadeNegativeForZero) {
+  for (const auto& [birth, mean] :
+       {std::pair{"0.7 - 0.07*t", 3.5}, {"0.3 - 0.1*(t > 1) - 0.2*(t > 2)", 0.5}}) {
+    const BirthDeathStudy study = by_events(birth, "0", 0, {10}, 50'000);
+    expect_poisson(study, mean);
+    EXPECT_NEAR(solve(study.model, study.ensemble).mean[0], mean, 1e-6);
+  }
 }
 
 TEST(Thinning, StopsAtMaxEvents) {

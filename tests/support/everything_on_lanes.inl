@@ -1,20 +1,21 @@
 // Every function, draw and density of one lane, for the host and for NVRTC alike.
 
-inline constexpr int results_per_lane = 7 + 12 + 8;
+inline constexpr int results_per_lane = 9 + 2 * 8;
 
 TALLYWALK_FUNCTION void compute_everything(u64 number, Lane<double> a, Lane<double> b,
                                            double* results) {
-  const Lane<double> functions[] = {log(a) + log1p(b), exp(a), expm1(a), pow(a, b), sin(a), cos(a),
-                                    lgamma(a)};
-  for (const Lane<double>& value : functions) {
+  auto stream = Stream<OneLane>::open({7}, number, Purpose::steps);
+  const Block<OneLane> block = stream.next();
+  const NormalPair<OneLane> pair = quick_normal_pair(block.word[0], block.word[1]);
+  const Lane<double> quick = convert<double>(pair.first) + convert<double>(pair.second);
+  const Lane<double> values[] = {log(a), log1p(a), exp(a),    expm1(a), pow(a, b),
+                                 sin(a), cos(a),   lgamma(a), quick};
+  for (const Lane<double>& value : values) {
     *results++ = value.value;
   }
-  auto stream = Stream<OneLane>::open({7}, number, Purpose::steps);
-  for (int k = 0; k <= static_cast<int>(Variate::quick_normal_sum); ++k) {
-    const Lane<double> x = draw_variate(static_cast<Variate>(k), stream, a, b);
+  for (int k = 0; k <= static_cast<int>(Family::binomial); ++k) {
+    const Lane<double> x = draw_from(static_cast<Family>(k), stream, a, b);
     *results++ = x.value;
-    if (k <= static_cast<int>(Variate::binomial)) {
-      *results++ = variate_log_density(static_cast<Variate>(k), x, a, b).value;
-    }
+    *results++ = log_density_of(static_cast<Family>(k), x, a, b).value;
   }
 }
