@@ -8,6 +8,7 @@
 
 #include "host/base/wording.hpp"
 #include "host/formula/parse.hpp"
+#include "host/io/number.hpp"
 
 namespace tallywalk {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 /// All the texts under `value`, with blanks between them.
 void collect_texts(const Value& value, std::string& texts) {
   if (value.is_text()) {
-    texts += " " + value.text();
+    texts.append(" ").append(value.text());
   } else if (value.is_list()) {
     for (const Value& item : value.list()) {
       collect_texts(item, texts);
@@ -36,6 +37,28 @@ bool mentions(const std::string& text, const std::string& name) {
     }
   }
   return false;
+}
+
+/// A list of cells under each column's name.
+DataTable inline_data(const Value& columns) {
+  DataTable table{.names = columns.names()};
+  for (const std::string& name : table.names) {
+    const Value column = *columns.find(name);
+    const std::vector<Value> cells = column.list();
+    if (cells.empty() || (!table.columns.empty() && cells.size() != table.rows())) {
+      column.fail("a cell for each row", "give the columns the same length, of at least 1");
+    }
+    std::vector<double>& numbers = table.columns.emplace_back();
+    std::vector<std::string>& texts = table.texts.emplace_back();
+    for (const Value& cell : cells) {
+      numbers.push_back(cell.is_text() ? parse_number(cell.text()).value_or(std::nan(""))
+                                       : cell.number());
+    }
+    if (std::ranges::any_of(numbers, [](double number) { return std::isnan(number); })) {
+      std::ranges::transform(cells, std::back_inserter(texts), &Value::formula);
+    }
+  }
+  return table;
 }
 
 }  // namespace
@@ -83,6 +106,9 @@ std::filesystem::path StudyReader::file(const Value& name) {
 
 std::shared_ptr<const DataTable> StudyReader::data() {
   const auto name = find("data");
+  if (name && name->is_table()) {
+    return std::make_shared<DataTable>(inline_data(*name));
+  }
   return name ? read_once(*name, read_data_table) : nullptr;
 }
 

@@ -24,7 +24,7 @@ class StudyReader : public Value {
   std::uint64_t sample_size(const std::string& name) const;
   std::uint64_t seed() const;
   Parameters parameters() const;
-  /// The table that `data` names, or null.
+  /// The table that `data` names or lists, or null.
   std::shared_ptr<const DataTable> data();
   /// The file that `name` gives, relative to the study. Every input file is found through this.
   std::filesystem::path file(const Value& name);
