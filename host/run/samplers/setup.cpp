@@ -11,6 +11,7 @@
 #include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "kernels/steps/one_lane.hpp"
+#include "tallywalk/compiled_proposal.hpp"
 
 namespace tallywalk {
 namespace {
@@ -125,7 +126,9 @@ const SamplerSetup::Piloted& SamplerSetup::piloted(const Pulse& pulse) const {
 const kernels::GpuSteps& SamplerSetup::gpu_steps() const {
   const std::lock_guard lock(mutex_);
   if (!gpu_steps_) {
-    kernels::GpuSteps steps{.kernel = model.density_kernel};
+    const auto* compiled = plan_.proposal_function.propose.target<CompiledProposal>();
+    kernels::GpuSteps steps{.kernel =
+                                compiled != nullptr ? compiled->kernel : model.density_kernel};
     if constexpr (built_with_cuda) {
       if (!steps.kernel) {
         steps.ptx = kernels::compile_to_ptx(print_sampler(plan_, steps.data));
@@ -138,7 +141,7 @@ const kernels::GpuSteps& SamplerSetup::gpu_steps() const {
 
 bool SamplerSetup::runs_on_gpu() const {
   if (plan_.proposal_function.propose) {
-    return false;
+    return model.density_kernel && plan_.proposal_function.propose.target<CompiledProposal>();
   }
   if (model.density_kernel) {
     return plan_.statements.empty();
