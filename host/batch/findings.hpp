@@ -19,6 +19,9 @@ struct Subject {
   Json heading(const Outcome& outcome) const;
 };
 
+/// The JSON of a study that is no sweep.
+Json result_tree(const Subject& subject, const Result& result);
+
 class Findings {
  public:
   explicit Findings(Subject subject) : subject_(std::move(subject)) {}

@@ -20,9 +20,7 @@ class PlainFindings final : public Findings {
   const Result* result() const override { return &result_; }
 
   void json(const TextSink& sink) const override {
-    Json json = subject().heading(outcome());
-    std::visit([&](const auto& result) { add_fields(json, result); }, result_);
-    sink(json_text(std::move(json)));
+    sink(json_text(result_tree(subject(), result_)));
     sink("\n");
   }
 
@@ -76,6 +74,12 @@ Json Subject::heading(const Outcome& outcome) const {
     json["verdict"] = outcome.verdict;
     json["run"] = outcome.run;
   }
+  return json;
+}
+
+Json result_tree(const Subject& subject, const Result& result) {
+  Json json = subject.heading(outcome(result));
+  std::visit([&](const auto& kind) { add_fields(json, kind); }, result);
   return json;
 }
 

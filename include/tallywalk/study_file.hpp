@@ -39,6 +39,8 @@ class Report {
   /// Writes what a run into `folder` does, but for the checkpoint.
   void write(const std::filesystem::path& folder, bool overwrite = false) const;
 
+  const Findings& findings() const { return *findings_; }
+
  private:
   std::shared_ptr<const Findings> findings_;
 };
@@ -67,6 +69,8 @@ struct Shard {
 /// The errors of its functions name the file and the line.
 class StudyFile {
  public:
+  explicit StudyFile(std::shared_ptr<const StudySource> source);
+
   /// Each override is KEY=VALUE, as in "parameters.mu=0.5".
   static StudyFile load(const std::filesystem::path& path,
                         const std::vector<std::string>& overrides = {});
@@ -82,8 +86,6 @@ class StudyFile {
   const std::shared_ptr<const StudySource>& source() const { return source_; }
 
  private:
-  explicit StudyFile(std::shared_ptr<const StudySource> source);
-
   std::shared_ptr<const StudySource> source_;
 };
 

@@ -26,9 +26,9 @@ double mean_of(const Populations& populations) {
 TEST(Advance, EachCellFollowsItsOwnLawOverManySteps) {
   constexpr std::size_t each = 50'000;
   const std::vector<double> levels = {0.3, 4, 25};
-  std::vector<double> arrivals;
+  std::vector<double> arrivals(3 * each);
   for (std::size_t cell = 0; cell < 3 * each; ++cell) {
-    arrivals.push_back(levels[cell % 3]);
+    arrivals[cell] = levels[cell % 3];
   }
   Populations populations(arrivals.size());
   const auto model = CellModel::named("immigration-death", {{"mu", 0.5}}, {"a"});
@@ -52,7 +52,7 @@ TEST(Advance, EachCellFollowsItsOwnLawOverManySteps) {
 TEST(Advance, CountsItsEvents) {
   Populations populations(1000, 3);
   const auto events = advance(CellModel({"n"}), populations, {}, FirstCell(0), {0, 0, 2});
-  EXPECT_EQ(events, std::accumulate(populations.begin(), populations.end(), 0) - 3000);
+  EXPECT_EQ(events, std::reduce(populations.begin(), populations.end()) - 3000);
 }
 
 TEST(Advance, AnyDecompositionAndInstructionSetGivesTheSameCells) {

@@ -41,7 +41,7 @@ class CellModel::Prepared::Evaluator final : public kernels::CellEvaluator {
       return interpreter_.values(program_.results[rate]);
     }
     std::transform(populations, populations + count, values_[rate].begin(), [&](double n) {
-      return (*functions_[rate])(static_cast<std::int64_t>(std::max(n, 0.0)), 0);
+      return (*functions_[rate])(static_cast<std::int64_t>(std::max(n, 0.0)), 0.0);
     });
     return values_[rate].data();
   }
