@@ -1,0 +1,83 @@
+"""A result, and its forms for other libraries."""
+
+import html
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    import pandas
+
+# What `to_pandas` gives by default is the first of these that the result has.
+_MAIN_TABLES = ("summary", "moments", "states")
+
+
+class Result(dict[str, Any]):
+    """The fields of the JSON result, with NumPy arrays for lists of numbers.
+
+    An undefined number is NaN in an array, and None elsewhere. A copy or a pickle is a plain dict.
+    """
+
+    def __init__(self, report: _core.Report) -> None:
+        super().__init__(report.values())
+        self._report = report
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        return dict, (dict(self),)
+
+    def __repr__(self) -> str:
+        """The summary that the command line prints."""
+        return self._report.summary()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    def to_json(self) -> str:
+        """The text that the command line's --json prints."""
+        return self._report.json()
+
+    def write(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes the files of the command line's --out."""
+        self._report.write(folder, overwrite)
+
+    def to_pandas(self, table: str | None = None) -> "pandas.DataFrame":
+        """One of the tidy tables that `write` saves, by the name of its file without ".csv"."""
+        import pandas
+
+        with tempfile.TemporaryDirectory() as folder:
+            self.write(folder)
+            files = {path.stem: path for path in sorted(Path(folder).glob("*.csv"))}
+            if table is None:
+                table = next((name for name in (*_MAIN_TABLES, *files) if name in files), "")
+            if table not in files:
+                raise InputError(f"the result has no table {table!r}, only: {', '.join(files)}")
+            # Older versions lose last digits by default.
+            old = tuple(map(int, pandas.__version__.split(".")[:2])) < (3, 1)
+            precision = {"float_precision": "round_trip"} if old else {}
+            return pandas.read_csv(files[table], keep_default_na=False, na_values=[""], **precision)
+
+    def draws(self) -> dict[str, NDArray[np.float64]]:
+        """The kept draws of each variable, by chain and then draw."""
+        draws = self._report.draws()
+        if not draws:
+            raise InputError(
+                "the result has no draws; a single run of a metropolis, gibbs or fit study keeps "
+                "those of its first `keep` chains"
+            )
+        return draws
+
+    def to_arviz(self) -> Any:
+        """The kept draws, as the posterior group of ArviZ's container."""
+        import arviz
+
+        groups = {"posterior": self.draws()}
+        before_version_1 = arviz.__version__.startswith("0.")
+        return arviz.from_dict(**groups) if before_version_1 else arviz.from_dict(groups)

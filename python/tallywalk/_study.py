@@ -1,0 +1,110 @@
+"""Hands studies to the library, whose one reader checks them."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._errors import InputError
+from ._result import Result
+
+Path: TypeAlias = str | os.PathLike[str]
+Study: TypeAlias = Path | Mapping[str, Any]
+Progress: TypeAlias = Callable[[int, int], object]
+
+_BACKENDS = ("auto", "cpu", "cuda")
+_MAX_NESTING = 16
+
+
+def _cells(column: Any) -> list[Any]:
+    """A column of data as a CSV file would hold it, with a gap for NaN."""
+    array = np.ravel(column)
+    if array.dtype.kind not in "biuf":
+        return [str(cell) for cell in array]
+    return ["" if math.isnan(cell) else cell for cell in array.astype(np.float64).tolist()]
+
+
+def _plain(value: Any, key: str = "", depth: int = 0) -> Any:
+    """The value as TOML would hold it. A key whose value is None is left out."""
+    if depth > _MAX_NESTING:
+        raise InputError(f"the study nests deeper than {_MAX_NESTING} levels", key)
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if hasattr(value, "tocoo"):
+        matrix = value.tocoo(copy=True)
+        matrix.sum_duplicates()
+        if matrix.shape != matrix.shape[:1] * 2:
+            raise InputError(f"{key} has the shape {matrix.shape}, and must be square", key)
+        value = {
+            "size": matrix.shape[0],
+            "rows": matrix.row,
+            "columns": matrix.col,
+            "values": matrix.data,
+        }
+    elif key == "data" and hasattr(value, "keys"):
+        return {str(name): _cells(value[name]) for name in value}
+    if isinstance(value, Mapping):
+        return {
+            str(name): _plain(entry, f"{key}.{name}".lstrip("."), depth + 1)
+            for name, entry in value.items()
+            if entry is not None
+        }
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        numeric = array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
+        return array.tolist() if numeric else _plain(array.tolist(), key, depth + 1)
+    if isinstance(value, list | tuple | range):
+        return [_plain(entry, key, depth + 1) for entry in value]
+    raise InputError(f"{key} holds a {type(value).__name__}, which a study cannot", key)
+
+
+def _open(study: Study, overrides: Sequence[str]) -> _core.Study:
+    overrides = [overrides] if isinstance(overrides, str) else list(overrides)
+    if isinstance(study, Mapping):
+        return _core.Study.from_values(_plain(study), overrides)
+    return _core.Study.load(os.fspath(study), overrides)
+
+
+def run(
+    study: Study,
+    *,
+    overrides: Sequence[str] = (),
+    backend: Literal["auto", "cpu", "cuda"] = "auto",
+    threads: int = 0,
+    out: Path | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Samples a study, computes its exact reference, and compares the two.
+
+    Args:
+        study: The path of a study file, or a dict with its keys.
+        overrides: Texts such as "parameters.mu=0.5".
+        backend: "auto" takes the GPUs if there are any.
+        threads: CPU threads; 0 means all that the process may use.
+        out: A folder for the results and a checkpoint, from which the same call resumes.
+        overwrite: Whether to replace another study's results in `out`.
+        progress: Gets (done, total) about ten times a second. Returning False cancels.
+    """
+    if backend not in _BACKENDS:
+        raise InputError(f"backend is {backend!r}, but must be auto, cpu or cuda", "backend")
+    where = _BACKENDS.index(backend)
+    return Result(_open(study, overrides).compute(True, where, threads, progress, out, overwrite))
+
+
+def exact(
+    study: Study,
+    *,
+    overrides: Sequence[str] = (),
+    threads: int = 0,
+    out: Path | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Computes the reference alone, for which sample sizes may be left out. See `run`."""
+    return Result(_open(study, overrides).compute(False, 0, threads, progress, out, overwrite))
