@@ -8,10 +8,14 @@ BUILD_PACKAGES := g++ cmake ninja-build libboost-dev libcli11-dev libcsv-dev lib
   libfmt-dev libhwy-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev \
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin
 LINT_PACKAGES := clang-format-22 clang-tidy-22
+PYTHON_PACKAGES := python3-dev python3-venv
+# The Python environment, which gets what python/requirements.txt lists.
+VENV ?= .venv
 
 build = cmake --build $(BUILD) --parallel $(JOBS) --target
 
-.PHONY: all demo test lint format bench emulated configure clean
+.PHONY: all demo test lint format bench emulated package test-package python wheel packages \
+  configure clean
 
 all: configure
 	$(build) all
@@ -20,16 +24,20 @@ demo: configure
 	$(build) tallywalk_program
 	$(BUILD)/tallywalk run examples/linear.toml
 
-test: all
+test: python all
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
-lint: configure
+lint: python
 	scripts/install-packages $(LINT_PACKAGES)
 	scripts/lint $(BUILD) $(JOBS)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
 
-format:
+format: $(VENV)/tallywalk-requirements.txt
 	scripts/install-packages $(LINT_PACKAGES)
 	scripts/sources | xargs clang-format-22 -i
+	$(VENV)/bin/ruff format
 
 bench: configure
 	$(build) tallywalk-bench
@@ -37,6 +45,37 @@ bench: configure
 
 emulated: configure
 	$(build) emulated
+
+# A Debian package and a tarball, in the build folder.
+package: configure
+	@scripts/install-packages dpkg-dev file
+	$(build) tallywalk_installed
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+test-package: package
+	@scripts/install-packages clang-22 gfortran
+	scripts/check-package $(BUILD) $(CONSUMER_FLAGS)
+
+# Adds the Python package to the build, in its folder python/.
+python: configure $(VENV)/tallywalk-requirements.txt
+	cmake $(BUILD) --log-level=WARNING -DTALLYWALK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+	$(build) tallywalk_python
+
+# auditwheel copies the shared libraries that the module needs into the wheel.
+wheel: packages $(VENV)/tallywalk-requirements.txt
+	rm -rf $(BUILD)/wheels
+	$(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheels/bare \
+	  --config-settings build-dir=$(BUILD)-wheel $(addprefix --config-settings cmake.args=,$(CMAKE_FLAGS)) .
+	PATH=$(abspath $(VENV))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/wheels $(BUILD)/wheels/bare/*.whl
+
+$(VENV)/tallywalk-requirements.txt: python/requirements.txt
+	@scripts/install-packages $(PYTHON_PACKAGES)
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	cp $< $@
+
+packages:
+	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
 
 configure:
 	@scripts/install-packages $(BUILD_PACKAGES)

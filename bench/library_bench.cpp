@@ -1,5 +1,6 @@
 // The calls that other programs make in their own loops, on one thread.
 #include "bench/support.hpp"
+#include "tallywalk/tallywalk.h"
 #include "tallywalk/tallywalk.hpp"
 
 namespace tallywalk {
@@ -56,6 +57,37 @@ BENCHMARK_CAPTURE(time_engine, a, "linear", Method::automatic, false)->Name("eng
 BENCHMARK_CAPTURE(time_engine, b, "linear", Method::events, false)->Name("engine/linear_events");
 BENCHMARK_CAPTURE(time_engine, c, "ricker", Method::events, false)->Name("engine/ricker");
 BENCHMARK_CAPTURE(time_engine, d, "ricker", Method::events, true)->Name("engine/new_parameters");
+
+constexpr const char* large_study = "examples/logistic.toml";
+constexpr const char* large_size = "trajectories=150000";
+
+/// The study of bench/interfaces.py, which times the command line and Python.
+void time_cpp(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    benchmark::DoNotOptimize(StudyFile::load(large_study, {large_size}).run({Backend::cpu, 1}));
+  }
+}
+
+/// Fortran makes these very calls.
+void time_c(benchmark::State& state) {
+  const tallywalk_options options = {TALLYWALK_BACKEND_CPU, 1};
+  for ([[maybe_unused]] auto iteration : state) {
+    tallywalk_study* study = nullptr;
+    tallywalk_result* result = nullptr;
+    const double* mean = nullptr;
+    std::size_t count = 0;
+    if (tallywalk_study_load(large_study, &large_size, 1, &study) != TALLYWALK_OK ||
+        tallywalk_run(study, &options, &result) != TALLYWALK_OK ||
+        tallywalk_result_numbers(result, "empirical.mean", &mean, &count) != TALLYWALK_OK) {
+      state.SkipWithError(tallywalk_last_error());
+    }
+    tallywalk_result_free(result);
+    tallywalk_study_free(study);
+  }
+}
+
+BENCHMARK(time_cpp)->Name("interface/cpp")->Unit(benchmark::kMillisecond);
+BENCHMARK(time_c)->Name("interface/c")->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace tallywalk

@@ -3,7 +3,11 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tallywalk)
 
+# Builds all that is installed.
+add_custom_target(tallywalk_installed)
+
 function(tallywalk_export name)
+  add_dependencies(tallywalk_installed ${ARGN})
   install(TARGETS ${ARGN} EXPORT ${name} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${name} NAMESPACE tallywalk:: DESTINATION ${package_folder})
 endfunction()
@@ -24,6 +28,7 @@ foreach(program tallywalk_program tallywalk_mpi_program)
   if(TARGET ${program})
     set_property(TARGET ${program} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${libraries})
     install(TARGETS ${program})
+    add_dependencies(tallywalk_installed ${program})
   endif()
 endforeach()
 

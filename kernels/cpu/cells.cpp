@@ -24,11 +24,7 @@ class CellPool {
 
   CellReport run(const std::function<void()>& pulse) {
     while (top_up() && size_ > 0) {
-      if (size_ > Narrow::count) {
-        walk<Wide>();
-      } else {
-        walk<Narrow>();
-      }
+      (this->*(size_ > Narrow::count ? &CellPool::walk<Wide> : &CellPool::walk<Narrow>))();
       if (rounds_ >= rounds_per_pulse) {
         rounds_ = 0;
         pulse();
