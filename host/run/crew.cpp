@@ -23,8 +23,10 @@ Crew::Crew(const Plan& plan, const Seats& seats, const Options& options, Desk& d
     : plan_(plan), seats_(seats), options_(options), desk_(desk), shared_(shared) {}
 
 void Crew::run() {
-  // Saving and messages must not wait for a worker, so then the caller's thread does nothing else.
-  const int team = static_cast<int>(seats_.devices.size()) + (shared_ || plan_.saves ? 1 : 0);
+  // Saving and messages must not wait for a worker, nor may progress wait for a worker that waits
+  // for another. So in those cases the caller's thread does nothing else.
+  const int workers = static_cast<int>(seats_.devices.size());
+  const int team = workers + (shared_ || plan_.saves || (options_.progress && workers > 1) ? 1 : 0);
   if (team == 1) {
     serve(0, 1);
   } else {

@@ -1,0 +1,310 @@
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "host/batch/checkpoint_format.hpp"
+#include "host/batch/label.hpp"
+#include "tallywalk/tallywalk.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/program.hpp"
+
+namespace tallywalk {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::HasSubstr;
+
+const std::string linear = R"(kind = "birth-death"
+birth = "lambda*n"
+death = "mu*n"
+initial = 10
+times = [0.5, 1]
+trajectories = 3001
+parameters = { lambda = 1, mu = 0.9 }
+)";
+const std::string swept = linear + "sweep = { mu = [0.5, 1, 1.5], lambda = [1, 2] }\n";
+
+/// One small study of each kind, in which the parameter `a` can be swept.
+const std::vector<std::string> every_kind = {
+    R"x(kind = "birth-death"
+birth = "a*n*exp(-n/20)"
+death = "0.3*n"
+times = [1, 2]
+)x",
+    R"x(kind = "birth-death"
+birth = "a*(1 + sin(t))"
+times = [1]
+)x",
+    R"x(kind = "discrete-metropolis"
+states = { from = 0, to = 9 }
+log_likelihood = "-a*theta"
+steps = 20
+)x",
+    R"x(kind = "metropolis"
+variables = ["x"]
+log_density = "-a*x^2"
+initial = { x = "uniform(-1, 1)" }
+warmup = 50
+steps = 30
+)x",
+    R"x(kind = "gibbs"
+updates = ["x ~ normal(a*y/2, 1)", "y ~ normal(x/2, 1)"]
+initial = { x = 0, y = 0 }
+warmup = 10
+steps = 30
+)x",
+};
+
+/// Everything but the timing and the hardware.
+json numbers(const std::string& text) {
+  json result = json::parse(text);
+  result["run"] = result["run"]["work"];
+  return result;
+}
+
+json numbers(const Report& report) {
+  return numbers(report.json());
+}
+
+class BatchTest : public ProgramTest {
+ protected:
+  Report run_into(const std::string& study, const std::vector<std::string>& overrides = {},
+                  bool overwrite = false) const {
+    return StudyFile::parse(study, overrides).run({}, {folder / "out", overwrite});
+  }
+
+  std::set<std::string> tables() const {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder / "out")) {
+      if (entry.path().extension() == ".csv") {
+        names.insert(entry.path().filename());
+      }
+    }
+    return names;
+  }
+};
+
+SweepStudy linear_sweep(Sweep sweep) {
+  return {std::move(sweep), [](const Parameters& swept_ones) {
+            return BirthDeathStudy{{"lambda*n", "mu*n", swept_ones},
+                                   {.initial = 10, .times = {1}, .trajectories = 2000}};
+          }};
+}
+
+TEST(Sweep, RunsEveryCombinationWithTheLastAxisFastestAndStreamsOfItsOwn) {
+  const SweepResult sweep = run(linear_sweep(Sweep::grid({{"mu", {0.5, 1.5}}, {"lambda", {1, 1, 2}}})));
+  const std::vector<double> growth = {0.5, 0.5, 1.5, -0.5, -0.5, 0.5};
+  std::set<double> sampled_means;
+  for (const PointResult& point : sweep.results) {
+    const auto& result = std::get<BirthDeathResult>(*point.result);
+    EXPECT_NEAR(result.exact->mean[0], 10 * std::exp(growth[point.index]), 1e-9);
+    sampled_means.insert(result.empirical->mean[0]);
+  }
+  EXPECT_EQ(sampled_means.size(), 6);
+  EXPECT_EQ(sweep.verdict->status, Verdict::Status::agrees);
+}
+
+TEST(Sweep, CorrectsItsVerdictForTheNumberOfPoints) {
+  const json result = numbers(StudyFile::parse(swept).run());
+  double least = 1;
+  for (const json& point : result["points"]) {
+    least = std::min(least, point["verdict"]["own_p_value"].get<double>());
+  }
+  EXPECT_DOUBLE_EQ(result["verdict"]["p_value"], std::min(1.0, 6 * least));
+}
+
+TEST(Sweep, NamesAFailedPointAndFinishesTheOthers) {
+  const SweepResult sweep = run(linear_sweep(Sweep::table({{"lambda", {-1, 1}}, {"mu", {1, 2}}})));
+  EXPECT_EQ(sweep.failed, 1);
+  EXPECT_THAT(sweep.failures.at(0), testing::StartsWith("at lambda = -1, mu = 1: birth"));
+  EXPECT_TRUE(!sweep.results[0].result && sweep.results[1].result);
+}
+
+TEST(Sweep, RefusesMistakesThatAreTheWholeStudys) {
+  const auto running = [](const std::string& text) { return [text] { StudyFile::parse(text).run(); }; };
+  EXPECT_THAT(running(swept + "trajectorys = 5"), fails_with("study:9", "trajectories?"));
+  EXPECT_THAT(running(linear + "sweep = { lamda = [1, 2] }"), fails_with("study:8", "lambda?"));
+  EXPECT_THAT(running(linear + "sweep = { seed = [1, 2] }"), fails_with("only parameters"));
+  EXPECT_THAT(running(linear + "sweep = { mu = {from = 1, to = 9000}, lambda = {from = 1, to = 9000} }"),
+              fails_with("81000000 points", "limit"));
+}
+
+TEST(Pieces, MergeToTheResultOfOneRun) {
+  const Study study = linear_sweep(Sweep::grid({{"mu", {1}}})).study_at({{"lambda", 1}, {"mu", 1}});
+  const PreparedStudy prepared(study);
+  const PartialTally early = prepared.sample(0, 700);
+  const PartialTally all = prepared.merge(prepared.sample(700, 2000), prepared.merge({}, early));
+  EXPECT_EQ(std::get<BirthDeathResult>(prepared.finish(all)).empirical->distribution[0].values,
+            std::get<BirthDeathResult>(run(study)).empirical->distribution[0].values);
+  EXPECT_THAT([&] { prepared.finish(early); }, fails_with("lacks 1300"));
+  EXPECT_THAT([&] { prepared.merge(all, early); }, fails_with("in common"));
+  EXPECT_THAT([&] { prepared.sample(0, 2001); }, fails_with("no piece"));
+}
+
+TEST_F(BatchTest, EveryKindGivesTheSameNumbersWhenExtendedOrSharded) {
+  for (const std::string& kind : every_kind) {
+    const std::string size = kind.find("birth-death") == kind.npos ? "chains=" : "trajectories=";
+    for (const char* parameter : {"parameters.a=0.9", "sweep.a=[0.8, 0.9]"}) {
+      SCOPED_TRACE(kind + parameter);
+      const json whole = numbers(StudyFile::parse(kind, {parameter, size + "2503"}).run({.threads = 1}));
+      run_into(kind, {parameter, size + "1001"}, true);
+      EXPECT_EQ(numbers(run_into(kind, {parameter, size + "2503"})), whole);
+      for (const char* count : {"1001", "2503"}) {
+        for (const std::uint64_t shard : {2, 0, 1}) {
+          StudyFile::parse(kind, {parameter, size + count}).run_shard({shard, 3}, {}, {folder / "shards", true});
+        }
+      }
+      EXPECT_EQ(numbers(merge_shards(folder / "shards")), whole);
+    }
+  }
+}
+
+TEST_F(BatchTest, AnInterruptedSweepRunsOnlyThePointsThatItLacks) {
+  const StudyFile study = StudyFile::parse(swept);
+  std::vector<std::uint64_t> finished;
+  const auto stop_at_fourth = [&](const PointResult& point) {
+    finished.push_back(point.index);
+    if (finished.size() == 4) {
+      throw Cancelled();
+    }
+  };
+  EXPECT_THROW(study.run({.threads = 1}, {folder / "out", false, stop_at_fourth}), Cancelled);
+  EXPECT_FALSE(fs::exists(folder / "out/result.json"));
+  // A kill may leave half an entry after the last save.
+  std::ofstream(folder / "out/tallywalk.checkpoint-points", std::ios::app) << "half an entry";
+
+  const Report resumed = study.run({.threads = 2}, {folder / "out", false, stop_at_fourth});
+  EXPECT_THAT(finished, testing::UnorderedElementsAre(0, 1, 2, 3, 3, 4, 5));
+  EXPECT_EQ(numbers(resumed), numbers(study.run()));
+  EXPECT_EQ(resumed.json(), contents(folder / "out/result.json"));
+}
+
+TEST_F(BatchTest, RefusesAnotherStudyAndChangesNothing) {
+  write("points.csv", "mu,lambda\n1,2\n");
+  const std::string table = "sweep='" + (folder / "points.csv").string() + "'";
+  run_into(linear, {table});
+  const std::string before = contents(folder / "out/result.json");
+  EXPECT_THAT([&] { run_into(linear, {table, "initial=11"}); }, fails_with("its initial differs"));
+  EXPECT_THAT([&] { run_into(linear, {table, "trajectories=9"}); }, fails_with("larger sample"));
+  write("points.csv", "mu,lambda\n1,3\n");
+  EXPECT_THAT([&] { run_into(linear, {table}); }, fails_with("points.csv has changed"));
+  EXPECT_EQ(contents(folder / "out/result.json"), before);
+}
+
+TEST_F(BatchTest, OverwritingRemovesStaleTablesAndNothingElse) {
+  run_into(swept, {"paths=1"});
+  write("out/mine.csv", "x\n");
+  run_into(linear, {}, true);
+  EXPECT_EQ(tables(), (std::set<std::string>{"distribution.csv", "mine.csv", "moments.csv"}));
+}
+
+TEST_F(BatchTest, NeverReplacesAFileThatIsNotItsOwn) {
+  fs::create_directory(folder / "out");
+  write("out/summary.csv", "mu\n1\n");
+  EXPECT_THAT([&] { run_into(swept); }, fails_with("summary.csv", "not this study's"));
+  const std::string table = "sweep='" + (folder / "out/summary.csv").string() + "'";
+  EXPECT_THAT([&] { run_into(linear, {table}, true); }, fails_with("which the study reads"));
+  EXPECT_EQ(contents(folder / "out/summary.csv"), "mu\n1\n");
+}
+
+TEST_F(BatchTest, RefusesASecondRunOnTheSameFolder) {
+  const StudyFile study = StudyFile::parse(swept);
+  const auto intrude = [&](const PointResult& /*point*/) {
+    EXPECT_THAT([&] { run_into(swept, {}, true); }, fails_with("another process"));
+    EXPECT_THAT(([&] { study.run_shard({0, 6}, {}, {folder / "out"}); }), fails_with("another process"));
+    study.run_shard({1, 6}, {}, {folder / "out"});
+  };
+  study.run_shard({0, 6}, {}, {folder / "out", false, intrude});
+  EXPECT_THAT([&] { merge_shards(folder / "out"); }, fails_with("missing or unfinished: 2-5"));
+}
+
+TEST_F(BatchTest, RefusesADamagedCheckpointUntilItIsOverwritten) {
+  const json whole = numbers(run_into(swept));
+  for (const std::string name : {"out/tallywalk.checkpoint", "out/tallywalk.checkpoint-points"}) {
+    const std::string sound = contents(folder / name);
+    std::string flipped = sound;
+    flipped[sound.size() / 2] ^= 1;
+    for (const std::string& damaged : {flipped, sound.substr(0, sound.size() - 8), std::string()}) {
+      write(name, damaged);
+      EXPECT_THAT([&] { run_into(swept); }, fails_with(name, "damaged"));
+      EXPECT_EQ(contents(folder / name), damaged);
+    }
+    EXPECT_EQ(numbers(run_into(swept, {}, true)), whole);
+  }
+}
+
+TEST_F(BatchTest, ResumesAFolderOfFormatOne) {
+  const fs::path kept = "tests/batch/format_1";
+  fs::copy(kept / "out", folder / "out");
+  const json stored = numbers(contents(kept / "out/result.json"));
+  const auto fail = [](const PointResult& /*point*/) { ADD_FAILURE() << "a point was run again"; };
+  EXPECT_EQ(numbers(StudyFile::load(kept / "study.toml").run({}, {folder / "out", false, fail}))["points"],
+            stored["points"]);
+  const StudyFile larger = StudyFile::load(kept / "study.toml", {"trajectories=500"});
+  EXPECT_EQ(numbers(larger.run({}, {folder / "out"})), numbers(larger.run()));
+}
+
+TEST(CheckpointFormat, ItsChecksumIsCrc64Xz) {
+  EXPECT_EQ(checksum("123456789"), 0x995DC9BBDF1939FA);
+}
+
+/// The checksum is mended after the damage, so that the reader gets to see it.
+TEST(CheckpointFormat, AnyWordsAreReadOrRefused) {
+  const Words sound = CheckpointHead{.label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 1, 0, 7, {1, 2}}}}}}.words();
+  EXPECT_EQ(CheckpointHead::read(bytes_of(sound)).words(), sound);
+  EXPECT_TRUE(rc::check([&](std::size_t place, std::uint64_t word, bool small) {
+    Words words(sound.begin(), sound.end() - 1);
+    words[place % words.size()] = small ? word % 16 : word;
+    words.push_back(checksum(bytes_of(words)));
+    try {
+      RC_ASSERT(CheckpointHead::read(bytes_of(words)).words().size() <= words.size());
+    } catch (const InputError&) {
+      RC_ASSERT(words != sound);
+    }
+  }));
+}
+
+TEST_F(BatchTest, TheProgramWritesASummaryAndFailsIfAPointDoes) {
+  write("study.toml", linear + "sweep = { mu = [1, -1] }\n");
+  const Ended ended = shell("tallywalk run study.toml --out out");
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_THAT(ended.err, HasSubstr("error: at mu = -1: study.toml:3: death"));
+  EXPECT_THAT(contents(folder / "out/summary.csv"),
+              testing::MatchesRegex("point,mu,mean,mean_se,exact_mean,.*,verdict,p_value,work,error\n"
+                                    "0,1,.*,agrees,[^\n]*\n1,-1,,,.*,failed,,0,[^\n]*death[^\n]*\n"));
+}
+
+TEST_F(BatchTest, TheProgramSweepsReferencesAlone) {
+  write("study.toml", swept);
+  const json points = json::parse(shell("tallywalk exact study.toml --json").out)["points"];
+  EXPECT_NEAR(points.at(5)["exact"]["mean"][1], 10 * std::exp(0.5), 1e-9);
+  EXPECT_FALSE(points[5].contains("empirical"));
+}
+
+TEST_F(BatchTest, AFullDiskFailsTheRunAndLeavesNoHalfFile) {
+  write("study.toml", swept);
+  const Ended full = shell("ulimit -f 16; tallywalk run study.toml --out out");
+  EXPECT_EQ(full.status, 1);
+  EXPECT_THAT(full.err, HasSubstr("cannot write"));
+  EXPECT_FALSE(fs::exists(folder / "out/result.json"));
+  EXPECT_EQ(numbers(shell("tallywalk run study.toml --out out --json").out), numbers(StudyFile::parse(swept).run()));
+}
+
+TEST_F(BatchTest, MpiRanksGiveTheSameNumbersAndShareTheirErrors) {
+  if (shell("command -v tallywalk-mpi && command -v mpirun").status != 0) {
+    GTEST_SKIP() << "MPI is not built";
+  }
+  const std::string mpirun = "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader ";
+  write("study.toml", swept);
+  EXPECT_EQ(numbers(shell(mpirun + "-n 3 tallywalk-mpi run study.toml --json --out out").out),
+            numbers(StudyFile::parse(swept).run()));
+  const Ended lost = shell(mpirun + "-n 1 tallywalk-mpi run study.toml : -n 1 tallywalk-mpi run lost.toml");
+  EXPECT_EQ(lost.status, 2);
+  EXPECT_THAT(lost.err, HasSubstr("error: cannot read lost.toml"));
+}
+
+}  // namespace
+}  // namespace tallywalk
