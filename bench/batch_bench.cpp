@@ -28,7 +28,8 @@ std::filesystem::path scratch_folder() {
 void sweep(benchmark::State& state, const std::string& method, Detail detail, bool saved) {
   const StudyFile study = StudyFile::parse(small_points, {"method=" + method});
   for ([[maybe_unused]] auto turn : state) {
-    benchmark::DoNotOptimize(study.run(one_core, {.folder = saved ? scratch_folder() : "", .detail = detail}));
+    benchmark::DoNotOptimize(
+        study.run(one_core, {.folder = saved ? scratch_folder() : "", .detail = detail}));
     std::filesystem::remove_all(scratch_folder());
   }
   state.SetItemsProcessed(state.iterations() * points);
@@ -43,7 +44,8 @@ parameters = { lambda = 1, mu = 0.5 }
 initial = 10
 times = { from = 0, to = 10, count = 41 }
 trajectories = 100_000
-)").run(one_core);
+)")
+      .run(one_core);
 }
 
 void write_json(benchmark::State& state) {

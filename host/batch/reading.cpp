@@ -116,7 +116,8 @@ Understanding StudyReading::understand(std::uint64_t point) const {
     swept.push_back(name);
   }
   // A table may have columns for other uses.
-  std::vector<std::string> notes = reader.review_parameters(swept, sweep_->is_grid() || swept.size() == 1);
+  std::vector<std::string> notes =
+      reader.review_parameters(swept, sweep_->is_grid() || swept.size() == 1);
   notes.insert(notes.end(), sweep_notes_.begin(), sweep_notes_.end());
   document->values()["parameters"] = base_.values().at("parameters");
   document->values()["sweep"] = written_.values().at("sweep");

@@ -90,10 +90,11 @@ class SweepFindings final : public Findings {
         picked.size() < sweep_.size() ? fmt::format(", of which {} are shown", picked.size()) : "",
         text_table(rows));
     if (outcome_.failed > 0) {
-      text += fmt::format("FAILED at {} points\n", grouped(outcome_.failed));
+      text += fmt::format("Points that FAILED: {}\n", grouped(outcome_.failed));
     }
     if (totals_.unconverged() > 0) {
-      text += fmt::format("Convergence: FAILED at {} points\n", grouped(totals_.unconverged()));
+      text +=
+          fmt::format("Convergence: FAILED at {} of the points\n", grouped(totals_.unconverged()));
     }
     if (outcome_.run) {
       const bool has_events = subject().study.document->values().at("kind") == "birth-death";

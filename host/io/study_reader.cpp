@@ -1,6 +1,7 @@
 #include "host/io/study_reader.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
@@ -156,7 +157,10 @@ std::vector<std::string> StudyReader::review_parameters(const std::vector<std::s
       throw InputError(fmt::format("{} is under [parameters], where it has no effect", name), key,
                        "move it above [parameters]");
     }
-    if (is_swept ? must_use : document_.was_set(key)) {
+    const bool is_miscased = std::ranges::any_of(used, [&](const std::string& other) {
+      return strcasecmp(name.c_str(), other.c_str()) == 0;
+    });
+    if (is_swept ? must_use || is_miscased : document_.was_set(key)) {
       throw InputError(fmt::format("no formula uses {}", name), key, suggest(name, used));
     }
     notes.push_back(fmt::format("No formula uses the parameter {}.", name));

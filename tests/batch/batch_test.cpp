@@ -95,7 +95,8 @@ SweepStudy linear_sweep(Sweep sweep) {
 }
 
 TEST(Sweep, RunsEveryCombinationWithTheLastAxisFastestAndStreamsOfItsOwn) {
-  const SweepResult sweep = run(linear_sweep(Sweep::grid({{"mu", {0.5, 1.5}}, {"lambda", {1, 1, 2}}})));
+  const SweepResult sweep =
+      run(linear_sweep(Sweep::grid({{"mu", {0.5, 1.5}}, {"lambda", {1, 1, 2}}})));
   const std::vector<double> growth = {0.5, 0.5, 1.5, -0.5, -0.5, 0.5};
   std::set<double> sampled_means;
   for (const PointResult& point : sweep.results) {
@@ -124,12 +125,15 @@ TEST(Sweep, NamesAFailedPointAndFinishesTheOthers) {
 }
 
 TEST(Sweep, RefusesMistakesThatAreTheWholeStudys) {
-  const auto running = [](const std::string& text) { return [text] { StudyFile::parse(text).run(); }; };
+  const auto running = [](const std::string& text) {
+    return [text] { StudyFile::parse(text).run(); };
+  };
   EXPECT_THAT(running(swept + "trajectorys = 5"), fails_with("study:9", "trajectories?"));
   EXPECT_THAT(running(linear + "sweep = { lamda = [1, 2] }"), fails_with("study:8", "lambda?"));
   EXPECT_THAT(running(linear + "sweep = { seed = [1, 2] }"), fails_with("only parameters"));
-  EXPECT_THAT(running(linear + "sweep = { mu = {from = 1, to = 9000}, lambda = {from = 1, to = 9000} }"),
-              fails_with("81000000 points", "limit"));
+  EXPECT_THAT(
+      running(linear + "sweep = { mu = {from = 1, to = 9000}, lambda = {from = 1, to = 9000} }"),
+      fails_with("81000000 points", "limit"));
 }
 
 TEST(Pieces, MergeToTheResultOfOneRun) {
@@ -149,12 +153,14 @@ TEST_F(BatchTest, EveryKindGivesTheSameNumbersWhenExtendedOrSharded) {
     const std::string size = kind.find("birth-death") == kind.npos ? "chains=" : "trajectories=";
     for (const char* parameter : {"parameters.a=0.9", "sweep.a=[0.8, 0.9]"}) {
       SCOPED_TRACE(kind + parameter);
-      const json whole = numbers(StudyFile::parse(kind, {parameter, size + "2503"}).run({.threads = 1}));
+      const json whole =
+          numbers(StudyFile::parse(kind, {parameter, size + "2503"}).run({.threads = 1}));
       run_into(kind, {parameter, size + "1001"}, true);
       EXPECT_EQ(numbers(run_into(kind, {parameter, size + "2503"})), whole);
       for (const char* count : {"1001", "2503"}) {
         for (const std::uint64_t shard : {2, 0, 1}) {
-          StudyFile::parse(kind, {parameter, size + count}).run_shard({shard, 3}, {}, {folder / "shards", true});
+          StudyFile::parse(kind, {parameter, size + count})
+              .run_shard({shard, 3}, {}, {folder / "shards", true});
         }
       }
       EXPECT_EQ(numbers(merge_shards(folder / "shards")), whole);
@@ -214,7 +220,8 @@ TEST_F(BatchTest, RefusesASecondRunOnTheSameFolder) {
   const StudyFile study = StudyFile::parse(swept);
   const auto intrude = [&](const PointResult& /*point*/) {
     EXPECT_THAT([&] { run_into(swept, {}, true); }, fails_with("another process"));
-    EXPECT_THAT(([&] { study.run_shard({0, 6}, {}, {folder / "out"}); }), fails_with("another process"));
+    EXPECT_THAT(([&] { study.run_shard({0, 6}, {}, {folder / "out"}); }),
+                fails_with("another process"));
     study.run_shard({1, 6}, {}, {folder / "out"});
   };
   study.run_shard({0, 6}, {}, {folder / "out", false, intrude});
@@ -241,8 +248,10 @@ TEST_F(BatchTest, ResumesAFolderOfFormatOne) {
   fs::copy(kept / "out", folder / "out");
   const json stored = numbers(contents(kept / "out/result.json"));
   const auto fail = [](const PointResult& /*point*/) { ADD_FAILURE() << "a point was run again"; };
-  EXPECT_EQ(numbers(StudyFile::load(kept / "study.toml").run({}, {folder / "out", false, fail}))["points"],
-            stored["points"]);
+  EXPECT_EQ(
+      numbers(
+          StudyFile::load(kept / "study.toml").run({}, {folder / "out", false, fail}))["points"],
+      stored["points"]);
   const StudyFile larger = StudyFile::load(kept / "study.toml", {"trajectories=500"});
   EXPECT_EQ(numbers(larger.run({}, {folder / "out"})), numbers(larger.run()));
 }
@@ -253,7 +262,10 @@ TEST(CheckpointFormat, ItsChecksumIsCrc64Xz) {
 
 /// The checksum is mended after the damage, so that the reader gets to see it.
 TEST(CheckpointFormat, AnyWordsAreReadOrRefused) {
-  const Words sound = CheckpointHead{.label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 1, 0, 7, {1, 2}}}}}}.words();
+  const Words sound =
+      CheckpointHead{
+          .label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 1, 0, 7, {1, 2}}}}}}
+          .words();
   EXPECT_EQ(CheckpointHead::read(bytes_of(sound)).words(), sound);
   EXPECT_TRUE(rc::check([&](std::size_t place, std::uint64_t word, bool small) {
     Words words(sound.begin(), sound.end() - 1);
@@ -272,9 +284,10 @@ TEST_F(BatchTest, TheProgramWritesASummaryAndFailsIfAPointDoes) {
   const Ended ended = shell("tallywalk run study.toml --out out");
   EXPECT_EQ(ended.status, 1);
   EXPECT_THAT(ended.err, HasSubstr("error: at mu = -1: study.toml:3: death"));
-  EXPECT_THAT(contents(folder / "out/summary.csv"),
-              testing::MatchesRegex("point,mu,mean,mean_se,exact_mean,.*,verdict,p_value,work,error\n"
-                                    "0,1,.*,agrees,[^\n]*\n1,-1,,,.*,failed,,0,[^\n]*death[^\n]*\n"));
+  EXPECT_THAT(
+      contents(folder / "out/summary.csv"),
+      testing::MatchesRegex("point,mu,mean,mean_se,exact_mean,.*,verdict,p_value,work,error\n"
+                            "0,1,.*,agrees,[^\n]*\n1,-1,,,.*,failed,,0,[^\n]*death[^\n]*\n"));
 }
 
 TEST_F(BatchTest, TheProgramSweepsReferencesAlone) {
@@ -290,7 +303,8 @@ TEST_F(BatchTest, AFullDiskFailsTheRunAndLeavesNoHalfFile) {
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, HasSubstr("cannot write"));
   EXPECT_FALSE(fs::exists(folder / "out/result.json"));
-  EXPECT_EQ(numbers(shell("tallywalk run study.toml --out out --json").out), numbers(StudyFile::parse(swept).run()));
+  EXPECT_EQ(numbers(shell("tallywalk run study.toml --out out --json").out),
+            numbers(StudyFile::parse(swept).run()));
 }
 
 TEST_F(BatchTest, MpiRanksGiveTheSameNumbersAndShareTheirErrors) {
@@ -301,7 +315,8 @@ TEST_F(BatchTest, MpiRanksGiveTheSameNumbersAndShareTheirErrors) {
   write("study.toml", swept);
   EXPECT_EQ(numbers(shell(mpirun + "-n 3 tallywalk-mpi run study.toml --json --out out").out),
             numbers(StudyFile::parse(swept).run()));
-  const Ended lost = shell(mpirun + "-n 1 tallywalk-mpi run study.toml : -n 1 tallywalk-mpi run lost.toml");
+  const Ended lost =
+      shell(mpirun + "-n 1 tallywalk-mpi run study.toml : -n 1 tallywalk-mpi run lost.toml");
   EXPECT_EQ(lost.status, 2);
   EXPECT_THAT(lost.err, HasSubstr("error: cannot read lost.toml"));
 }

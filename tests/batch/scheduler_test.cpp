@@ -11,7 +11,6 @@
 #include <set>
 #include <thread>
 
-
 namespace tallywalk {
 namespace {
 
@@ -52,7 +51,9 @@ class BlockJob final : public Job {
   std::uint64_t layout() const override { return its_layout; }
   bool runs_on_gpu() const override { return false; }
   std::string method() const override { return "blocks"; }
-  std::unique_ptr<Tally> make_tally() const override { return std::make_unique<TallyOf<Blocks>>(Blocks()); }
+  std::unique_ptr<Tally> make_tally() const override {
+    return std::make_unique<TallyOf<Blocks>>(Blocks());
+  }
   std::unique_ptr<Worker> make_worker(const Device& /*device*/) const override {
     return std::make_unique<BlockWorker>(*this);
   }
@@ -157,7 +158,8 @@ class Post {
 };
 
 /// A point's record is 1 if each of its blocks was counted once, and 0 otherwise.
-Plan checking_plan(const BlockJob& job, std::uint64_t points, Words& records, Store* store = nullptr) {
+Plan checking_plan(const BlockJob& job, std::uint64_t points, Words& records,
+                   Store* store = nullptr) {
   Plan plan = plan_of(job);
   plan.points = points;
   plan.saves = store != nullptr;
@@ -167,7 +169,9 @@ Plan checking_plan(const BlockJob& job, std::uint64_t points, Words& records, St
     return Words{blocks.seen == blocks_of({0, done.size()}).seen ? 1U : 0U};
   };
   records.assign(points, 0);
-  plan.receive = [&records](std::uint64_t point, const Words& record) { records[point] += record[0]; };
+  plan.receive = [&records](std::uint64_t point, const Words& record) {
+    records[point] += record[0];
+  };
   return plan;
 }
 
@@ -197,7 +201,8 @@ TEST(Ranges, BehaveLikeSetsOfNumbers) {
 
 TEST(Scheduler, RunsEachBlockOnceOnAnyThreadsAndRanks) {
   for (const int ranks : {1, 2, 5}) {
-    for (const auto [points, size] : {std::array<std::uint64_t, 2>{1, 5}, {1, 20'003}, {3, 9'001}, {300, 77}}) {
+    for (const auto [points, size] :
+         {std::array<std::uint64_t, 2>{1, 5}, {1, 20'003}, {3, 9'001}, {300, 77}}) {
       const BlockJob job(size);
       Words records;
       const auto errors = Post().run(ranks, checking_plan(job, points, records), 3);
@@ -212,7 +217,8 @@ TEST(Scheduler, RunsInsideACallersParallelRegion) {
   std::array<std::uint64_t, 2> counted = {};
 #pragma omp parallel for num_threads(2)
   for (std::uint64_t& blocks : counted) {
-    blocks = TallyOf<Blocks>::counts_in(*sample_job(BlockJob(8'000), {.threads = 4}).tally).seen.size();
+    blocks =
+        TallyOf<Blocks>::counts_in(*sample_job(BlockJob(8'000), {.threads = 4}).tally).seen.size();
   }
   EXPECT_THAT(counted, testing::Each(1'000));
 }
@@ -242,13 +248,15 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
   const auto stop = [&](const Progress& /*progress*/) { return job.ran == 0; };
   job.on_range = [](Range range, const Pulse& pulse) {
     // The first range is slow enough to be handed in, and the second never ends.
-    std::this_thread::sleep_for(range.begin == 0 ? std::chrono::milliseconds(300) : std::chrono::milliseconds(0));
+    std::this_thread::sleep_for(range.begin == 0 ? std::chrono::milliseconds(300)
+                                                 : std::chrono::milliseconds(0));
     while (range.begin > 0) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       pulse();
     }
   };
-  EXPECT_THROW(run_plan(checking_plan(job, 1, records, &store), {.threads = 1, .progress = stop}), Cancelled);
+  EXPECT_THROW(run_plan(checking_plan(job, 1, records, &store), {.threads = 1, .progress = stop}),
+               Cancelled);
 
   const BlockJob again(50'000);
   run_plan(checking_plan(again, 1, records, &store), {.threads = 2});
@@ -281,7 +289,9 @@ TEST(Scheduler, APointsErrorSparesTheOthersButADevicesDoesNot) {
   EXPECT_THAT(Post().run(3, plan, 2), testing::Each(""));
   EXPECT_EQ(records, (Words{1, 1, 7, 1}));
 
-  bad.on_range = [](Range /*range*/, const Pulse& /*pulse*/) { throw DeviceError("the card fell off"); };
+  bad.on_range = [](Range /*range*/, const Pulse& /*pulse*/) {
+    throw DeviceError("the card fell off");
+  };
   EXPECT_THAT(Post().run(3, plan, 2), testing::Each("the card fell off"));
 }
 
