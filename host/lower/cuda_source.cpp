@@ -41,9 +41,8 @@ constexpr Names outer = {"r", "inputs"};
 constexpr Names inner = {"s", "row"};
 
 std::string print(const Instruction& instruction, const Names& name) {
-  // The constant goes as bits, since infinities and NaN have no literal.
-  std::string text = fmt::format("  {{ const Lane<double> number = __longlong_as_double({:#x}ULL)",
-                                 std::bit_cast<std::uint64_t>(instruction.number));
+  std::string text =
+      fmt::format("  {{ const Lane<double> number = {}", print_number(instruction.number));
   const Place operands[] = {instruction.a, instruction.b, instruction.c};
   for (int k = 0; k < arity(instruction.code); ++k) {
     text += fmt::format(", {} = {}", "abc"[k], name(operands[k]));
@@ -71,6 +70,10 @@ std::string print(const kernels::RowSum& sum, Place to, std::vector<double>& dat
 }
 
 }  // namespace
+
+std::string print_number(double number) {
+  return fmt::format("__longlong_as_double({:#x}ULL)", std::bit_cast<std::uint64_t>(number));
+}
 
 std::string print_function(const std::string& name, const kernels::Program& program,
                            std::vector<double>& data) {

@@ -8,6 +8,9 @@
 
 namespace tallywalk {
 
+/// An expression with the very bits of `number`, since infinities and NaN have no literal.
+std::string print_number(double number);
+
 /// A device function for the namespace `tallywalk::kernels::one_lane`:
 ///   void NAME(const Lane<double>* inputs, const double* data, Lane<double>* results)
 /// Appends the columns of the program's sums to `data`, which the function must be given.

@@ -49,11 +49,14 @@ extern "C" __global__ void __launch_bounds__(gpu_leg_threads) advance(GpuLeg lau
 }}
 )";
 
-kernels::Program lower_arguments(const DrawLaw& law) {
+kernels::StatementArguments lower_arguments(const DrawLaw& law) {
   const Formula arguments[] = {collapse_sums(law.arguments[0]), collapse_sums(law.arguments[1])};
+  const std::optional<double> constant = arguments[1].constant();
   // The other families have parameters with an edge, which a rounding could cross.
-  const bool is_smooth = law.distribution == Distribution::normal && arguments[1].constant();
-  return lower_formulas(arguments, is_smooth ? Rounding::relaxed : Rounding::as_written);
+  const bool is_smooth = law.distribution == Distribution::normal && constant;
+  return {lower_formulas({arguments, constant ? 1U : 2U},
+                         is_smooth ? Rounding::relaxed : Rounding::as_written),
+          constant};
 }
 
 std::vector<double> bounds_table(const std::vector<Bounds>& bounds) {
@@ -129,10 +132,12 @@ std::string print_sampler(const kernels::SamplerPlan& plan, std::vector<double>&
   std::string lines;
   std::string calls;
   for (std::size_t k = 0; k < plan.statements.size(); ++k) {
-    functions += print_function(fmt::format("arguments_{}", k), plan.arguments[k], data);
+    const auto& [program, constant] = plan.arguments[k];
+    functions += print_function(fmt::format("arguments_{}", k), program, data);
     lines += fmt::format("case {}: return {{Family({}), {}}};\n", k,
                          static_cast<int>(plan.statements[k].family), plan.statements[k].variable);
-    calls += fmt::format("case {0}: arguments_{0}(point, data, values); break;\n", k);
+    calls += fmt::format("case {0}: values[1] = {1}; arguments_{0}(point, data, values); break;\n",
+                         k, print_number(constant.value_or(0)));
   }
   return fmt::format(kernel_source, fmt::arg("functions", functions), fmt::arg("lines", lines),
                      fmt::arg("calls", calls), fmt::arg("statements", plan.statements.size()),

@@ -1,8 +1,6 @@
-// On x86, g++ orders instructions only after it has assigned registers. Ordering them before, with an
-// eye on register pressure, spills less and makes this loop a fifth faster.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("schedule-insns", "sched-pressure")
-#endif
+// clang-format off
+#include "kernels/cpu/instruction_order.hpp"
+// clang-format on
 
 #include "kernels/cpu/events.hpp"
 

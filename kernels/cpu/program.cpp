@@ -31,7 +31,6 @@ static_assert(block_step % L::count == 0);
 #define TALLYWALK_CASE(name, arity) \
   TALLYWALK_FOR_LANES(name, arity, op_##name(TALLYWALK_ARGUMENTS_##arity))
 
-/// Runs instructions up to `end` or to a sum over rows, and returns where it stopped.
 const Instruction* execute(const Instruction* next, const Instruction* end, const double* inputs,
                            std::size_t stride, double* registers, int count) {
   const auto locate = [&](Place place) -> const double* {
@@ -53,6 +52,10 @@ const Instruction* execute(const Instruction* next, const Instruction* end, cons
   return end;
 }
 
+Interpreter::Execute own_execute() {
+  return execute;
+}
+
 }  // namespace
 }  // namespace tallywalk::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -60,7 +63,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tallywalk::kernels {
 
-HWY_EXPORT(execute);
+HWY_EXPORT(own_execute);
 
 double Program::cost() const {
   auto total = static_cast<double>(instructions.size());
@@ -70,21 +73,7 @@ double Program::cost() const {
   return total;
 }
 
-void Interpreter::run(const Program& program, const double* inputs, std::size_t stride, int count) {
-  if (std::ssize(registers_) <= program.registers) {
-    registers_.resize(program.registers + 1);
-  }
-  inputs_ = inputs;
-  stride_ = stride;
-  const Instruction* end = program.instructions.data() + program.instructions.size();
-  for (const Instruction* next = program.instructions.data();; ++next) {
-    next = HWY_DYNAMIC_DISPATCH(execute)(next, end, inputs, stride, registers_[0].values, count);
-    if (next == end) {
-      return;
-    }
-    add_rows(program.sums[next->a], registers_[next->to], count);
-  }
-}
+Interpreter::Interpreter() : execute_(HWY_DYNAMIC_DISPATCH(own_execute)()) {}
 
 // The lanes run over rows here, so that a few chains cost no more each than many. There are
 // `block_points` partial sums on every instruction set, which therefore all give the same bits.
@@ -94,8 +83,8 @@ void Interpreter::add_rows(const RowSum& sum, Register& result, int count) {
   }
   double* partial = row_registers_[0].values;
   const auto add_block = [&](std::size_t row, int rows) {
-    HWY_DYNAMIC_DISPATCH(execute)(sum.body.data(), sum.body.data() + sum.body.size(),
-                                  sum.columns.data() + row, sum.stride, partial, rows);
+    execute_(sum.body.data(), sum.body.data() + sum.body.size(), sum.columns.data() + row,
+             sum.stride, partial, rows);
   };
   const int left_over = static_cast<int>(sum.rows % block_points);
   for (int point = 0; point < count; ++point) {

@@ -69,9 +69,30 @@ struct Program {
 /// Runs programs on one thread, with the best instruction set of the CPU.
 class Interpreter {
  public:
+  /// Runs instructions up to `end` or to a sum over rows, and returns where it stopped.
+  using Execute = const Instruction* (*)(const Instruction* next, const Instruction* end,
+                                         const double* inputs, std::size_t stride,
+                                         double* registers, int count);
+
+  Interpreter();
+
   /// Evaluates the first `count` points of a block, where input k of point i is at
   /// `inputs[k*stride + i]`. It may read on to the next multiple of `block_step`.
-  void run(const Program& program, const double* inputs, std::size_t stride, int count);
+  void run(const Program& program, const double* inputs, std::size_t stride, int count) {
+    if (registers_.size() <= static_cast<std::size_t>(program.registers)) {
+      registers_.resize(program.registers + 1);
+    }
+    inputs_ = inputs;
+    stride_ = stride;
+    const Instruction* end = program.instructions.data() + program.instructions.size();
+    for (const Instruction* next = program.instructions.data(); next != end; ++next) {
+      next = execute_(next, end, inputs, stride, registers_[0].values, count);
+      if (next == end) {
+        return;
+      }
+      add_rows(program.sums[next->a], registers_[next->to], count);
+    }
+  }
 
   /// The values at one of the `results` of the last run.
   const double* values(Place place) const {
@@ -85,6 +106,7 @@ class Interpreter {
 
   void add_rows(const RowSum& sum, Register& result, int count);
 
+  Execute execute_;
   std::vector<Register> registers_;
   std::vector<Register> row_registers_;
   const double* inputs_ = nullptr;

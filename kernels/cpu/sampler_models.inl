@@ -14,7 +14,11 @@ class BufferedVariates {
         purpose_(purpose),
         width_(std::bit_ceil(std::min<u32>(chains, L::count))),
         held_(4 * WideLanes::count / width_),
-        next_(first) {}
+        next_(first) {
+    for (auto& row : values_) {
+      std::fill_n(row + WideLanes::count, NarrowLanes::count, 0.0F);
+    }
+  }
 
   TALLYWALK_INLINE On<L, float> next() {
     if (next_ >= end_) {
@@ -28,15 +32,19 @@ class BufferedVariates {
   TALLYWALK_RARE void refill() {
     const u64 first = next_ & ~(held_ - 1);
     end_ = first + held_;
-    Block<WideLanes> counter = stream_at<WideLanes>(key_, 0, purpose_, first / 4).counter;
-    counter.word[0] = counter.word[0] + (WideLanes::iota() >> std::countr_zero(width_));
-    counter.word[2] = (WideLanes::iota() & (width_ - 1)) + first_chain_;
-    On<WideLanes, float> four[4];
-    variates_of(philox(counter, key_), purpose_, four);
-    TALLYWALK_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      store(four[k], values_[k]);
-      store(On<NarrowLanes, float>(0.0F), values_[k] + WideLanes::count);
+    // Two vectors of words at a time fit the registers.
+    using Part = CpuLanes<2>;
+    for (u32 lane = 0; lane < WideLanes::count; lane += Part::count) {
+      Block<Part> counter = stream_at<Part>(key_, 0, purpose_, first / 4).counter;
+      const On<Part, u32> lanes = Part::iota() + lane;
+      counter.word[0] = counter.word[0] + (lanes >> std::countr_zero(width_));
+      counter.word[2] = (lanes & (width_ - 1)) + first_chain_;
+      On<Part, float> four[4];
+      variates_of(philox(counter, key_), purpose_, four);
+      TALLYWALK_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        store(four[k], values_[k] + lane);
+      }
     }
   }
 
@@ -79,16 +87,17 @@ struct PlannedModel {
   Statement at(int k) const { return plan.statements[k]; }
 
   TALLYWALK_INLINE void arguments(int k, const Real* point, Real& a, Real& b) {
-    const Program& program = plan.arguments[k];
+    const auto& [program, constant] = plan.arguments[k];
     interpreter.run(program, as_doubles(point), L::count, chains);
     a = L::load(interpreter.values(program.results[0]));
-    b = L::load(interpreter.values(program.results[1]));
+    b = constant ? Real(*constant) : L::load(interpreter.values(program.results[1]));
   }
 
   /// The function sees the wanted lanes alone, side by side, and no point that is undefined.
   TALLYWALK_RARE Real call_function(const Real* point, u64 wanted) const {
     double packed[capacity * L::count];
     int lanes[L::count];
+    double values[L::count] = {};
     std::size_t count = 0;
     for (; wanted != 0; wanted &= wanted - 1) {
       lanes[count] = std::countr_zero(wanted);
@@ -97,13 +106,14 @@ struct PlannedModel {
         packed[k * L::count + count] = as_doubles(point + k)[lanes[count]];
         defined &= !std::isnan(packed[k * L::count + count]);
       }
+      values[lanes[count]] = NAN;
       count += defined ? 1 : 0;
     }
     double found[L::count] = {};
     if (count > 0) {
       plan.density_function({packed, count, L::count}, {found, count});
     }
-    double values[L::count] = {};
+
     for (std::size_t k = 0; k < count; ++k) {
       values[lanes[k]] = found[k];
     }

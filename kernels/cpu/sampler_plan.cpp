@@ -12,7 +12,7 @@ double SamplerPlan::cost() const {
   // Nothing tells what a function costs, so it is taken to be dear.
   constexpr double function_cost = 1e6;
   double total = 20.0 * variables + density.cost() + (density_function ? function_cost : 0);
-  for (const Program& program : arguments) {
+  for (const auto& [program, constant] : arguments) {
     total += program.cost();
   }
   return total;

@@ -94,21 +94,15 @@ struct Noise {
                 leg.first_step * normals_a_step),
         exponentials(key, first_chain, leg.chains - lane, Purpose::acceptance, leg.first_step) {}
 
-  /// Each statement owns 256 blocks, far more than its rejections ever read. `OnlyNormal` promises
-  /// a normal, and spares the code for the other families.
-  template <bool OnlyNormal>
+  /// Each statement owns 256 blocks, far more than its rejections ever read.
   TALLYWALK_INLINE Real draw(Statement line, const Real& a, const Real& b) {
-    if constexpr (!OnlyNormal) {
-      const u64 block = statement++ << 8;
-      if (!line.takes_normal()) {
-        Stream<L> stream = stream_at<L>(key, first_chain, Purpose::statements, block);
-        return draw_from(line.family, stream, a, b);
-      }
-      if (line.family == Family::lognormal) {
-        return lognormal_at(convert<double>(normals.next()), a, b);
-      }
+    const u64 block = statement++ << 8;
+    if (!line.takes_normal()) {
+      Stream<L> stream = stream_at<L>(key, first_chain, Purpose::statements, block);
+      return draw_from(line.family, stream, a, b);
     }
-    return normal_at(convert<double>(normals.next()), a, b);
+    const Real z = convert<double>(normals.next());
+    return line.family == Family::normal ? normal_at(z, a, b) : lognormal_at(z, a, b);
   }
 
   StreamKey key;

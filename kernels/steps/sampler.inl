@@ -90,7 +90,7 @@ struct StatedProposal {
         Real b;
         statements.arguments(k, backwards ? to : from, a, b);
         if (!backwards) {
-          to[line.variable] = noise.template draw<false>(line, a, b);
+          to[line.variable] = noise.draw(line, a, b);
         }
         const Real log_q =
             log_density_of(line.family, (backwards ? from : to)[line.variable], a, b);
@@ -111,8 +111,25 @@ TALLYWALK_INLINE MaskOf<Real> within(const double* bounds, int variables, const 
   return inside;
 }
 
+/// Marks the faults among the `odd` moves, whose gain is NaN or infinite, and returns whether there
+/// are any. A ratio of NaN is no fault where the density is 0.
+template <class L, int Capacity, class Real>
+TALLYWALK_INLINE bool stop_at_faults(Chain<L, Capacity>& chain, const MaskOf<Real>& odd,
+                                     const Real* candidate, const Real& log_density) {
+  auto drawn = odd;
+  for (int k = 0; k < chain.variables; ++k) {
+    drawn = drawn & !is_nan(candidate[k]);
+  }
+  const auto has_mass = !(log_density == -infinity<Real>());
+  chain.stop(odd & (has_mass | !drawn), Fault::proposal);
+  chain.stop(drawn & !(log_density < infinity<Real>()), Fault::density);
+  const auto stopped = chain.fault > 0.0;
+  chain.move(drawn & stopped, candidate);
+  return any(stopped);
+}
+
 /// Accepts with chance min(1, p(to) q(from | to) / (p(from) q(to | from))). Returns false on a
-/// fault: a log density of NaN or infinity, or a ratio of NaN at a point that has mass.
+/// fault. Padding lanes move as they please.
 template <class L, int Capacity, class Density, class Proposal, class Draws>
 TALLYWALK_INLINE bool metropolis_step(Chain<L, Capacity>& chain, Density& density,
                                       Proposal& proposal, const double* bounds, bool forgives,
@@ -120,45 +137,56 @@ TALLYWALK_INLINE bool metropolis_step(Chain<L, Capacity>& chain, Density& densit
   using Real = On<L, double>;
   Real candidate[Capacity];
   const Real log_ratio = proposal.propose(chain.position, candidate, noise);
+  const On<L, float> least_gain = -noise.exponentials.next();
   const auto inside = within(bounds, chain.variables, candidate, chain.live);
   const Real log_density = density.log_density(candidate, inside);
   Real gain = log_density - chain.log_density;
   if constexpr (!Proposal::is_symmetric) {
     gain = gain + log_ratio;
   }
-  const auto ordinary = gain < infinity<Real>();
-  if (const auto odd = inside & !ordinary; !forgives && any(odd)) {
-    auto drawn = odd;
-    for (int k = 0; k < chain.variables; ++k) {
-      drawn = drawn & !is_nan(candidate[k]);
-    }
-    const auto has_mass = !(log_density == -infinity<Real>());
-    chain.stop(odd & (has_mass | !drawn), Fault::proposal);
-    chain.stop(drawn & !(log_density < infinity<Real>()), Fault::density);
-    if (any(chain.fault > 0.0)) {
-      chain.move(drawn, candidate);
+  if (bounds != nullptr) {
+    gain = select(inside, gain, -infinity<Real>());
+  }
+  if (__builtin_expect(count(gain < infinity<Real>()) < L::count, 0)) {
+    const auto odd = !(gain < infinity<Real>());
+    if (!forgives && stop_at_faults(chain, odd & chain.live, candidate, log_density)) {
       return false;
     }
+    gain = select(odd, -infinity<Real>(), gain);
   }
-  const auto accepts = inside & ordinary & (gain >= convert<double>(-noise.exponentials.next()));
-  chain.move(accepts, candidate);
+  const auto accepts = gain >= convert<double>(least_gain);
   chain.log_density = select(accepts, log_density, chain.log_density);
   chain.accepted = select(accepts, chain.accepted + 1.0, chain.accepted);
+  chain.move(accepts, candidate);
   return true;
 }
 
 /// Runs the updates in order, each given the newest values. Returns false if a draw is not finite.
+/// Statements that are `only_normal` spare the code for the other families.
 template <class L, int Capacity, class Statements, class Draws>
 TALLYWALK_INLINE bool gibbs_sweep(Chain<L, Capacity>& chain, Statements& updates, Draws& noise) {
-  for (int k = 0; k < updates.size(); ++k) {
+  using Real = On<L, double>;
+  for (int k = 0, size = updates.size(); k < size; ++k) {
     const Statement line = updates.at(k);
-    On<L, double> a;
-    On<L, double> b;
-    updates.arguments(k, chain.position, a, b);
-    const auto value = noise.template draw<Statements::only_normal>(line, a, b);
-    if (const auto faulty = chain.live & !is_finite(value); any(faulty)) {
-      chain.stop(faulty, Fault::first_update, k);
-      return false;
+    Real a;
+    Real b;
+    Real value;
+    // A draw is sound where 0 times it is at most this.
+    Real margin = 0.0;
+    if constexpr (Statements::only_normal) {
+      const On<L, float> z = noise.normals.next();
+      updates.arguments(k, chain.position, a, b);
+      value = fma(b, convert<double>(z), a);
+      margin = b;
+    } else {
+      updates.arguments(k, chain.position, a, b);
+      value = noise.draw(line, a, b);
+    }
+    if (__builtin_expect(count(value * 0.0 <= margin) < L::count, 0)) {
+      chain.stop(chain.live & !(value * 0.0 <= margin), Fault::first_update, k);
+      if (any(chain.fault > 0.0)) {
+        return false;
+      }
     }
     chain.position[line.variable] = value;
   }

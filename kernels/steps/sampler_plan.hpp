@@ -14,6 +14,13 @@ namespace tallywalk::kernels {
 
 static_assert(lags == max_lag);
 
+/// The program's results are a statement's two parameters, or the first if the second is a
+/// constant.
+struct StatementArguments {
+  Program program;
+  std::optional<double> constant;
+};
+
 /// The tables that a `Leg` points to, which documents them, and the model.
 struct SamplerPlan {
   StreamKey key;
@@ -28,8 +35,7 @@ struct SamplerPlan {
   DensityFunction density_function;
   ProposalFunction proposal_function;
   std::vector<Statement> statements;
-  /// For each statement, with two results.
-  std::vector<Program> arguments;
+  std::vector<StatementArguments> arguments;
 
   std::vector<double> starts;
   bool scatters = false;
