@@ -11,11 +11,27 @@ namespace {
 
 constexpr int most_moves = 5000;
 constexpr std::size_t most_constants = 12;
-constexpr int most_boxes = 4000;
+constexpr int usual_boxes = 3000;
+constexpr int most_boxes = 400'000;
 /// The hunt reaches sinh(28), about 1e12, times the peak's width.
 constexpr double hunt_reach = 28;
 /// Mass below e^-20 of the peak's cannot move a moment.
 constexpr double negligible = -20;
+/// The promise of a box whose bound says nothing, and that at which a thorough hunt ends.
+constexpr double unknown_promise = -4;
+constexpr double slight_promise = -7;
+
+/// Whether the formula joins pieces, or is the log of a mixture.
+bool invites_peaks(const Formula& formula) {
+  constexpr Op joins[] = {Op::choose,     Op::min,     Op::max,          Op::less,
+                          Op::less_equal, Op::greater, Op::greater_equal};
+  const std::span<const Node> nodes = formula.nodes();
+  return std::ranges::any_of(nodes, [&](const Node& node) {
+    return std::ranges::count(joins, node.op) > 0 ||
+           (node.op == Op::log &&
+            std::ranges::count(&nodes[node.first], &node, Op::exp, &Node::op) > 1);
+  });
+}
 
 /// Powers of ten, and the formula's own constants, near which its features tend to lie.
 std::vector<double> guesses(const Landscape& landscape, int k) {
@@ -90,7 +106,7 @@ class Hunt {
   Hunt(Landscape& landscape, const Peak& peak) : landscape_(landscape) {
     centre_ = landscape.values(peak.place);
     Box whole;
-    floor_ = landscape.density()(centre_) + negligible;
+    summit_ = landscape.density()(centre_);
     for (int k = 0; k < landscape.size(); ++k) {
       const Stretch& stretch = landscape.stretch(k);
       width_[k] =
@@ -102,9 +118,19 @@ class Hunt {
     boxes_.push(whole);
   }
 
+  /// Where the formula invites other peaks, the hunt must rule them out.
   void run(std::vector<Probe>& probes) {
-    const double budget = std::min<double>(most_boxes, landscape_.affordable() / 50);
-    for (int spent = 0; spent < budget && !boxes_.empty(); spent += 2) {
+    const bool is_thorough = invites_peaks(landscape_.density());
+    const double budget = std::min<double>(is_thorough ? most_boxes : usual_boxes,
+                                           landscape_.affordable() / (is_thorough ? 10 : 50));
+    for (int spent = 0; !boxes_.empty(); spent += 2) {
+      const double promise = boxes_.top().promise;
+      if (spent >= budget && is_thorough && promise >= unknown_promise) {
+        throw RunError("the quadrature could not rule out other peaks");
+      }
+      if (spent >= budget || (spent >= usual_boxes && promise < slight_promise)) {
+        return;
+      }
       const Box box = boxes_.top();
       boxes_.pop();
       const int k = box.depth % landscape_.size();
@@ -124,7 +150,7 @@ class Hunt {
     /// In t, where a variable is centre + width sinh(t).
     std::array<Interval, 2> sides = {};
     int depth = 0;
-    /// The log of the most that the box could add to a second moment.
+    /// The log of the most that the box could add to a second moment, against the peak's.
     double promise = 0;
 
     bool operator<(const Box& other) const {
@@ -143,17 +169,22 @@ class Hunt {
       middle[k] = ranges[k].low / 2 + ranges[k].high / 2;
       log_weight += std::log((high - low) * (1 + std::max(low * low, high * high)));
     }
-    const double ceiling = enclose(landscape_.density(), ranges).high;
-    if (!(ceiling + log_weight > floor_)) {
+    const double ceiling = enclose(landscape_.density(), ranges).high - summit_;
+    if (!(ceiling + log_weight > negligible)) {
       return;
     }
     const Pair place = landscape_.stretched(middle);
-    probes.push_back({place, landscape_.height(place)});
-    const double seen = probes.back().height - landscape_.stretch(0).log_slope(place[0]) -
+    const double height = landscape_.height(place);
+    const double seen = height - summit_ - landscape_.stretch(0).log_slope(place[0]) -
                         landscape_.stretch(1).log_slope(place[1]);
+    if (seen + log_weight > 2 * negligible) {
+      probes.push_back({place, height});
+    }
     if (!(ceiling <= seen + 0.5)) {
-      // Past some height a bound says nothing, and larger boxes go first.
-      box.promise = std::min(ceiling + log_weight, floor_ - 2 * negligible);
+      // A bound far above the peak is more often slack than a sign of mass. Such boxes wait for the
+      // likely ones, and then the largest go first.
+
+      box.promise = ceiling < 30 ? ceiling + log_weight : unknown_promise;
       boxes_.push(box);
     }
   }
@@ -161,7 +192,7 @@ class Hunt {
   Landscape& landscape_;
   Pair centre_;
   Pair width_ = {};
-  double floor_;
+  double summit_;
   std::priority_queue<Box> boxes_;
 };
 
