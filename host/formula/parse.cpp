@@ -53,7 +53,11 @@ class Builder {
     const auto variable = place_of(scope_.variables, name);
     const auto parameter = scope_.parameters.find(name);
     const bool is_parameter = parameter != scope_.parameters.end();
-    const auto column = scope_.data ? place_of(scope_.data->names, name) : std::nullopt;
+    auto column = scope_.data ? place_of(scope_.data->names, name) : std::nullopt;
+    // A header may differ in letter case, where the name can mean nothing else.
+    if (scope_.data && !variable && !is_parameter && name != "pi") {
+      column = scope_.data->find(name);
+    }
     if ((variable && is_parameter) || (column && inside_sum() && (variable || is_parameter))) {
       fail(fmt::format("uses {}, which names both a {} and a {}", name,
                        variable ? "variable" : "parameter",

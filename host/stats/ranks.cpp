@@ -1,6 +1,7 @@
 #include "host/stats/ranks.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <bit>
@@ -80,7 +81,12 @@ DrawRanks::DrawRanks(std::span<const double> draws, std::size_t length) {
       }
     }
   }
-  hwy::Sorter()(entries_.data(), entries_.size(), hwy::SortAscending());
+  // Highway aborts on keys of this width where the CPU has no vectors.
+  if ((hwy::SupportedTargets() & ~(HWY_SCALAR | HWY_EMU128)) != 0) {
+    hwy::Sorter()(entries_.data(), entries_.size(), hwy::SortAscending());
+  } else {
+    std::ranges::sort(entries_, is_before);
+  }
   std::ranges::sort(middles);
   sorted_.reserve(draws.size());
   std::ranges::transform(entries_, std::back_inserter(sorted_), value_of);

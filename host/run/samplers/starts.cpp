@@ -31,6 +31,24 @@ double draw(const DrawLaw& law, std::span<const double> point,
                   kind.requirement));
 }
 
+/// An infinite cell makes most densities undefined everywhere, and is then the likelier cause.
+[[noreturn]] void refuse_start(const SamplerModel& model, const std::string& problem) {
+  for (const Node& node : model.density ? model.density->nodes() : std::span<const Node>()) {
+    const DataTable* data = model.density->data();
+    for (std::size_t row = 0; node.op == Op::column && row < data->rows(); ++row) {
+      if (std::isinf(data->columns[node.slot][row])) {
+        InputError error(
+            fmt::format("{} is infinite in the data, and {}", data->names[node.slot], problem),
+            "data", "write a finite number there, or remove the row");
+        error.locate(data->place(row));
+        throw InputError(error);
+      }
+    }
+  }
+  throw InputError(problem, "initial",
+                   "start where log_density is finite, and give bounds that keep it so");
+}
+
 [[noreturn]] void refuse_density(const SamplerModel& model, std::span<const double> point,
                                  const char* value) {
   throw InputError(fmt::format("log_density is {} at {}", value, model.describe(point)),
@@ -58,21 +76,22 @@ class StartDrawer {
           refuse_draw("initial." + name, name, schedule_.start[k], {}, "");
         }
       }
-      if (const double height = log_density(point); std::isfinite(height)) {
+      const double height = log_density(point);
+      if (std::isfinite(height)) {
         point.push_back(height);
         return point;
-      } else if (height != -INFINITY) {  // NOLINT(readability-else-after-return)
-        throw InputError(
-            fmt::format("log_density is {} at the initial point {}",
-                        std::isnan(height) ? "NaN" : "infinite", model_.describe(point)),
-            "initial", "start where it is finite, and give bounds that keep it so");
+      }
+      if (height != -INFINITY) {
+        refuse_start(model_,
+                     fmt::format("log_density is {} at the initial point {}",
+                                 std::isnan(height) ? "NaN" : "infinite", model_.describe(point)));
       }
     }
-    throw InputError(fmt::format("the density is 0 at {} {}",
-                                 schedule_.has_random_start ? "every initial point drawn, such as"
-                                                            : "the initial point",
-                                 model_.describe(point)),
-                     "initial", "start within the bounds, where log_density is finite");
+    refuse_start(model_,
+                 fmt::format("the density is 0 at {} {}",
+                             schedule_.has_random_start ? "every initial point drawn, such as"
+                                                        : "the initial point",
+                             model_.describe(point)));
   }
 
  private:
