@@ -148,11 +148,13 @@ void BoundsTable::add_band(int band, const RateRanges& rates, StateRange reach,
 void BoundsTable::link(int from_band, int to_band) {
   int target = first_pieces_[to_band];
   double beginning = 0;
-  for (int piece = first_pieces_[from_band]; beginning < infinity; beginning = ends_[piece++]) {
+  int piece = first_pieces_[from_band];
+  while (beginning < infinity) {
     while (ends_[target] <= beginning) {
       ++target;
     }
     links_[2 * piece + (to_band > from_band ? 1 : 0)] = target;
+    beginning = ends_[piece++];
   }
 }
 

@@ -22,7 +22,7 @@ class CompiledKernel {
   template <class... Arguments>
   void launch(unsigned blocks, unsigned threads, const GpuStream& stream,
               Arguments... arguments) const {
-    void* addresses[] = {&arguments...};
+    void* addresses[] = {static_cast<void*>(&arguments)...};
     check(cudaLaunchKernel(static_cast<const void*>(kernel_), blocks, threads, addresses, 0,
                            stream.get()),
           "launching a kernel");
