@@ -33,6 +33,7 @@ class Findings {
   virtual const Result* result() const { return nullptr; }
   virtual void json(const TextSink& sink) const = 0;
   virtual std::string summary() const = 0;
+  virtual std::string html() const = 0;
 
   /// Writes all the results, and publishes them.
   void write(Folder& folder) const;

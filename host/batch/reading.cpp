@@ -107,9 +107,9 @@ Study StudyReading::study_at(std::uint64_t point) const {
 Understanding StudyReading::understand(std::uint64_t point) const {
   const auto document = std::make_shared<StudyDocument>(document_at(point));
   StudyReader reader(*document, sampled_);
-  read_study(reader);
+  const auto study = std::make_shared<const Study>(read_study(reader));
   if (!sweep_) {
-    return {document, nullptr, sampled_, reader.review_parameters()};
+    return {document, nullptr, sampled_, reader.review_parameters(), study};
   }
   std::vector<std::string> swept;
   for (const auto& [name, values] : sweep_->axes()) {

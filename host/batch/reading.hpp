@@ -23,6 +23,8 @@ struct Understanding {
   std::shared_ptr<const Sweep> sweep;
   bool sampled = true;
   std::vector<std::string> notes = {};
+  /// Null for a sweep.
+  std::shared_ptr<const Study> typed = {};
 };
 
 /// One reading of a study's input files. Its errors are not yet located.

@@ -2,6 +2,7 @@
 #include "host/batch/findings.hpp"
 #include "host/io/json.hpp"
 #include "host/io/kinds.hpp"
+#include "host/io/page/page.hpp"
 #include "host/io/terminal.hpp"
 
 namespace tallywalk {
@@ -28,6 +29,10 @@ class PlainFindings final : public Findings {
     const auto& verdict = outcome().verdict;
     return std::visit([](const auto& result) { return summarize(result); }, result_) +
            (verdict ? describe(*verdict) : "");
+  }
+
+  std::string html() const override {
+    return result_page(result_, *subject().study.typed, subject().study.document->values());
   }
 
  private:
@@ -87,6 +92,7 @@ void Findings::write(Folder& folder) const {
   OutputFile& file = folder.file("result.json");
   json([&](std::string_view text) { file.write(text); });
   write_tables(folder);
+  folder.file("report.html").write(html());
   folder.publish();
 }
 
@@ -119,6 +125,10 @@ void Report::json(const TextSink& sink) const {
 
 std::string Report::summary() const {
   return findings_->summary();
+}
+
+std::string Report::html() const {
+  return findings_->html();
 }
 
 void Report::write(const std::filesystem::path& path, bool overwrite) const {

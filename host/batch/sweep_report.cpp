@@ -9,6 +9,7 @@
 #include "host/io/json.hpp"
 #include "host/io/kinds.hpp"
 #include "host/io/names.hpp"
+#include "host/io/page/page.hpp"
 #include "host/io/terminal.hpp"
 
 namespace tallywalk {
@@ -104,6 +105,14 @@ class SweepFindings final : public Findings {
               describe(*outcome_.verdict);
     }
     return text;
+  }
+
+  std::string html() const override {
+    SweepPage page(sweep_);
+    for (const std::uint64_t point : page.points()) {
+      page.add(totals_.figures_of(PointRecord::read_summary(records_(point))));
+    }
+    return page.html(outcome_, subject().study.document->values(), summary());
   }
 
  private:

@@ -36,6 +36,8 @@ class Report {
   void json(const TextSink& sink) const;
   /// For people at a terminal.
   std::string summary() const;
+  /// A page with plots that needs no other file.
+  std::string html() const;
   /// Writes what a run into `folder` does, but for the checkpoint.
   void write(const std::filesystem::path& folder, bool overwrite = false) const;
 

@@ -1,0 +1,95 @@
+#include <gmock/gmock.h>
+
+#include "host/io/page/plot.hpp"
+#include "tallywalk/study_file.hpp"
+
+namespace tallywalk {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Also checks what holds for every page.
+std::string page_of(const std::string& study, bool sampled = true) {
+  const StudyFile file = StudyFile::parse(study);
+  std::string page = (sampled ? file.run({.backend = Backend::cpu}) : file.exact()).html();
+  for (const char* fault : {"nan ", " nan", "Minf", "Linf", "<script", "src=", "href="}) {
+    EXPECT_THAT(page, Not(HasSubstr(fault)));
+  }
+  EXPECT_LT(page.find("class=\"status"), page.find("class=\"study\""));
+  EXPECT_LT(page.find("class=\"study\""), page.find("<svg"));
+  return page;
+}
+
+std::vector<std::string> labels(Axis axis, double low, double high) {
+  axis.include(low);
+  axis.include(high);
+  axis.settle(0);
+  std::vector<std::string> labels;
+  for (const Tick& tick : axis.ticks()) {
+    labels.push_back(tick.label);
+  }
+  return labels;
+}
+
+TEST(Page, TicksAreRoundAndDistinct) {
+  using testing::ElementsAre;
+  EXPECT_THAT(labels("x", -0.25, 0.31), ElementsAre("-0.2", "-0.1", "0", "0.1", "0.2", "0.3"));
+  EXPECT_THAT(labels(Axis("x").use_integers(), 0, 2), ElementsAre("0", "1", "2"));
+  EXPECT_THAT(labels(Axis("x").use_log(), 0.05, 200), ElementsAre("0.1", "1", "10", "100"));
+  EXPECT_THAT(labels("x", 1e9, 1e9 + 40), testing::Contains("1.00000001e+09"));
+}
+
+TEST(Page, PointsStandWhereTheirTicksDo) {
+  Plot plot("", "x", "y");
+  plot.points({0, 5, 10}, {0, NAN, 1}, {"red"});
+  const std::string svg = plot.svg();
+  EXPECT_THAT(svg, AllOf(HasSubstr("M56.0 330.0h0M530.5 68.5h0"), HasSubstr("M530.5 330v5"),
+                         HasSubstr("M56.0 68.5H")));
+}
+
+const std::string process = R"(kind = "birth-death"
+birth = "a*n"
+death = "b*n"
+times = [0, 1, 2]
+trajectories = 2000
+)";
+
+TEST(Page, BirthDeathHasItsBandPathsLawAndResiduals) {
+  const std::string study = process + "parameters = { a = 1, b = 1 }";
+  EXPECT_THAT(page_of(study),
+              AllOf(HasSubstr("Verdict: agrees"), HasSubstr(">paths<"), HasSubstr(">95%<"),
+                    HasSubstr("The law of N(t) at t = 2"), HasSubstr("Residuals")));
+  EXPECT_THAT(page_of(study, false),
+              AllOf(HasSubstr("nothing was sampled"), Not(HasSubstr("Residuals"))));
+}
+
+TEST(Page, LabelsStayText) {
+  EXPECT_THAT(page_of(R"(kind = "markov-chain"
+                         matrix = [[0.9, 0.1], [0.3, 0.7]]
+                         states = ["<script>", "a&\"b"]
+                         chains = 100
+                         steps = 10)"),
+              AllOf(HasSubstr(">&#60;script&#62;</text>"), HasSubstr(">a&#38;&#34;b</text>"),
+                    HasSubstr("Distance from the target"), HasSubstr("Convergence: FAILED")));
+}
+
+TEST(Page, SamplersHaveTracesAutocorrelationAndPairs) {
+  EXPECT_THAT(
+      page_of(R"toml(kind = "gibbs"
+                             updates = ["x ~ normal(y/2, 1)", "y ~ normal(x/2, 1)"]
+                             initial = { x = 0, y = 0 }
+                             chains = 64
+                             steps = 100)toml"),
+      AllOf(HasSubstr("Traces of y"), HasSubstr("Autocorrelation"), HasSubstr("y against x")));
+}
+
+TEST(Page, SweepHasCurvesAndAHeatMapDespiteFailedPoints) {
+  EXPECT_THAT(page_of(process + "sweep = { a = [1, -1, 0.5], b = [1, 2] }"),
+              AllOf(HasSubstr("exact lines"), HasSubstr("mean, sampled"),
+                    HasSubstr("Of 6 points, 2 failed")));
+}
+
+}  // namespace
+}  // namespace tallywalk
