@@ -15,7 +15,7 @@ VENV ?= .venv
 build = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 .PHONY: all demo test lint format bench emulated package test-package python wheel packages \
-  configure clean
+  peers gpu-bundle gpu-check configure clean
 
 all: configure
 	$(build) all
@@ -76,6 +76,19 @@ $(VENV)/tallywalk-requirements.txt: python/requirements.txt
 
 packages:
 	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
+
+peers: configure
+	scripts/install-packages python3-venv
+	$(build) tallywalk_program
+	BUILD=$(abspath $(BUILD)) bench/peers/run
+
+gpu-bundle: configure
+	$(build) tallywalk_program gpu_tests tallywalk-bench
+	scripts/gpu-bundle $(BUILD)
+
+# A bundle that was carried here without its build is run as it is.
+gpu-check: $(if $(wildcard $(BUILD)/gpu-bundle),$(if $(wildcard $(BUILD)/CMakeCache.txt),gpu-bundle),gpu-bundle)
+	$(BUILD)/gpu-bundle/gpu-check
 
 configure:
 	@scripts/install-packages $(BUILD_PACKAGES)

@@ -1,5 +1,7 @@
 // Adds the samplers' benchmarks for the devices that are there, and runs all benchmarks.
 #include "bench/support.hpp"
+#include "bench/textbook.hpp"
+#include "config.hpp"
 #include "host/run/scheduler.hpp"
 
 namespace tallywalk {
@@ -26,8 +28,34 @@ void time_sampling(benchmark::State& state, const StudyAtScale& at_scale, std::u
   state.counters["per_second"] = benchmark::Counter(work, benchmark::Counter::kIsRate);
 }
 
+/// The same work as events/linear, events/immigration and events/logistic.
+void register_textbook_kernel() {
+  if constexpr (built_with_cuda) {
+    const auto time = [](benchmark::State& state, TextbookModel model, unsigned trajectories) {
+      double events = 0;
+      for ([[maybe_unused]] auto iteration : state) {
+        const TextbookRun run = run_textbook_kernel(model, trajectories);
+        events += static_cast<double>(run.events);
+        state.SetLabel("mean " + std::to_string(run.mean));
+      }
+      state.counters["per_second"] = benchmark::Counter(events, benchmark::Counter::kIsRate);
+    };
+    for (const auto& [name, model, trajectories] :
+         {std::tuple{"textbook/linear/cuda", TextbookModel{0, 1, 0, 0.9, 10, 5}, 100'000'000},
+          {"textbook/immigration/cuda", {10, 0, 0, 0.1, 0, 50}, 15'000'000},
+          {"textbook/logistic/cuda", {0, 0.8, 0.0008, 0.4, 50, 20}, 2'500'000}}) {
+      benchmark::RegisterBenchmark(name, time, model, trajectories)
+          ->Unit(benchmark::kMillisecond)
+          ->UseRealTime();
+    }
+  }
+}
+
 void register_samplers() {
   const bool has_gpu = devices().size() > 1;
+  if (has_gpu) {
+    register_textbook_kernel();
+  }
   for (const auto& [name, study, gpu_scale] : samplers()) {
     benchmark::RegisterBenchmark((name + "/cpu").c_str(), time_sampling, study, 1, Backend::cpu)
         ->Unit(benchmark::kMillisecond);
