@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 
+#include "host/exact/budget.hpp"
 #include "host/exact/curvature.hpp"
 #include "host/exact/likelihood.hpp"
+#include "host/exact/samplers/quadrature.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -218,6 +220,31 @@ PosteriorShape FitPeaks::posterior_shape() const {
     }
   }
   return shape;
+}
+
+TargetMoments FitPeaks::posterior_moments(const PosteriorShape& shape) const {
+  const std::size_t count = model_.priors.size();
+  if (count > 2) {
+    throw RunError("only a posterior in one or two unknowns has an exact reference");
+  }
+  constexpr double operations = 4e9;
+  constexpr double overhead = 1e4;
+  Budget budget(operations, RunError("the quadrature would cost too much for this likelihood"));
+  const Likelihood typical = likelihood(model_, shape.centre, operations_);
+  // Points further below the centre than this weigh nothing, and are given up early.
+  const double floor = typical.log + model_.log_prior(shape.centre) - 100;
+  const auto log_density = [&](const Pair& x) {
+    const std::span<const double> values(x.data(), count);
+    const double prior = model_.log_prior(values);
+    const Likelihood found = likelihood(model_, values, operations_, floor - prior);
+    budget.spend(found.cost);
+    return prior + found.log;
+  };
+  std::vector<Bounds> bounds(count);
+  std::ranges::transform(model_.priors, bounds.begin(), &Prior::bounds);
+  Landscape landscape(log_density, bounds, operations / (typical.cost + overhead));
+  const Pair centre = {shape.centre[0], count == 2 ? shape.centre[1] : 0};
+  return integrate(landscape, survey_from(landscape, centre));
 }
 
 MaximumLikelihood maximum_likelihood(const Fit& fit) {

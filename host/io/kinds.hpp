@@ -4,6 +4,7 @@
 
 #include "host/io/birth_death/io.hpp"
 #include "host/io/finite_chain/io.hpp"
+#include "host/io/fit/io.hpp"
 #include "host/io/samplers/io.hpp"
 
 namespace tallywalk {
@@ -19,6 +20,7 @@ inline constexpr Kind kinds[] = {
     {"discrete-metropolis", read_discrete_metropolis},
     {"metropolis", read_metropolis},
     {"gibbs", read_gibbs},
+    {"fit", read_fit},
 };
 
 }  // namespace tallywalk

@@ -3,4 +3,5 @@
 
 #include "host/run/birth_death/job.hpp"
 #include "host/run/finite_chain/job.hpp"
+#include "host/run/fit/job.hpp"
 #include "host/run/samplers/job.hpp"

@@ -17,6 +17,14 @@ constexpr double fewest_evaluations[] = {0, 1500, 15'000};
   throw RunError("the quadrature would cost too much for this density");
 }
 
+double cost_of(const Formula& density) {
+  double cost = 0;
+  for (const Node& node : density.nodes()) {
+    cost += node.per_row ? static_cast<double>(density.data()->rows()) : 1;
+  }
+  return cost;
+}
+
 }  // namespace
 
 double Stretch::value(double u) const {
@@ -49,15 +57,20 @@ double Stretch::inverse(double x) const {
 }
 
 Landscape::Landscape(const SamplerModel& model)
-    : density_(*model.density),
-      size_(model.size()),
+    : Landscape([&density = *model.density](const Pair& x) { return density(x); }, model.bounds,
+                operation_budget / cost_of(*model.density)) {
+  density_ = &*model.density;
+}
+
+Landscape::Landscape(std::function<double(const Pair&)> log_density,
+                     const std::vector<Bounds>& bounds, double evaluations)
+    : log_density_(std::move(log_density)),
+      size_(static_cast<int>(bounds.size())),
+      cost_(operation_budget / evaluations),
       budget_(operation_budget),
       next_heartbeat_(budget_) {
   for (int k = 0; k < size_; ++k) {
-    stretches_[k] = Stretch(model.bounds[k]);
-  }
-  for (const Node& node : density_.nodes()) {
-    cost_ += node.per_row ? static_cast<double>(density_.data()->rows()) : 1;
+    stretches_[k] = Stretch(bounds[k]);
   }
   if (affordable() < fewest_evaluations[size_]) {
     too_costly();
@@ -85,7 +98,8 @@ double Landscape::height(const Pair& u) {
   if (budget_ < 0) {
     too_costly();
   }
-  const double height = density_(x) + stretches_[0].log_slope(u[0]) + stretches_[1].log_slope(u[1]);
+  const double height =
+      log_density_(x) + stretches_[0].log_slope(u[0]) + stretches_[1].log_slope(u[1]);
   return height < INFINITY ? height : NAN;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "host/formula/interval.hpp"
@@ -32,9 +33,13 @@ class Stretch {
 class Landscape {
  public:
   explicit Landscape(const SamplerModel& model);
+  /// For a density that is no formula, and may be evaluated so many times.
+  Landscape(std::function<double(const Pair&)> log_density, const std::vector<Bounds>& bounds,
+            double evaluations);
 
   int size() const { return size_; }
-  const Formula& density() const { return density_; }
+  /// Only for a landscape of a model.
+  const Formula& density() const { return *density_; }
   const Stretch& stretch(int k) const { return stretches_[k]; }
   Pair values(const Pair& u) const;
   Pair stretched(const Pair& x) const;
@@ -45,7 +50,8 @@ class Landscape {
   double affordable() const { return budget_ / cost_; }
 
  private:
-  const Formula& density_;
+  const Formula* density_ = nullptr;
+  std::function<double(const Pair&)> log_density_;
   int size_;
   std::array<Stretch, 2> stretches_;
   double cost_ = 0;
@@ -77,5 +83,8 @@ struct Survey {
 
 /// Climbs from the best of many points at all scales, and hunts for other peaks by interval bounds.
 Survey survey(Landscape& landscape);
+
+/// Only climbs, from the point `x`.
+Survey survey_from(Landscape& landscape, const Pair& x);
 
 }  // namespace tallywalk

@@ -243,7 +243,11 @@ TargetMoments integrate_density(const SamplerModel& model) {
     throw RunError("the proposal draws integers, so the target is not a density to integrate");
   }
   Landscape landscape(model);
-  Grid grid(landscape, survey(landscape));
+  return integrate(landscape, survey(landscape));
+}
+
+TargetMoments integrate(Landscape& landscape, Survey found) {
+  Grid grid(landscape, std::move(found));
   grid.refine();
   // Two changes in a row must be small, since one can be so by chance at a jump of the density.
   double change = INFINITY;
@@ -253,7 +257,7 @@ TargetMoments integrate_density(const SamplerModel& model) {
     grid.refine();
     const double last_change = std::exchange(change, grid.change_from(before));
     error = last_change < 1e-3 && change < fine_error ? change : change + last_change;
-    if (error < (model.size() == 1 ? fine_error : 1e3 * fine_error) && !grid.misses_mass()) {
+    if (error < (landscape.size() == 1 ? fine_error : 1e3 * fine_error) && !grid.misses_mass()) {
       return grid.moments(error);
     }
   }

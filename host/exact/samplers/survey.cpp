@@ -209,6 +209,11 @@ Probe highest(const std::vector<Probe>& probes) {
 
 }  // namespace
 
+Survey survey_from(Landscape& landscape, const Pair& x) {
+  const Pair place = landscape.stretched(x);
+  return {climb(landscape, highest({{place, landscape.height(place)}})), {}};
+}
+
 Survey survey(Landscape& landscape) {
   std::vector<Probe> probes;
   const std::vector<double> seconds = guesses(landscape, 1);

@@ -7,6 +7,9 @@
 
 namespace tallywalk {
 
+/// One text may stand for a list of one.
+std::vector<std::string> read_texts(const Value& value);
+decltype(Sampling::initial) read_initial(const Value& initial);
 /// Reads `seed`, `keep` and `thin`.
 void read_keeping(StudyReader& reader, Sampling& sampling);
 Study read_metropolis(StudyReader& reader);

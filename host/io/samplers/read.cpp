@@ -19,11 +19,6 @@ SquareMatrix read_matrix(const StudyReader& reader, const Value& value) {
   return rows;
 }
 
-/// One text may stand for a list of one.
-std::vector<std::string> read_texts(const Value& value) {
-  return value.is_text() ? std::vector{value.text()} : value.texts();
-}
-
 RealProposal read_proposal(const StudyReader& reader) {
   const Value proposal = reader.get("proposal", R"("tuned")");
   if (!proposal.is_table()) {
@@ -59,6 +54,24 @@ std::map<std::string, Bounds> read_bounds(const StudyReader& reader) {
   return bounds;
 }
 
+Sampling read_sampling(StudyReader& reader) {
+  Sampling sampling;
+  if (reader.sampled() || reader.has("initial")) {
+    sampling.initial = read_initial(reader.require("initial", "{ x = 0 }"));
+  }
+  sampling.chains = reader.sample_size("chains");
+  sampling.warmup = reader.get("warmup", "0").count();
+  sampling.steps = reader.sample_size("steps");
+  read_keeping(reader, sampling);
+  return sampling;
+}
+
+}  // namespace
+
+std::vector<std::string> read_texts(const Value& value) {
+  return value.is_text() ? std::vector{value.text()} : value.texts();
+}
+
 decltype(Sampling::initial) read_initial(const Value& initial) {
   if (initial.is_text() && initial.text() == "stationary") {
     return AtEquilibrium();
@@ -77,20 +90,6 @@ decltype(Sampling::initial) read_initial(const Value& initial) {
   }
   return point;
 }
-
-Sampling read_sampling(StudyReader& reader) {
-  Sampling sampling;
-  if (reader.sampled() || reader.has("initial")) {
-    sampling.initial = read_initial(reader.require("initial", "{ x = 0 }"));
-  }
-  sampling.chains = reader.sample_size("chains");
-  sampling.warmup = reader.get("warmup", "0").count();
-  sampling.steps = reader.sample_size("steps");
-  read_keeping(reader, sampling);
-  return sampling;
-}
-
-}  // namespace
 
 void read_keeping(StudyReader& reader, Sampling& sampling) {
   sampling.seed = reader.seed();

@@ -63,18 +63,8 @@ class SamplerJob final : public Job {
   Result finish(const Tally& tally) const override {
     SamplerResult result;
     result.variables = setup_.model.scope.variables;
-    const Posterior& sample = result.empirical.emplace(posterior(tally));
-    result.notes = sample.notes;
-    try {
-      result.exact = solve_model(setup_.model);
-      result.verdict = compare(sample, *result.exact);
-    } catch (const RunError& error) {
-      result.verdict = Verdict{.reason = error.message()};
-    }
-    if (result.verdict->status == Verdict::Status::disagrees) {
-      result.verdict->reason +=
-          "; chains are compared with their target, so too short a warm-up also disagrees";
-    }
+    result.notes = result.empirical.emplace(posterior(tally)).notes;
+    check_against(result, [&] { return solve_model(setup_.model); });
     return result;
   }
 
@@ -94,6 +84,19 @@ class SamplerJob final : public Job {
 };
 
 }  // namespace
+
+void check_against(SamplerResult& result, const std::function<TargetMoments()>& reference) {
+  try {
+    result.exact = reference();
+    result.verdict = compare(*result.empirical, *result.exact);
+  } catch (const RunError& error) {
+    result.verdict = Verdict{.reason = error.message()};
+  }
+  if (result.verdict->status == Verdict::Status::disagrees) {
+    result.verdict->reason +=
+        "; chains are compared with their target, so too short a warm-up also disagrees";
+  }
+}
 
 std::unique_ptr<Job> make_job(const MetropolisStudy& study, kernels::SweepPoint point) {
   return std::make_unique<SamplerJob>(SamplerModel(study.model), study.sampling, point);

@@ -8,6 +8,9 @@ namespace tallywalk {
 std::unique_ptr<Job> make_job(const MetropolisStudy& study, kernels::SweepPoint point);
 std::unique_ptr<Job> make_job(const GibbsStudy& study, kernels::SweepPoint point);
 
+/// Sets the reference and the verdict, which is `unchecked` if `reference` throws a `RunError`.
+void check_against(SamplerResult& result, const std::function<TargetMoments()>& reference);
+
 SamplerResult solve_study(const MetropolisStudy& study);
 SamplerResult solve_study(const GibbsStudy& study);
 
