@@ -25,23 +25,6 @@ constexpr double headroom = 20;
 /// How many of the survey's best points are climbed from.
 constexpr std::size_t climbs = 4;
 
-/// Point `index` of a sequence that fills the priors evenly, and reaches far towards their ends.
-/// Its steps are the powers of the generalised golden ratio, and point 0 is the centre.
-std::vector<double> spread_position(std::size_t index, std::size_t dimensions) {
-  double golden = 2;
-  for (int round = 0; round < 40; ++round) {
-    golden = std::pow(1 + golden, 1 / static_cast<double>(dimensions + 1));
-  }
-  std::vector<double> position(dimensions);
-  auto step = static_cast<double>(index);
-  for (double& coordinate : position) {
-    step /= golden;
-    const double share = std::fmod(0.5 + step, 1);
-    coordinate = 2 * std::log(share / (1 - share));
-  }
-  return position;
-}
-
 /// Starts afresh until that gains nothing, because a simplex can collapse short of the peak.
 Candidate summit(const Surface& surface, Candidate peak, double tolerance) {
   for (int restart = 0; restart < 10; ++restart) {
@@ -75,6 +58,21 @@ std::pair<std::size_t, bool> progress(const Likelihood& found) {
 }
 
 }  // namespace
+
+std::vector<double> spread_position(std::size_t index, std::size_t dimensions) {
+  double golden = 2;
+  for (int round = 0; round < 40; ++round) {
+    golden = std::pow(1 + golden, 1 / static_cast<double>(dimensions + 1));
+  }
+  std::vector<double> position(dimensions);
+  auto step = static_cast<double>(index);
+  for (double& coordinate : position) {
+    step /= golden;
+    const double share = std::fmod(0.5 + step, 1);
+    coordinate = 2 * std::log(share / (1 - share));
+  }
+  return position;
+}
 
 FitPeaks::FitPeaks(const FitModel& model) : model_(model), operations_(least_operations) {
   for (; operations_ <= most_operations; operations_ *= 10) {
@@ -244,7 +242,7 @@ TargetMoments FitPeaks::posterior_moments(const PosteriorShape& shape) const {
   std::ranges::transform(model_.priors, bounds.begin(), &Prior::bounds);
   Landscape landscape(log_density, bounds, operations / (typical.cost + overhead));
   const Pair centre = {shape.centre[0], count == 2 ? shape.centre[1] : 0};
-  return integrate(landscape, survey_from(landscape, centre));
+  return integrate(landscape, survey_from(landscape, centre), count == 1 ? 1e-8 : 1e-3);
 }
 
 MaximumLikelihood maximum_likelihood(const Fit& fit) {

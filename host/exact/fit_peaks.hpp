@@ -16,6 +16,10 @@ struct PosteriorShape {
   SquareMatrix axes;
 };
 
+/// Point `index` of a sequence whose coordinates evenly fill logistic laws of scale 2. Its steps
+/// are the powers of the generalised golden ratio, and point 0 is the centre.
+std::vector<double> spread_position(std::size_t index, std::size_t dimensions);
+
 class FitPeaks {
  public:
   /// Searches the range of the priors. Throws an `InputError` that names a row if the model cannot

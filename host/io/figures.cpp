@@ -106,6 +106,16 @@ void fill(PointSummary& summary, const SamplerResult& result) {
   }
 }
 
+void fill(PointSummary& summary, const FitResult& result) {
+  fill(summary, static_cast<const SamplerResult&>(result));
+  const MaximumLikelihood& peak = result.maximum_likelihood;
+  for (std::size_t k = 0; k < result.variables.size(); ++k) {
+    summary.figures.push_back(
+        {"estimate_" + result.variables[k], absent, absent, peak.estimate[k]});
+  }
+  summary.figures.push_back({"log_likelihood", absent, absent, peak.log_likelihood});
+}
+
 }  // namespace
 
 PointSummary point_summary(const Result& result) {

@@ -243,10 +243,10 @@ TargetMoments integrate_density(const SamplerModel& model) {
     throw RunError("the proposal draws integers, so the target is not a density to integrate");
   }
   Landscape landscape(model);
-  return integrate(landscape, survey(landscape));
+  return integrate(landscape, survey(landscape), model.size() == 1 ? fine_error : 1e3 * fine_error);
 }
 
-TargetMoments integrate(Landscape& landscape, Survey found) {
+TargetMoments integrate(Landscape& landscape, Survey found, double enough) {
   Grid grid(landscape, std::move(found));
   grid.refine();
   // Two changes in a row must be small, since one can be so by chance at a jump of the density.
@@ -257,7 +257,7 @@ TargetMoments integrate(Landscape& landscape, Survey found) {
     grid.refine();
     const double last_change = std::exchange(change, grid.change_from(before));
     error = last_change < 1e-3 && change < fine_error ? change : change + last_change;
-    if (error < (landscape.size() == 1 ? fine_error : 1e3 * fine_error) && !grid.misses_mass()) {
+    if (error < enough && !grid.misses_mass()) {
       return grid.moments(error);
     }
   }

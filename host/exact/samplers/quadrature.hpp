@@ -8,6 +8,8 @@ namespace tallywalk {
 
 /// Throws a `RunError` for any other model, and wherever it cannot vouch for the answer.
 TargetMoments integrate_density(const SamplerModel& model);
-TargetMoments integrate(Landscape& landscape, Survey found);
+
+/// Refines until the error, in standard deviations, is under `enough`.
+TargetMoments integrate(Landscape& landscape, Survey found, double enough);
 
 }  // namespace tallywalk

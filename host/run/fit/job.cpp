@@ -60,7 +60,7 @@ class FitJob final : public Job {
   MetropolisStudy as_metropolis(const FitStudy& study) const {
     MetropolisStudy chains{{.variables = model_.variables,
                             .log_density = posterior_density(peaks_, model_.variables.size()),
-                            .proposal = fit_proposal(shape_),
+                            .proposal = fit_proposal(peaks_, shape_),
                             .parameters = study.model.model.parameters},
                            study.sampling};
     auto* start = std::get_if<StartingPoint>(&chains.sampling.initial);

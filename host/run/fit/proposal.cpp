@@ -1,5 +1,6 @@
 #include "host/run/fit/proposal.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/LU>
 #include <cmath>
 
@@ -8,9 +9,36 @@
 namespace tallywalk {
 namespace {
 
-/// The Student law's degrees of freedom, and its width over that of the shape.
+/// The Student law's degrees of freedom.
 constexpr int freedom = 4;
-constexpr double widening = 1.2;
+
+/// The curvature at the peak misses a skewed posterior. This moves the shape to the posterior's
+/// mean and covariance, as weighted points give them, unless too few of those carry weight.
+PosteriorShape matched(const FitPeaks& peaks, const PosteriorShape& shape) {
+  const Eigen::Index size = std::ssize(shape.centre);
+  const Eigen::VectorXd centre = to_eigen(shape.centre);
+  const Eigen::MatrixXd axes = to_eigen(shape.axes).transpose();
+  constexpr double scale = 0.8;
+  Eigen::MatrixXd points(size, 100 * size);
+  Eigen::VectorXd weights(points.cols());
+  for (Eigen::Index k = 0; k < points.cols(); ++k) {
+    const Eigen::ArrayXd logistic = to_eigen(spread_position(k, size)) / 2;
+    points.col(k) = scale * logistic;
+    weights[k] = peaks.log_posterior(to_list(centre + axes * points.col(k))) +
+                 2 * (logistic / 2).cosh().log().sum();
+  }
+  weights = (weights.array() - weights.maxCoeff()).exp();
+  weights /= weights.sum();
+  const Eigen::VectorXd mean = points * weights;
+  points.colwise() -= mean;
+  const Eigen::LLT<Eigen::MatrixXd> spread(points * weights.asDiagonal() * points.transpose());
+  if (!(1 / weights.squaredNorm() > 5 * static_cast<double>(size)) ||
+      spread.info() != Eigen::Success) {
+    return shape;
+  }
+  return {to_list(centre + axes * mean),
+          to_rows((axes * Eigen::MatrixXd(spread.matrixL())).transpose())};
+}
 
 class Mixture {
  public:
@@ -32,8 +60,9 @@ class Mixture {
       const Eigen::VectorXd z = column(noise, chain, size + 1 + freedom);
       const Eigen::VectorXd offset = axes_ * z.head(size);
       Eigen::VectorXd there;
-      if (z[size] > 0) {
-        there = centre_ + widening * std::sqrt(freedom / z.tail(freedom).squaredNorm()) * offset;
+      // Three moves in four are fresh draws.
+      if (z[size] > -0.674) {
+        there = centre_ + std::sqrt(freedom / z.tail(freedom).squaredNorm()) * offset;
         log_ratio[chain] = log_student(here) - log_student(there);
       } else {
         // A length that varies copes with a posterior that is narrower or wider in places.
@@ -51,7 +80,7 @@ class Mixture {
   }
 
   double log_student(const Eigen::VectorXd& point) const {
-    const double distance = (whitening_ * (point - centre_)).stableNorm() / widening;
+    const double distance = (whitening_ * (point - centre_)).stableNorm();
     return -static_cast<double>(freedom + centre_.size()) *
            std::log(std::hypot(std::sqrt(freedom), distance));
   }
@@ -63,8 +92,8 @@ class Mixture {
 
 }  // namespace
 
-ProposalFunction fit_proposal(const PosteriorShape& shape) {
-  const Mixture mixture(shape);
+ProposalFunction fit_proposal(const FitPeaks& peaks, const PosteriorShape& shape) {
+  const Mixture mixture(matched(peaks, matched(peaks, shape)));
   return {mixture.normals(), mixture};
 }
 
