@@ -60,8 +60,7 @@ Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, boo
   std::exception_ptr first_error;
   std::string first_message;
   std::uint64_t alike = 0;
-  for (std::uint64_t tried = 0; tried < points() && !(tried == enough_alike && alike == tried);
-       ++tried) {
+  for (std::uint64_t tried = 0; tried < points(); ++tried) {
     exemplar_point_ = (likely + tried * stride) % points();
     try {
       exemplar_ = make(exemplar_point_);
@@ -76,6 +75,9 @@ Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, boo
         first_message = error.message();
       }
       alike += error.message() == first_message ? 1 : 0;
+    }
+    if (alike == enough_alike && alike == tried + 1) {
+      break;
     }
     heartbeat();
   }

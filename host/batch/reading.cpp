@@ -51,7 +51,8 @@ Sweep read_sweep(StudyReader& reader, const Value& sweep, std::vector<std::strin
                 "the study's own keys go above [sweep]");
     }
     axes.emplace_back(name, grid.grid(max_sweep_points));
-    if ((room /= axes.back().second.size()) == 0) {
+    room /= axes.back().second.size();
+    if (room == 0) {
       break;  // The sweep refuses these, and needs no more.
     }
   }

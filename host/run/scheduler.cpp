@@ -31,10 +31,10 @@ RunInfo run_plan(const Plan& plan, const Options& options, Peers* ranks) {
 }
 
 Plan plan_of(const Job& job) {
-  const std::shared_ptr<const Job> unowned(std::shared_ptr<const Job>(), &job);
-  return {.goal = Ranges({0, job.size()}),
-          .exemplar = unowned,
-          .make_job = [unowned](std::uint64_t /*point*/) { return unowned; }};
+  const auto unowned = [&job](std::uint64_t /*point*/) {
+    return std::shared_ptr<const Job>(std::shared_ptr<const Job>(), &job);
+  };
+  return {.goal = Ranges({0, job.size()}), .exemplar = unowned(0), .make_job = unowned};
 }
 
 std::optional<Result> run_to_result(Plan plan, const Options& options, Peers* ranks) {

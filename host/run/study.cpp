@@ -28,7 +28,7 @@ Outcome& outcome(Result& result) {
 }
 
 const Outcome& outcome(const Result& result) {
-  return std::visit([](const Outcome& base) -> const Outcome& { return base; }, result);
+  return *std::visit([](const Outcome& base) { return &base; }, result);
 }
 
 }  // namespace tallywalk

@@ -236,7 +236,7 @@ TEST_F(BatchTest, RefusesADamagedCheckpointUntilItIsOverwritten) {
     flipped[sound.size() / 2] ^= 1;
     for (const std::string& damaged : {flipped, sound.substr(0, sound.size() - 8), std::string()}) {
       write(name, damaged);
-      EXPECT_THAT([&] { run_into(swept); }, fails_with(name, "damaged"));
+      EXPECT_THAT([&] { run_into(swept); }, fails_with(name.c_str(), "damaged"));
       EXPECT_EQ(contents(folder / name), damaged);
     }
     EXPECT_EQ(numbers(run_into(swept, {}, true)), whole);
