@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "host/base/wording.hpp"
@@ -12,6 +14,7 @@ namespace tallywalk {
 namespace {
 
 constexpr std::size_t max_title_rows = 1000;
+constexpr std::array totals = {"Total", "total", "TOTAL", "Totals", "Sum", "sum", "SUM"};
 
 /// The first row without numbers that stands above a row with some. One too narrow for that row is
 /// a title, and is taken only if no other follows.
@@ -57,7 +60,27 @@ bool has_row_names(const Table& table, std::size_t header, std::size_t end) {
   return table.separator() != ',';
 }
 
+/// Whether a row reads like "(years), [1], -".
+bool holds_units(const Table& table, std::size_t row) {
+  return std::ranges::all_of(std::views::iota(0UL, table.width(row)), [&](std::size_t column) {
+    const std::string_view cell = table.cell(row, column);
+    return cell.empty() || cell == "-" || cell.starts_with('(') || cell.starts_with('[');
+  });
+}
+
+/// A row of totals would pass for one more observation.
+void refuse_totals(const Table& table, std::size_t last) {
+  const auto is_total = [&](std::size_t row) {
+    const std::string_view cell = table.cell(row, 0);
+    return std::ranges::count(totals, cell.substr(0, cell.find(':'))) > 0;
+  };
+  if (is_total(last) && !is_total(last - 1)) {
+    table.fail(last, "the last row holds totals", "remove it, or rename it if it is data");
+  }
+}
+
 std::vector<std::string> column_names(const Table& table, std::size_t header) {
+  header -= header > 0 && holds_units(table, header) ? 1 : 0;
   std::vector<std::string> names;
   std::set<std::string_view> seen;
   for (std::size_t column = 0; column < table.width(header); ++column) {
@@ -94,6 +117,7 @@ DataTable data_table(const Table& table) {
   const std::size_t skipped = has_row_names(table, header, end) ? 1 : 0;
   const std::vector<std::string> names = column_names(table, header);
   check_widths(table, header, end, skipped + names.size());
+  refuse_totals(table, end - 1);
 
   DataTable data{.file = table.file()};
   for (std::size_t row = header + 1; row < end; ++row) {

@@ -56,6 +56,10 @@ void ungroup(std::string& text, char mark) {
 
 std::optional<double> decimal(std::string_view written, char mark) {
   written = trimmed(written);
+  // A comma at either end is a separator beside an empty cell.
+  if (written.starts_with(',') || written.ends_with(',')) {
+    return std::nullopt;
+  }
   std::string text(written.substr(written.starts_with('+') ? 1 : 0));
   ungroup(text, mark);
   std::ranges::replace(text, mark, '.');

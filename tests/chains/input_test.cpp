@@ -153,7 +153,9 @@ parameters = { w = 4 })");
 
 TEST_F(ChainStudy, TakesASparseMatrixInline) {
   write("study.toml", R"(kind = "markov-chain"
-matrix = { size = 2, rows = [0, 0, 1], columns = [0, 1, 0], values = ["3/4", 0.25, 1] })");
+matrix = { size = 2, rows = [0, 0, 1], columns = [0, 1, 0], values = ["3/4", 0.25, 1] }
+initial = "k + 1"
+parameters = { k = 1 })");
   EXPECT_THAT(shell("tallywalk exact study.toml --json").out, HasSubstr(R"("limit":[0.8,0.2])"));
   EXPECT_THAT(shell("tallywalk exact study.toml --set 'matrix.rows=[0, 0, 2]'").err,
               HasSubstr("under 2"));

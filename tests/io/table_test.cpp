@@ -43,6 +43,7 @@ TEST(Table, EveryFormGivesTheSameData) {
            "time,count\n0.5,3\n1.5,40",
            "Birds, 2020\r\n\r\ntime,count\r\n0.5,3\r\n,\r\n1.5,40\r\n\r\nSource: a survey\r\n",
            "Exported,2020\ntime,count\n0.5,3\n1.5,40",
+           "time,count\n(years),-\n0.5,3\n1.5,40",
            "sep=;\ntime;count;\n0,5;3;\n1,5;40;\n",
            "time\tcount\r0,5\t3\r1,5\t40\r",
            "  time   count\n   0.5       3\n   1.5      40\n",
@@ -68,6 +69,11 @@ TEST(Table, KeepsTextColumnsAndLines) {
   EXPECT_THAT(data.lines, ElementsAre(4, 7));
 }
 
+TEST(Table, AnEmptyColumnIsNoDecimalComma) {
+  EXPECT_THAT(data_of("time,count\n1,\n2,\n").names, ElementsAre("time", "count"));
+  EXPECT_THAT(data_of(",count\n,1\n,2\n").columns, ElementsAre(ElementsAre(1, 2)));
+}
+
 TEST(Table, FormulaOnAColumnWithAGapNamesTheLine) {
   const Scope scope{.data = std::make_shared<DataTable>(data_of("time,count\n1,2\n2,NA\n3,4\n"))};
   EXPECT_EQ(parse_formula("sum(time)", scope, "prior").constant(), 6);
@@ -86,6 +92,7 @@ TEST(Table, RefusesWhatItCannotRead) {
   EXPECT_THAT([] { data_of("1,2\n3,4\n"); }, fails_with("column names"));
   EXPECT_THAT([] { data_of("a,a\n1,2\n"); }, fails_with("two columns"));
   EXPECT_THAT([] { data_of("a,b\n1,2\n3,4,5\n"); }, fails_with("counts.csv:3", "3 cells"));
+  EXPECT_THAT([] { data_of("a,b\nx,2\nTotal,2\n"); }, fails_with("counts.csv:3", "totals"));
   EXPECT_THAT([] { data_of("x\n1,5\n2,5\n"); }, fails_with("decimal comma"));
   EXPECT_THAT([] { data_of("a,b\n1,2\n\"3,4\n5,6\n"); }, fails_with("counts.csv:3", "quote"));
 }

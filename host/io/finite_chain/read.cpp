@@ -91,7 +91,8 @@ bool has_no_end(const Value& states) {
   return to && to->formula() == "inf";
 }
 
-ChainEnsemble read_ensemble(const StudyReader& reader) {
+/// Where the states are `numbered`, the start may be a formula in the parameters.
+ChainEnsemble read_ensemble(const StudyReader& reader, bool numbered) {
   ChainEnsemble ensemble{.chains = reader.sample_size("chains"),
                          .warmup = reader.get("warmup", "0").count(),
                          .steps = reader.sample_size("steps"),
@@ -100,8 +101,10 @@ ChainEnsemble read_ensemble(const StudyReader& reader) {
   if (initial && initial->is_table()) {
     initial->allow({"weights"});
     ensemble.initial = StartWeights{read_numbers(reader, initial->require("weights", "[3, 1]"))};
-  } else if (initial && initial->is_number()) {
-    ensemble.initial = initial->number();
+  } else if (initial &&
+             (initial->is_number() || (numbered && initial->is_text() && reader.has("parameters") &&
+                                       initial->text() != "stationary"))) {
+    ensemble.initial = reader.number_formula(*initial);
   } else if (initial && initial->is_text()) {
     ensemble.initial = initial->text();
   } else if (initial) {
@@ -149,7 +152,8 @@ Study read_markov_chain(StudyReader& reader) {
   reader.allow_keys({"matrix", "current_state", "states", "initial", "chains", "warmup", "steps"});
   MarkovChain chain{read_transition_matrix(reader, reader.require("matrix", R"("walk.csv")")),
                     read_states(reader)};
-  return FiniteChainStudy{std::move(chain), read_ensemble(reader)};
+  const bool numbered = chain.states.names.empty() && chain.matrix.labels.empty();
+  return FiniteChainStudy{std::move(chain), read_ensemble(reader, numbered)};
 }
 
 Study read_discrete_metropolis(StudyReader& reader) {
@@ -176,7 +180,8 @@ Study read_discrete_metropolis(StudyReader& reader) {
     }
     chain.target = read_numbers(reader, *target);
   }
-  ChainEnsemble ensemble = read_ensemble(reader);
+  const auto* listed = std::get_if<States>(&chain.states);
+  ChainEnsemble ensemble = read_ensemble(reader, listed == nullptr || listed->numeric());
   ensemble.method = static_cast<ChainMethod>(
       reader.get("method", R"("auto")").choice({"auto", "table", "propose"}));
   return FiniteChainStudy{std::move(chain), std::move(ensemble)};
