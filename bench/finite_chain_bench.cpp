@@ -34,7 +34,7 @@ void add_chains(const std::string& name, const MakeChain& make, std::uint64_t ch
 }
 
 template <class Make, class Use>
-void add_timing(const std::string& name, Make make, Use use) {
+void add_timing(const std::string& name, const Make& make, Use use) {
   benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
     const auto input = make();
     for ([[maybe_unused]] auto iteration : state) {

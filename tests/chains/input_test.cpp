@@ -30,16 +30,21 @@ void expect_weather(std::string_view text, const std::string& first_label) {
 }
 
 TEST(MatrixFile, EveryFormGivesTheSameChain) {
-  for (const char* text :
-       {"0.9,0.1\n0.3,0.7", "0.9,0.3\n0.1,0.7", "0,9;0,1\n0,3;0,7\n", "90%\t10%\n30%\t70%\n",
-        "90 10\n30 70\n", "9/10, 1/10\n3/10, 7/10\n",
-        "Weather\n\n0.9,0.1\n0.3,0.7\n\nSource: a guess, 2020 edition\n",
-        "\"1\" \"2\"\n\"1\" .9 .1\n\"2\" .3 .7",
-        "%%MatrixMarket matrix array real general\n% by columns\n2 2\n.9\n.3\n.1\n.7\n",
-        "%%MatrixMarket matrix coordinate integer general\r\n2 2 4\r\n2 2 70\r\n1 1 90\r\n2 1 "
-        "30\r\n1 2 10"}) {
+  for (const char* text : {
+           "0.9,0.1\n0.3,0.7",
+           "0.9,0.3\n0.1,0.7",
+           "0,9;0,1\n0,3;0,7\n",
+           "90%\t10%\n30%\t70%\n",
+           "90 10\n30 70\n",
+           "9/10, 1/10\n3/10, 7/10\n",
+           "Weather\n\n0.9,0.1\n0.3,0.7\n\nSource: a guess, 2020 edition\n",
+           "\"1\" \"2\"\n\"1\" .9 .1\n\"2\" .3 .7",
+           "%%MatrixMarket matrix array real general\n% by columns\n2 2\n.9\n.3\n.1\n.7\n",
+       }) {
     expect_weather(text, "1");
   }
+  const std::string banner = "%%MatrixMarket matrix coordinate integer general\r\n";
+  expect_weather(banner + "2 2 4\r\n2 2 70\r\n1 1 90\r\n2 1 30\r\n1 2 10", "1");
   for (const char* text :
        {",Sun,Rain\nSun,0.9,0.1\nRain,0.3,0.7\n,,\n", "Sun,Rain\n0.9,0.1\n0.3,0.7",
         "Sun,0.9,0.1\nRain,0.3,0.7", "from/to,Sun,Rain\nRain,0.3,0.7\nSun,0.9,0.1",
