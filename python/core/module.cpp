@@ -102,6 +102,8 @@ void bind_studies(nb::module_& module) {
       .def(
           "json", [](const Report& self) { return self.json(); }, Unlocked())
       .def("summary", [](const Report& self) { return to_text(self.summary()); })
+      .def("html",
+           [](const Report& self) { return to_text(unlocked([&] { return self.html(); })); })
       .def("write", &Report::write, Unlocked());
 
   nb::class_<StudyFile>(module, "Study")

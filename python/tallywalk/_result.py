@@ -38,7 +38,15 @@ class Result(dict[str, Any]):
         return self._report.summary()
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        # A frame keeps the styles of the report and of the notebook apart.
+        return (
+            f'<iframe sandbox srcdoc="{html.escape(self.to_html())}" title="tallywalk report" '
+            'style="width: 100%; height: 48em; border: 0"></iframe>'
+        )
+
+    def to_html(self) -> str:
+        """The page that `write` saves as report.html."""
+        return self._report.html()
 
     def to_json(self) -> str:
         """The text that the command line's --json prints."""

@@ -149,9 +149,10 @@ def test_a_result_is_shown_written_and_copied(tmp_path: Path) -> None:
     result = tallywalk.run(YULE, out=tmp_path)
     assert json.loads((tmp_path / "result.json").read_text())["study"]["model"] == "yule"
     assert "agree" in repr(result)
-    assert "agree" in result._repr_html_()
+    assert "<svg" in result.to_html()
+    assert "&lt;svg" in result._repr_html_()
     assert result.to_pandas("distribution")["count"].sum() == 2 * 10_000
-    assert result.to_pandas()["time"].tolist() == [1, 2]
+    assert set(result["exact"]["mean"]) < set(result.to_pandas()["mean"])
     for copied in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
         np.testing.assert_array_equal(copied["times"], [1, 2])
     with pytest.raises(tallywalk.InputError, match="no draws"):
