@@ -19,8 +19,18 @@ struct Chain {
   Real fault;
   Real position[Capacity];
 
+  /// A GPU's kernel is compiled for its own number of variables. Loops to a constant unroll, which
+  /// keeps the chain in registers.
+  TALLYWALK_INLINE int size() const {
+#if defined(__CUDA_ARCH__)
+    return Capacity;
+#else
+    return variables;
+#endif
+  }
+
   TALLYWALK_INLINE void move(const MaskOn<L, double>& movers, const Real* to) {
-    for (int k = 0; k < variables; ++k) {
+    for (int k = 0; k < size(); ++k) {
       position[k] = select(movers, to[k], position[k]);
     }
   }
@@ -117,7 +127,7 @@ template <class L, int Capacity, class Real>
 TALLYWALK_INLINE bool stop_at_faults(Chain<L, Capacity>& chain, const MaskOf<Real>& odd,
                                      const Real* candidate, const Real& log_density) {
   auto drawn = odd;
-  for (int k = 0; k < chain.variables; ++k) {
+  for (int k = 0; k < chain.size(); ++k) {
     drawn = drawn & !is_nan(candidate[k]);
   }
   const auto has_mass = !(log_density == -infinity<Real>());
@@ -138,7 +148,7 @@ TALLYWALK_INLINE bool metropolis_step(Chain<L, Capacity>& chain, Density& densit
   Real candidate[Capacity];
   const Real log_ratio = proposal.propose(chain.position, candidate, noise);
   const On<L, float> least_gain = -noise.exponentials.next();
-  const auto inside = within(bounds, chain.variables, candidate, chain.live);
+  const auto inside = within(bounds, chain.size(), candidate, chain.live);
   const Real log_density = density.log_density(candidate, inside);
   Real gain = log_density - chain.log_density;
   if constexpr (!Proposal::is_symmetric) {
@@ -166,6 +176,9 @@ TALLYWALK_INLINE bool metropolis_step(Chain<L, Capacity>& chain, Density& densit
 template <class L, int Capacity, class Statements, class Draws>
 TALLYWALK_INLINE bool gibbs_sweep(Chain<L, Capacity>& chain, Statements& updates, Draws& noise) {
   using Real = On<L, double>;
+#if defined(__CUDA_ARCH__)
+#pragma unroll 8
+#endif
   for (int k = 0, size = updates.size(); k < size; ++k) {
     const Statement line = updates.at(k);
     Real a;

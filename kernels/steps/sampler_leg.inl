@@ -41,7 +41,7 @@ TALLYWALK_INLINE bool resume(Chain<L, Capacity>& chain, const Leg& leg, u32 lane
 
 template <class L, int Capacity>
 TALLYWALK_INLINE void store_position(const Chain<L, Capacity>& chain, double* rows, u64 stride) {
-  for (int k = 0; k < chain.variables; ++k) {
+  for (int k = 0; k < chain.size(); ++k) {
     store(chain.position[k], rows + k * stride);
   }
 }
@@ -55,7 +55,7 @@ TALLYWALK_INLINE void record(const Chain<L, Capacity>& chain, const Leg& leg, u3
 
 template <class L, int Capacity>
 TALLYWALK_INLINE void suspend(const Chain<L, Capacity>& chain, const Leg& leg, u32 lane) {
-  const StateRows rows{chain.variables};
+  const StateRows rows{chain.size()};
   double* state = leg.state + lane;
   store_position(chain, state, leg.stride);
   store(chain.log_density, state + rows.log_density() * leg.stride);
