@@ -76,6 +76,7 @@ bool advance_block(const SamplerPlan& plan, const Leg& leg, Interpreter& interpr
                       : advance_other(plan, leg, lane, interpreter))) {
       return false;
     }
+    // NOLINTNEXTLINE(misc-redundant-expression): the two are equal on a CPU without vectors.
     lane += is_wide ? WideLanes::count : NarrowLanes::count;
   }
   return true;

@@ -60,8 +60,7 @@ std::vector<Rows> rows_by_chain(const DataTable& table, std::size_t column) {
   return chains;
 }
 
-void sort_by_draw(const DataTable& table, std::size_t column, Rows& rows) {
-  const std::vector<double>& numbers = table.numbers(column);
+void sort_by_draw(const DataTable& table, const std::vector<double>& numbers, Rows& rows) {
   const auto number = [&](std::size_t row) { return numbers[row]; };
   if (!std::ranges::is_sorted(rows, {}, number)) {
     std::ranges::stable_sort(rows, {}, number);
@@ -83,8 +82,9 @@ Draws read_draws(const std::filesystem::path& path) {
                  "the header must name the columns chain and draw, and then the variables");
   }
   std::vector<Rows> chains = rows_by_chain(table, *chain);
+  const std::vector<double>& draw_numbers = table.numbers(*draw);
   for (Rows& rows : chains) {
-    sort_by_draw(table, *draw, rows);
+    sort_by_draw(table, draw_numbers, rows);
   }
   Draws draws{{}, chains.size(), chains.empty() ? 0 : chains[0].size()};
   for (std::size_t column = 0; column < table.names.size(); ++column) {

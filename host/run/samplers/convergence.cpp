@@ -84,7 +84,7 @@ class Tests {
   /// For few chains. At equilibrium R-hat^2 - 1 is about F time/length, for half chains of that
   /// length. The time within them falls short of the true one, by much if they are short.
   std::string split(const VariableDiagnostics& kept) const {
-    const double share = kept.time_within / static_cast<double>(kept_.length / 2);
+    const double share = kept.time_within / std::floor(static_cast<double>(kept_.length) / 2);
     const bool is_short = share > 0.05 && schedule_.warmup > 2 * schedule_.steps;
     if (schedule_.chains >= many_chains || std::isnan(share) || is_short || kept_.length < 40) {
       return {};

@@ -155,8 +155,12 @@ bool SamplerSetup::runs_on_gpu() const {
 }
 
 std::unique_ptr<Worker> SamplerSetup::make_worker(const Device& device) const {
-  // Where the density outweighs the rest of a step, one chain keeps a thread busy.
-  const bool is_dear = plan_.density_function || !plan_.density.sums.empty();
+  // Where a function or a sum over data outweighs the rest of a step, one chain keeps a thread
+  // busy.
+  const bool is_dear = plan_.density_function || !plan_.density.sums.empty() ||
+                       std::ranges::any_of(plan_.arguments, [](const auto& line) {
+                         return !line.program.sums.empty();
+                       });
   const uint64_t cpu_width = is_dear && schedule.chains <= 1024 ? 1 : kernels::block_points;
   return std::make_unique<SamplerWorker>(
       *this, device, device.backend == Backend::cuda ? uint64_t{1} << 18 : cpu_width);
