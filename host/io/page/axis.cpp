@@ -76,9 +76,19 @@ std::vector<Tick> Axis::named_ticks() const {
 
 std::vector<Tick> Axis::decade_ticks() const {
   std::vector<Tick> ticks;
+  const auto add = [&](double value) {
+    if (place(value) >= 0 && place(value) <= 1) {
+      ticks.push_back({value, fmt::format("{:g}", value)});
+    }
+  };
+  if (high_ - low_ < 2) {
+    for (const double multiple : {1, 2, 5, 10, 20, 50, 100, 200, 500}) {
+      add(multiple * std::pow(10.0, std::floor(low_)));
+    }
+    return ticks;
+  }
   for (const Tick& power : round_ticks(low_, high_, std::max(1.0, round_step(high_ - low_)))) {
-    const double value = std::pow(10.0, power.value);
-    ticks.push_back({value, fmt::format("{:g}", value)});
+    add(std::pow(10.0, power.value));
   }
   return ticks;
 }
@@ -87,7 +97,7 @@ std::vector<Tick> Axis::ticks() const {
   if (!names_.empty()) {
     return named_ticks();
   }
-  if (log_ && high_ - low_ >= 2) {
+  if (log_ && high_ - low_ >= 1) {
     return decade_ticks();
   }
   const double low = log_ ? std::pow(10.0, low_) : low_;
