@@ -15,7 +15,7 @@ VENV ?= .venv
 build = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 .PHONY: all demo test lint format bench emulated package test-package python wheel packages \
-  peers gpu-bundle gpu-check configure clean
+  peers gpu-bundle gpu-check sanitize fuzz configure clean
 
 all: configure
 	$(build) all
@@ -89,6 +89,17 @@ gpu-bundle: configure
 # A bundle that was carried here without its build is run as it is.
 gpu-check: $(if $(wildcard $(BUILD)/gpu-bundle),$(if $(wildcard $(BUILD)/CMakeCache.txt),gpu-bundle),gpu-bundle)
 	$(BUILD)/gpu-bundle/gpu-check
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitize:
+	$(MAKE) all BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DTALLYWALK_CUDA=OFF -DTALLYWALK_MPI=OFF \
+	  -DTALLYWALK_BENCHMARKS=OFF -DCMAKE_BUILD_TYPE=None '-DCMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZERS)'"
+	ctest --test-dir $(BUILD)-sanitize --parallel $(JOBS) --output-on-failure -E '^(docs|campaign)$$'
+
+fuzz: configure
+	@scripts/install-packages clang-22 libclang-rt-22-dev
+	$(build) tallywalk_core
+	scripts/fuzz $(BUILD) 600
 
 configure:
 	@scripts/install-packages $(BUILD_PACKAGES)

@@ -32,3 +32,16 @@ if(TALLYWALK_CUDA)
   target_include_directories(gpu_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   tallywalk_add_emulated(gpu_tests gpu_objects)
 endif()
+
+# scripts/fuzz builds these with clang. They are listed here for the linter.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_objects OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzz_objects PRIVATE tallywalk_private)
+
+find_package(Python 3.11 COMPONENTS Interpreter)
+if(Python_FOUND)
+  add_test(NAME campaign COMMAND Python::Interpreter -B tools/campaign.py $<TARGET_FILE:tallywalk_program> --count 350
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME docs COMMAND Python::Interpreter -B tools/check_docs.py ${PROJECT_BINARY_DIR}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()

@@ -12,10 +12,14 @@ mp.mp.prec = 1400
 Function = Callable[[mp.mpf], mp.mpf]
 
 
-def fit(name: str, function: Function, low: float, high: float, terms: int, digits: int = 17) -> None:
+def fit(
+    name: str, function: Function, low: float, high: float, terms: int, digits: int = 17
+) -> None:
     with mp.workprec(300):
         # The shift keeps a node off the removable singularity at 0.
-        coefficients, error = mp.chebyfit(lambda x: function(x + 1e-25), [low, high], terms, error=True)
+        coefficients, error = mp.chebyfit(
+            lambda x: function(x + 1e-25), [low, high], terms, error=True
+        )
     listed = ", ".join(f"{float(c):.{digits}g}" for c in reversed(coefficients))
     print(f"{name} (error {float(error):.1e}): {listed}")
 

@@ -11,6 +11,7 @@ import gillespy2
 import numba
 import numpy as np
 import rebop
+
 from measure import Array, Row, Sampler, Tallywalk, time_peers
 
 Rate = Callable[[float], float]
@@ -100,10 +101,12 @@ def with_rebop(process: Process) -> Sampler:
 def with_gillespy2(process: Process) -> Sampler:
     model = gillespy2.Model(name="process")
     model.add_species(gillespy2.Species(name="n", initial_value=process.initial, mode="discrete"))
-    model.add_reaction([
-        gillespy2.Reaction(name="up", products={"n": 1}, propensity_function=process.birth),
-        gillespy2.Reaction(name="down", reactants={"n": 1}, propensity_function=process.death),
-    ])
+    model.add_reaction(
+        [
+            gillespy2.Reaction(name="up", products={"n": 1}, propensity_function=process.birth),
+            gillespy2.Reaction(name="down", reactants={"n": 1}, propensity_function=process.death),
+        ]
+    )
     model.timespan(process.times)
     solver = gillespy2.SSACSolver(model=model)
 

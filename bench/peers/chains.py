@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
 import quantecon
+
 from measure import Array, Row, Sampler, Study, Tallywalk, time_peers
 
 WALK = np.array([[2, 2, 0, 0], [1, 2, 1, 0], [0, 1, 2, 1], [0, 0, 2, 2]]) / 4
@@ -44,7 +46,9 @@ def with_numba(matrix: Array, start: int, steps: int) -> Sampler:
                     place = random.random() * size
                     state, column = group[chain], np.uint16(place)
                     other = alias[state, column]
-                    state = np.uint16(other + (column - other) * (place - column < keep[state, column]))
+                    state = np.uint16(
+                        other + (column - other) * (place - column < keep[state, column])
+                    )
                     group[chain] = state
                     visits[state] += 1
         return states, visits
@@ -56,14 +60,16 @@ def with_numba(matrix: Array, start: int, steps: int) -> Sampler:
 def with_jax(matrix: Array, start: int, steps: int) -> Sampler:
     keep, alias = map(jnp.asarray, alias_tables(matrix))
 
-    def step(carry: tuple[jax.Array, jax.Array], key: jax.Array) -> tuple[tuple[jax.Array, jax.Array], None]:
+    def step(
+        carry: tuple[jax.Array, jax.Array], key: jax.Array
+    ) -> tuple[tuple[jax.Array, jax.Array], None]:
         states, visits = carry
         place = jax.random.uniform(key, states.shape, jnp.float32) * len(matrix)
         column = place.astype(jnp.uint16)
         states = jnp.where(place - column < keep[states, column], column, alias[states, column])
         return (states, visits.at[states].add(1)), None
 
-    def walk(count: int) -> tuple[jax.Array, jax.Array]:
+    def walk(count: int) -> Any:
         first = jnp.full(count, start, jnp.uint16), jnp.zeros(len(matrix), int)
         return jax.lax.scan(step, first, jax.random.split(jax.random.key(1), steps))[0]
 
@@ -136,7 +142,9 @@ def million_states(name: str, tallywalk: Tallywalk) -> Row:
             for _ in range(steps):
                 for chain in range(len(group)):
                     state, proposed = group[chain], int(random.random() * size)
-                    state += (proposed - state) * (random.random() * weights[state] < weights[proposed])
+                    state += (proposed - state) * (
+                        random.random() * weights[state] < weights[proposed]
+                    )
                     group[chain] = state
                     visits[state] += 1
         return states, visits
@@ -160,5 +168,8 @@ def million_states(name: str, tallywalk: Tallywalk) -> Row:
 def comparisons() -> Iterator[tuple[str, Callable[[Tallywalk], Row]]]:
     for name, chains, steps in (("four states", 2**19, 2000), ("four long chains", 4, 25_000_000)):
         yield name, partial(lazy_walk, name, chains, steps)
-    for name, compare in (("256-state Metropolis", dense_metropolis), ("a million states", million_states)):
+    for name, compare in (
+        ("256-state Metropolis", dense_metropolis),
+        ("a million states", million_states),
+    ):
         yield name, partial(compare, name)

@@ -1,4 +1,4 @@
-"""Exact references and diagnostics. Peers get arrays, while tallywalk also reads and writes files."""
+"""References and diagnostics. Peers get arrays, while tallywalk also reads and writes files."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,6 +8,7 @@ import numpy as np
 import quantecon
 import scipy.sparse
 import scipy.sparse.linalg
+
 from measure import Array, Row, Tallywalk, require, timed
 
 
@@ -22,7 +23,9 @@ def forward_equation(capacity: int, name: str, tallywalk: Tallywalk) -> Row:
     ours, result = tallywalk.study("exact", study)
     n = np.arange(capacity + 1.0)
     birth, death = 0.8 * n * (1 - n / capacity), 0.4 * n
-    generator = scipy.sparse.diags([birth[:-1], -birth - death, death[1:]], [-1, 0, 1], format="csr")
+    generator = scipy.sparse.diags(
+        [birth[:-1], -birth - death, death[1:]], [-1, 0, 1], format="csr"
+    )
     start = (n == capacity // 20).astype(float)
     theirs, laws = timed(lambda: scipy.sparse.linalg.expm_multiply(generator, start, 0, 20, 11))
     require(np.allclose(laws @ n, result["exact"]["mean"], rtol=1e-8), name)
@@ -32,7 +35,11 @@ def forward_equation(capacity: int, name: str, tallywalk: Tallywalk) -> Row:
 def stationary_law(name: str, tallywalk: Tallywalk) -> Row:
     matrix = np.random.default_rng(1).integers(1, 100, (2000, 2000)).astype(float)
     matrix /= matrix.sum(axis=1, keepdims=True)
-    study = {"kind": "markov-chain", "matrix": tallywalk.table("dense.csv", matrix), "current_state": "rows"}
+    study = {
+        "kind": "markov-chain",
+        "matrix": tallywalk.table("dense.csv", matrix),
+        "current_state": "rows",
+    }
     ours, result = tallywalk.study("exact", study)
     theirs, law = timed(lambda: quantecon.gth_solve(matrix))
     require(np.allclose(law, result["exact"]["limit"], rtol=1e-10, atol=0), name)
@@ -47,7 +54,10 @@ def diagnostics(name: str, tallywalk: Tallywalk) -> Row:
     ours, result = tallywalk.command("diagnose", tallywalk.table("draws.csv", rows, "chain,draw,x"))
 
     def with_arviz() -> Array:
-        sizes = [arviz.ess(draws, method="bulk"), arviz.ess(draws, method="tail", prob=(0.05, 0.95))]
+        sizes = [
+            arviz.ess(draws, method="bulk"),
+            arviz.ess(draws, method="tail", prob=(0.05, 0.95)),
+        ]
         return np.hstack([arviz.rhat(draws), *sizes, arviz.mcse(draws)])
 
     theirs, values = timed(with_arviz)

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
+
 from measure import Array, Row, Sampler, Study, Tallywalk, time_peers
 
 STEPS = 2000
@@ -76,10 +77,14 @@ def with_numba(target: Target) -> Sampler:
         return ends, sums
 
     compiled = numba.njit(walk, fastmath=True)
-    return lambda count: np.asarray(compiled(count, np.random.Generator(np.random.SFC64(1)), target.data)[0])
+    return lambda count: np.asarray(
+        compiled(count, np.random.Generator(np.random.SFC64(1)), target.data)[0]
+    )
 
 
-def scanned(begin: Callable[[int], Any], step: Callable[[Any, jax.Array], Any], steps: int) -> Sampler:
+def scanned(
+    begin: Callable[[int], Any], step: Callable[[Any, jax.Array], Any], steps: int
+) -> Sampler:
     """Runs `step` on all chains at once. A state's first entry holds the positions."""
 
     def walk(count: int) -> jax.Array:
@@ -111,7 +116,8 @@ def with_jax(target: Target) -> Sampler:
 
 def with_blackjax(target: Target) -> Sampler:
     kernel = blackjax.additive_step_random_walk.normal_random_walk(
-        lambda x: target.density(x, jnp.asarray(target.data)), jnp.full(target.variables, target.scale)
+        lambda x: target.density(x, jnp.asarray(target.data)),
+        jnp.full(target.variables, target.scale),
     )
     return scanned(
         lambda count: jax.vmap(kernel.init)(jnp.zeros((count, target.variables))),
@@ -140,7 +146,11 @@ def metropolis(target: Target, tallywalk: Tallywalk) -> Row:
     }
     if target.data.size:
         study["data"] = tallywalk.table("data.csv", target.data.T, "u,y")
-    peers = {"numba": with_numba(target), "JAX": with_jax(target), "BlackJAX": with_blackjax(target)}
+    peers = {
+        "numba": with_numba(target),
+        "JAX": with_jax(target),
+        "BlackJAX": with_blackjax(target),
+    }
     return against_peers(target.name, tallywalk, study, peers)
 
 
@@ -166,7 +176,9 @@ def gibbs(tallywalk: Tallywalk) -> Row:
 
     compiled = numba.njit(sweeps, fastmath=True)
     peers: dict[str, Sampler] = {
-        "numba": lambda count: np.asarray(compiled(count, np.random.Generator(np.random.SFC64(1)))[0]),
+        "numba": lambda count: np.asarray(
+            compiled(count, np.random.Generator(np.random.SFC64(1)))[0]
+        ),
         "JAX": scanned(lambda count: (jnp.zeros((count, 1)),) * 2, sweep, STEPS),
     }
     study = {

@@ -1,0 +1,6 @@
+#include "host/io/matrix_file.hpp"
+#include "tests/fuzz/target.hpp"
+
+void tallywalk::fuzz(std::string_view bytes) {
+  parse_matrix_market(bytes, "matrix.mtx");
+}
