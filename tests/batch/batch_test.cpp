@@ -43,6 +43,18 @@ states = { from = 0, to = 9 }
 log_likelihood = "-a*theta"
 steps = 20
 )x",
+    R"x(kind = "markov-chain"
+matrix = [["a", "1 - a"], [0.3, 0.7]]
+current_state = "rows"
+steps = 10
+)x",
+    R"x(kind = "fit"
+model = "poisson"
+data = { time = [0, 1], count = [0, 2] }
+priors = ["lambda ~ exponential(a)"]
+warmup = 2
+steps = 4
+)x",
     R"x(kind = "metropolis"
 variables = ["x"]
 log_density = "-a*x^2"
