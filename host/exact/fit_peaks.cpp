@@ -163,11 +163,8 @@ MaximumLikelihood FitPeaks::maximum_likelihood() const {
   MaximumLikelihood found{.estimate = model_.values_at(peak_.position),
                           .se = std::vector(count, undefined),
                           .covariance = SquareMatrix(count, std::vector(count, undefined)),
-                          .log_likelihood = peak_.height};
-  if (model_.counts.gaps > 0) {
-    found.notes.push_back(fmt::format("Rows of the data without a count are left out: {} in all.",
-                                      model_.counts.gaps));
-  }
+                          .log_likelihood = peak_.height,
+                          .notes = model_.counts.notes};
   const std::vector<std::size_t> free = free_variables(found);
   const Curvature shape = curvature(surface(), peak_, free, 30);
   if (shape.flat) {
@@ -220,7 +217,7 @@ PosteriorShape FitPeaks::posterior_shape() const {
   return shape;
 }
 
-TargetMoments FitPeaks::posterior_moments(const PosteriorShape& shape) const {
+TargetMoments FitPeaks::posterior_moments() const {
   const std::size_t count = model_.priors.size();
   if (count > 2) {
     throw RunError("only a posterior in one or two unknowns has an exact reference");
@@ -228,6 +225,7 @@ TargetMoments FitPeaks::posterior_moments(const PosteriorShape& shape) const {
   constexpr double operations = 4e9;
   constexpr double overhead = 1e4;
   Budget budget(operations, RunError("the quadrature would cost too much for this likelihood"));
+  const PosteriorShape shape = posterior_shape();
   const Likelihood typical = likelihood(model_, shape.centre, operations_);
   // Points further below the centre than this weigh nothing, and are given up early.
   const double floor = typical.log + model_.log_prior(shape.centre) - 100;

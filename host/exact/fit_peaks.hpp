@@ -29,7 +29,7 @@ class FitPeaks {
   MaximumLikelihood maximum_likelihood() const;
   PosteriorShape posterior_shape() const;
   /// By quadrature. Throws a `RunError` for more than two unknowns, or if that costs too much.
-  TargetMoments posterior_moments(const PosteriorShape& shape) const;
+  TargetMoments posterior_moments() const;
   /// Up to a constant. Values whose likelihood costs far more than the peak's count as impossible.
   double log_posterior(std::span<const double> values) const;
 

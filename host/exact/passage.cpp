@@ -76,14 +76,16 @@ double mean_extinction_time(double birth, double death, Founders founders) {
   return spacing * sum;
 }
 
-/// Each family dies out with chance min(1, mu/lambda). Given that, its larger rate is that of death.
+/// Each family dies out with chance min(1, mu/lambda). Given that, its larger rate is that of
+/// death.
 Trap linear_extinction(const LinearRates& rates, const Start& start) {
   const auto [birth, death] = std::minmax(rates.lambda, rates.mu);
   const double escape = (death - rates.mu) / death;
   const double log_each = escape < 0.5 ? std::log1p(-escape) : std::log(rates.mu / death);
   Trap zero;
   for (auto [founders, weight] : start_terms(start)) {
-    const Wide chance = weight * Wide::exp(founders.count * (founders.poisson ? -escape : log_each));
+    const Wide chance =
+        weight * Wide::exp(founders.count * (founders.poisson ? -escape : log_each));
     founders.count *= founders.poisson ? rates.mu / death : 1;
     zero.chance = zero.chance + chance;
     zero.time = zero.time + chance * mean_extinction_time(birth, death, founders);

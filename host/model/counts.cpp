@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -68,6 +69,38 @@ std::vector<Count> sorted_counts(const DataTable& table) {
   return counts;
 }
 
+/// A mistyped name splits a series, which shows as a lone count or as two names that look alike.
+std::vector<std::string> review_series(const DataTable& table, const std::vector<Count>& counts) {
+  std::map<std::string, std::string> spellings;
+  std::vector<const Count*> lone;
+  for (auto count = counts.begin(); count != counts.end();) {
+    const auto next = std::ranges::upper_bound(counts, count->series, {}, &Count::series);
+    std::string folded = count->series;
+    std::ranges::transform(folded, folded.begin(), [](unsigned char c) { return std::tolower(c); });
+    if (const auto [other, is_new] = spellings.try_emplace(folded, count->series); !is_new) {
+      refuse_row(table, count->row,
+                 fmt::format(R"(the series "{}" and "{}" differ only in letter case)",
+                             shortened(count->series), shortened(other->second)),
+                 "spell them alike if they are one population, and apart if they are two");
+    }
+    if (next - count == 1) {
+      lone.push_back(&*count);
+    }
+    count = next;
+  }
+  std::vector<std::string> notes;
+  if (counts.size() < table.rows()) {
+    notes.push_back(fmt::format("Rows of the data without a count are left out: {} in all.",
+                                table.rows() - counts.size()));
+  }
+  if (!lone.empty()) {
+    notes.push_back(fmt::format(
+        R"(Series with only one count are left out: {} in all, such as "{}" at {}. Check its spelling.)",
+        lone.size(), shortened(lone[0]->series), table.place(lone[0]->row)));
+  }
+  return notes;
+}
+
 }  // namespace
 
 void refuse_row(const DataTable& table, std::size_t row, const std::string& message,
@@ -79,7 +112,7 @@ void refuse_row(const DataTable& table, std::size_t row, const std::string& mess
 
 CountData read_counts(const DataTable& table) {
   const std::vector<Count> counts = sorted_counts(table);
-  CountData data{.gaps = table.rows() - counts.size()};
+  CountData data{.notes = review_series(table, counts)};
   std::map<std::tuple<std::int64_t, std::int64_t, double>, std::size_t> places;
   for (std::size_t k = 1; k < counts.size(); ++k) {
     const Count& before = counts[k - 1];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "tallywalk/birth_death_result.hpp"
@@ -19,8 +20,8 @@ struct Change : Transition {
 struct CountData {
   /// Each distinct change once, in the order of their rows.
   std::vector<Change> changes;
-  /// The rows that have no count.
-  std::size_t gaps = 0;
+  /// On the rows that are left out.
+  std::vector<std::string> notes;
 };
 
 /// Rows may come in any order. Throws an `InputError` that points to the first row at fault.

@@ -50,7 +50,7 @@ bool Prior::set_range() {
 
 double Prior::log_density(double value) const {
   // The ends have no mass, and some densities are infinite there.
-  if (!(value > bounds_.low && value < bounds_.high)) {
+  if (value <= bounds_.low || value >= bounds_.high) {
     return -std::numeric_limits<double>::infinity();
   }
   switch (distribution_) {

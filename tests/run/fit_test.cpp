@@ -76,6 +76,11 @@ parameters = { top = 2 })x");
   EXPECT_THAT(contents(folder / "results/maximum_likelihood.csv"), HasSubstr("\nmu,0."));
   EXPECT_THAT(shell("tallywalk exact fit.toml --json").out, HasSubstr("log_likelihood"));
 
+  write("counts.csv", "series,time,count\na,0,4\na.,1,5\na,2,7\n");
+  EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("only one count"));
+  write("counts.csv", "series,time,count\na,0,4\nA,1,5\na,2,7\n");
+  EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("letter case"));
+
   write("counts.csv", "time,count\n0,3\n1,0\n\n2,1\n");
   const Ended refused = shell("tallywalk run fit.toml");
   EXPECT_EQ(refused.status, 2);

@@ -25,9 +25,9 @@ Counts multinomial(std::mt19937_64& random, std::uint64_t draws, const std::vect
 }
 
 std::vector<double> geometric(double ratio, int cells) {
-  std::vector<double> p;
+  std::vector<double> p(cells);
   for (int k = 0; k < cells; ++k) {
-    p.push_back(std::pow(ratio, k) * (1 - ratio) / (1 - std::pow(ratio, cells)));
+    p[k] = std::pow(ratio, k) * (1 - ratio) / (1 - std::pow(ratio, cells));
   }
   return p;
 }

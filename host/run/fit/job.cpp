@@ -31,10 +31,7 @@ DensityFunction posterior_density(const FitPeaks& peaks, std::size_t variables) 
 class FitJob final : public Job {
  public:
   FitJob(const FitStudy& study, kernels::SweepPoint point)
-      : model_(study.model),
-        peaks_(model_),
-        shape_(peaks_.posterior_shape()),
-        chains_(make_job(as_metropolis(study), point)) {}
+      : model_(study.model), peaks_(model_), chains_(make_job(as_metropolis(study), point)) {}
 
   std::uint64_t size() const override { return chains_->size(); }
   std::uint64_t grain() const override { return chains_->grain(); }
@@ -52,7 +49,7 @@ class FitJob final : public Job {
 
   Result finish(const Tally& tally) const override {
     SamplerResult result = sampled(tally);
-    check_against(result, [&] { return peaks_.posterior_moments(shape_); });
+    check_against(result, [&] { return peaks_.posterior_moments(); });
     return with_maximum(std::move(result), peaks_);
   }
 
@@ -60,7 +57,7 @@ class FitJob final : public Job {
   MetropolisStudy as_metropolis(const FitStudy& study) const {
     MetropolisStudy chains{{.variables = model_.variables,
                             .log_density = posterior_density(peaks_, model_.variables.size()),
-                            .proposal = fit_proposal(peaks_, shape_),
+                            .proposal = fit_proposal(peaks_),
                             .parameters = study.model.model.parameters},
                            study.sampling};
     auto* start = std::get_if<StartingPoint>(&chains.sampling.initial);
@@ -77,7 +74,6 @@ class FitJob final : public Job {
 
   FitModel model_;
   FitPeaks peaks_;
-  PosteriorShape shape_;
   std::unique_ptr<Job> chains_;
 };
 
@@ -93,7 +89,7 @@ FitResult solve_study(const FitStudy& study) {
   SamplerResult result;
   result.variables = model.variables;
   try {
-    result.exact = peaks.posterior_moments(peaks.posterior_shape());
+    result.exact = peaks.posterior_moments();
   } catch (const RunError& error) {
     result.notes.push_back("The posterior's moments are not computed: " + error.message() + ".");
   }

@@ -92,8 +92,8 @@ class Mixture {
 
 }  // namespace
 
-ProposalFunction fit_proposal(const FitPeaks& peaks, const PosteriorShape& shape) {
-  const Mixture mixture(matched(peaks, matched(peaks, shape)));
+ProposalFunction fit_proposal(const FitPeaks& peaks) {
+  const Mixture mixture(matched(peaks, matched(peaks, peaks.posterior_shape())));
   return {mixture.normals(), mixture};
 }
 

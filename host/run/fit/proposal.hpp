@@ -6,9 +6,9 @@
 
 namespace tallywalk {
 
-/// At random, either a normal step or a fresh draw from a Student law near the posterior, which has
-/// roughly this shape. The draw has heavy tails, so a chain that starts far out in its prior jumps
-/// to the posterior at once, and the steps explore what the shape misses.
-ProposalFunction fit_proposal(const FitPeaks& peaks, const PosteriorShape& shape);
+/// At random, either a normal step or a fresh draw from a Student law near the posterior. The draw
+/// has heavy tails, so a chain that starts far out in its prior jumps to the posterior at once, and
+/// the steps explore what that law misses.
+ProposalFunction fit_proposal(const FitPeaks& peaks);
 
 }  // namespace tallywalk
