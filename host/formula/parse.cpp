@@ -221,7 +221,9 @@ struct Control : grammar::normal<Rule> {
   [[noreturn]] static void raise(const Input& input, Builder& builder) {
     const std::string rest = shortened({input.current(), input.size()});
     builder.fail(rest.empty() ? "ends too early" : fmt::format("cannot be read at \"{}\"", rest),
-                 advice<Rule>);
+                 !rest.empty() && (rest[0] & 0x80) != 0
+                     ? "type + - * / ^ and spaces as plain ASCII characters"
+                     : advice<Rule>);
   }
 };
 

@@ -80,13 +80,20 @@ class Converter {
 };
 
 std::string syntax_hint(std::string_view line) {
-  if (line.find("“") != line.npos || line.find("‘") != line.npos) {
-    return "use straight quotes, not curly ones";
+  constexpr std::pair<std::string_view, const char*> causes[] = {
+      {"“", "use straight quotes, not curly ones"},
+      {"‘", "use straight quotes, not curly ones"},
+      {"\u00A0", "the line has a no-break space; type a plain one"},
+      {"−", "type - for the minus sign"},
+      {"```", "remove the lines of ``` around the study"},
+      {"\\", "write a path with / or in 'single quotes'"}};
+  for (const auto& [sign, hint] : causes) {
+    if (line.find(sign) != line.npos) {
+      return hint;
+    }
   }
-  if (line.find('\\') != line.npos) {
-    return "write a path with / or in 'single quotes'";
-  }
-  return "a study is TOML: key = value, with formulas and names in quotes, and 0.5 for .5 or 0,5";
+  return "a study is TOML: lines of key = value that end in LF or CRLF, with formulas and names in "
+         "quotes, and 0.5 for .5 or 0,5";
 }
 
 Json parse_value(const std::string& text) {

@@ -82,6 +82,7 @@ TEST(Formula, ErrorsSayWhatIsWrong) {
        std::map<std::string, std::string>{{"0.9*(x", "closing )"},
                                           {"2x", "write 2*n"},
                                           {"x +", "ends too early"},
+                                          {"1 − x", "plain ASCII"},
                                           {"", "ends too early"},
                                           {"kk*x", "did you mean k?"},
                                           {"sqr(x)", "did you mean sqrt?"},

@@ -33,6 +33,7 @@ TEST(StudyFile, ErrorNamesTheLineTheValueAndTheCure) {
               fails_with("study:5: initail", "initail = 3", "did you mean initial?"));
   EXPECT_THAT([] { solved(study); }, fails_with("study:2: birth uses r", "[parameters]"));
   EXPECT_THAT([] { solved(study + "death = mu*n\n"); }, fails_with("study:5", "in quotes"));
+  EXPECT_THAT([] { solved(study + "seed\u00A0= 1\n"); }, fails_with("study:5", "no-break space"));
 }
 
 TEST(StudyFile, BadValuesAreRefused) {
