@@ -61,10 +61,11 @@ python: configure $(VENV)/tallywalk-requirements.txt
 	cmake $(BUILD) --log-level=WARNING -DTALLYWALK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 	$(build) tallywalk_python
 
-# auditwheel copies the shared libraries that the module needs into the wheel.
+# auditwheel copies the shared libraries that the module needs into the wheel. With the compiler
+# that CMake would choose, ccache can reuse the objects of other builds.
 wheel: packages $(VENV)/tallywalk-requirements.txt
 	rm -rf $(BUILD)/wheels
-	$(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheels/bare \
+	CXX=$${CXX:-c++} $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheels/bare \
 	  --config-settings build-dir=$(BUILD)-wheel $(addprefix --config-settings cmake.args=,$(CMAKE_FLAGS)) .
 	PATH=$(abspath $(VENV))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/wheels $(BUILD)/wheels/bare/*.whl
 

@@ -34,9 +34,9 @@ __global__ void own_kernel(tw::CellStep step, std::int64_t* populations, const d
 void grid_three_ways() {
   const tw::CellModel model({.birth = "2*n/(1 + n/K)", .death = "n"}, {"K"}, {.seed = seed});
   std::vector<std::int64_t> on_host(cells, 10);
-  std::vector<double> capacity;
+  std::vector<double> capacity(cells);
   for (unsigned cell = 0; cell < cells; ++cell) {
-    capacity.push_back(20 + cell % 50);
+    capacity[cell] = 20 + cell % 50;
   }
   const std::span<std::int64_t> by_library = managed(on_host);
   const std::span<std::int64_t> by_own_kernel = managed(on_host);

@@ -69,10 +69,9 @@ void report(std::uint64_t count, std::uint64_t* events) {
 
 }  // namespace
 
-tallywalk_status guarded(const std::function<void()>& action) noexcept {
+tallywalk_status note_failure() noexcept {
   try {
-    action();
-    return TALLYWALK_OK;
+    throw;
   } catch (const InputError& error) {
     return failure(TALLYWALK_INPUT_ERROR, error.what());
   } catch (const Cancelled& error) {

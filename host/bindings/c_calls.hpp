@@ -1,7 +1,6 @@
 // What the functions of the C interface share.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,8 +10,18 @@
 
 namespace tallywalk {
 
-/// Runs `action`, and turns whatever it throws into a status and this thread's last error.
-tallywalk_status guarded(const std::function<void()>& action) noexcept;
+/// Turns the exception that is being handled into a status and this thread's last error.
+tallywalk_status note_failure() noexcept;
+
+template <class Action>
+tallywalk_status guarded(Action action) {
+  try {
+    action();
+    return TALLYWALK_OK;
+  } catch (...) {
+    return note_failure();
+  }
+}
 
 /// Throws an `InputError` if the argument is null.
 template <class T>
@@ -25,7 +34,7 @@ T* given(T* argument, const char* name) {
 
 /// Sets the handle to what `make` returns, or to null.
 template <class Handle, class Make>
-tallywalk_status create(Handle** handle, Make make) noexcept {
+tallywalk_status create(Handle** handle, Make make) {
   return guarded([&] {
     *given(handle, "for the new handle") = nullptr;
     *handle = new Handle{make()};

@@ -24,6 +24,7 @@ class CellPool {
 
   CellReport run(const std::function<void()>& pulse) {
     while (top_up() && size_ > 0) {
+      // NOLINTNEXTLINE(misc-redundant-expression): without vectors, both are one lane.
       (this->*(size_ > Narrow::count ? &CellPool::walk<Wide> : &CellPool::walk<Narrow>))();
       if (rounds_ >= rounds_per_pulse) {
         rounds_ = 0;

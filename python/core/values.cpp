@@ -93,7 +93,7 @@ nb::object to_python(const Json& json) {
   }
 }
 
-nb::object to_text(std::string_view text) {
+nb::object to_text(const std::string& text) {
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) {
     throw nb::python_error();

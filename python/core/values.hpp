@@ -4,7 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <span>
-#include <string_view>
+#include <string>
 
 #include "host/io/json_fwd.hpp"
 
@@ -17,7 +17,7 @@ Json from_python(nanobind::handle value);
 nanobind::object to_python(const Json& json);
 
 /// Bytes that are no UTF-8 are replaced.
-nanobind::object to_text(std::string_view text);
+nanobind::object to_text(const std::string& text);
 
 /// A NumPy array with a copy of the values.
 nanobind::object to_matrix(std::span<const double> values, std::size_t rows, std::size_t columns);
