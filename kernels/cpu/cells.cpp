@@ -1,3 +1,7 @@
+// clang-format off
+#include "kernels/cpu/instruction_order.hpp"
+// clang-format on
+
 #include "kernels/cpu/cells.hpp"
 
 #include <algorithm>
