@@ -20,6 +20,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/unity.cmake)
 include(cmake/library.cmake)
 include(cmake/mpi.cmake)
 

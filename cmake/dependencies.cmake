@@ -16,6 +16,7 @@ target_link_libraries(tallywalk_private INTERFACE
 target_compile_definitions(tallywalk_private INTERFACE
   EIGEN_DONT_PARALLELIZE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 # The same counts on all hardware need every product and sum rounded as it is written.
+# g++ 12 warns of overlapping copies in any sum of strings, hence -Wno-restrict.
 target_compile_options(tallywalk_private INTERFACE
   -ffp-contract=off -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow
-  -Wno-missing-field-initializers)
+  -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

@@ -4,11 +4,13 @@ file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "^host/(cli|mpi)/")
 
 configure_file(cmake/config.hpp.in generated/config.hpp)
+configure_file(cmake/version.hpp.in generated/version.hpp)
 target_include_directories(tallywalk_private INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
 # Everything but the CUDA runtime.
 add_library(tallywalk_core STATIC ${host_sources})
 target_link_libraries(tallywalk_core PRIVATE $<BUILD_INTERFACE:tallywalk_private> ${tallywalk_linked})
+tallywalk_compile_by_folder(tallywalk_core)
 
 if(TALLYWALK_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu)

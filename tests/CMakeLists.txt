@@ -19,6 +19,7 @@ foreach(folder IN LISTS folders)
   list(FILTER sources INCLUDE REGEX "^${folder}/")
   add_library(${folder}_objects OBJECT ${sources})
   target_link_libraries(${folder}_objects PUBLIC tallywalk_test_support)
+  tallywalk_compile_by_folder(${folder}_objects)
   add_executable(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE ${folder}_objects tallywalk)
   # Tests find examples/ and docs/ from the root, and the command line through the environment.

@@ -39,8 +39,8 @@ class Process:
 PROCESSES = [
     Process("linear", "1.0*n", "0.9*n", 10, 5, 10, 4_000_000),
     Process("immigration", "10.0", "0.1*n", 0, 50, 10, 500_000),
-    Process("logistic", "0.8*n*(1 - n/1000)", "0.4*n", 50, 20, 10, 80_000),
-    Process("Ricker, from tables", "0.8*n*exp(0 - n/720)", "0.4*n", 50, 20, 10, 80_000),
+    Process("logistic", "0.8*n*(1 - n/1000.0)", "0.4*n", 50, 20, 10, 80_000),
+    Process("Ricker, from tables", "0.8*n*exp(0 - n/720.0)", "0.4*n", 50, 20, 10, 80_000),
     Process("two events a trajectory", "1.0*n", "0.9*n", 10, 0.1, 1, 50_000_000),
     Process("most die at once", "1.0*n", "1.0*n", 1, 200, 10, 1_000_000),
     Process("1,000 observation times", "1.0*n", "0.9*n", 10, 5, 1000, 100_000),

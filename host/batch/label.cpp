@@ -5,10 +5,10 @@
 #include <boost/crc.hpp>
 #include <fstream>
 
-#include "config.hpp"
 #include "host/base/heartbeat.hpp"
 #include "host/batch/reading.hpp"
 #include "host/io/json.hpp"
+#include "version.hpp"
 
 namespace tallywalk {
 namespace {

@@ -1,9 +1,9 @@
-#include "config.hpp"
 #include "host/batch/findings.hpp"
 #include "host/io/json.hpp"
 #include "host/io/kinds.hpp"
 #include "host/io/page/page.hpp"
 #include "host/io/terminal.hpp"
+#include "version.hpp"
 
 namespace tallywalk {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "config.hpp"
 #include "host/run/cells/model.hpp"
+#include "version.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct tallywalk_cells {

@@ -2,9 +2,9 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "config.hpp"
 #include "host/cli/commands.hpp"
 #include "tallywalk/errors.hpp"
+#include "version.hpp"
 
 namespace tallywalk::cli {
 namespace {

@@ -15,12 +15,12 @@ namespace tallywalk {
 namespace {
 
 /// The states that one time's law may span, and that all times' laws may.
-constexpr double max_states = 1 << 23;
+constexpr double max_closed_form_states = 1 << 23;
 constexpr double max_states_in_all = 1 << 28;
 /// The most starting states times observations.
 constexpr double max_terms = 2e7;
-/// The mass dropped from each end of a law.
-constexpr double dropped = 1e-14;
+/// The mass dropped_mass from each end of a law.
+constexpr double dropped_mass = 1e-14;
 
 /// The moments of a mixture from the cumulants of its terms.
 void append_mixed_moments(const LinearLaw& law, const std::vector<StartTerm>& terms,
@@ -57,14 +57,14 @@ Pieces mixed_law(const LinearLaw& law, const std::vector<StartTerm>& terms, Enve
     envelope.high = std::max(envelope.high, range.high);
     states += range.high - range.low + 1;
   }
-  if (!(states <= std::min(max_states, budget)) || envelope.high > max_population) {
+  if (!(states <= std::min(max_closed_form_states, budget)) || envelope.high > max_population) {
     return {};
   }
   budget -= states;
   std::vector<Piece> parts;
   for (std::size_t k = 0; k < terms.size(); ++k) {
     Piece& part = parts.emplace_back(law.law(terms[k].founders, ranges[k]));
-    part.trim(dropped);
+    part.trim(dropped_mass);
     part.scale(terms[k].weight);
   }
   return joined(std::move(parts));
@@ -77,7 +77,8 @@ double law_error(const Pieces& pieces) {
   for (const Piece& piece : pieces) {
     widest = std::max(widest, piece.p.size());
   }
-  return 10 * dropped + 0.5 * std::numeric_limits<double>::epsilon() * static_cast<double>(widest);
+  return 10 * dropped_mass +
+         0.5 * std::numeric_limits<double>::epsilon() * static_cast<double>(widest);
 }
 
 }  // namespace

@@ -16,7 +16,6 @@ namespace tallywalk {
 namespace {
 
 constexpr double impossible = Likelihood::impossible;
-constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 /// The first and the last allowance for one likelihood, and how many times the peak's cost it is.
 constexpr double least_operations = 1e8;
@@ -161,8 +160,8 @@ std::vector<std::size_t> FitPeaks::free_variables(MaximumLikelihood& found) cons
 MaximumLikelihood FitPeaks::maximum_likelihood() const {
   const std::size_t count = model_.priors.size();
   MaximumLikelihood found{.estimate = model_.values_at(peak_.position),
-                          .se = std::vector(count, undefined),
-                          .covariance = SquareMatrix(count, std::vector(count, undefined)),
+                          .se = std::vector<double>(count, NAN),
+                          .covariance = SquareMatrix(count, std::vector<double>(count, NAN)),
                           .log_likelihood = peak_.height,
                           .notes = model_.counts.notes};
   const std::vector<std::size_t> free = free_variables(found);

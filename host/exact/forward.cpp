@@ -12,12 +12,12 @@ namespace {
 
 /// Starting states further apart than this get windows of their own.
 constexpr std::int64_t widest_gap = 1024;
-/// The mass dropped from the ends of each piece of a law.
-constexpr double dropped = 1e-14;
+/// The mass dropped_tail from the ends of each piece of a law.
+constexpr double dropped_tail = 1e-14;
 
 /// Drops the tails that are smaller than the error, and returns their mass.
 double trim(Pieces& pieces) {
-  const double allowance = dropped / static_cast<double>(pieces.size());
+  const double allowance = dropped_tail / static_cast<double>(pieces.size());
   double mass = 0;
   for (Piece& piece : pieces) {
     mass += piece.trim(allowance);
@@ -63,7 +63,7 @@ void solve_forward(const Process& process, const Start& start, BirthDeathExact& 
         end.cdf.push_back(std::min(1.0, mass_at(pieces, end.state)));
       }
     }
-    exact.error_bound = std::max(exact.error_bound, error + trim(pieces) + dropped);
+    exact.error_bound = std::max(exact.error_bound, error + trim(pieces) + dropped_tail);
     append_law(exact, pieces);
   }
 }

@@ -14,7 +14,7 @@ namespace tallywalk {
 namespace {
 
 /// An unbounded process is cut off at ever more states, up to this many.
-constexpr std::int64_t max_states = 1 << 20;
+constexpr std::int64_t max_surviving_states = 1 << 20;
 
 bool absorbs(const RateTable& rates, std::int64_t j) {
   return rates.birth[j] == 0 && rates.death[j] == 0;
@@ -124,7 +124,7 @@ QuasiStationary quasi_stationary_law(const Process& process, const Reach& reach,
   QuasiStationary found{slowest_mode(reach.rates, start), reach.open() ? 1.0 : 0.0};
   // Its tail is heavier than that of a stationary law, so it needs more states.
   const std::int64_t first = reach.rates.first;
-  const std::int64_t most = std::max(max_states, 2 * reach.rates.size());
+  const std::int64_t most = std::max(max_surviving_states, 2 * reach.rates.size());
   for (std::int64_t states = 2 * reach.rates.size();
        states <= most && found.change > settled_change; states *= 2) {
     const RateTable rates = tabulate(process, first, first + states - 1);

@@ -7,7 +7,7 @@
 namespace tallywalk {
 namespace {
 
-constexpr auto channel = Peers::Channel::work;
+constexpr auto work_channel = Peers::Channel::work;
 
 enum Order : std::uint64_t { take_tasks, go_home, stop_early };
 
@@ -78,7 +78,7 @@ void HeadDesk::hear(const Peers::Message& message) {
 bool HeadDesk::exchange_messages() {
   bool news = false;
   for (std::size_t turn = 0; turn <= branches_.size(); ++turn) {
-    const auto message = ranks_->poll(channel);
+    const auto message = ranks_->poll(work_channel);
     if (!message) {
       break;
     }
@@ -95,7 +95,7 @@ bool HeadDesk::exchange_messages() {
       news = true;
       has_tasks = !tasks.empty();
       if (has_tasks) {
-        ranks_->send(rank, channel, tasks_message(tasks));
+        ranks_->send(rank, work_channel, tasks_message(tasks));
         branch.width = 0;
       }
     }
@@ -115,10 +115,10 @@ Progress HeadDesk::progress(const Crew& crew) const {
 /// Every rank is heard out, whatever becomes of its last deliveries.
 void HeadDesk::dismiss_branches(bool stopped, std::exception_ptr& error) {
   for (int rank = 1; rank <= std::ssize(branches_); ++rank) {
-    ranks_->send(rank, channel, {stopped ? stop_early : go_home});
+    ranks_->send(rank, work_channel, {stopped ? stop_early : go_home});
   }
   while (!std::ranges::all_of(branches_, &Branch::has_left)) {
-    const Peers::Message message = ranks_->wait(channel);
+    const Peers::Message message = ranks_->wait(work_channel);
     try {
       hear(message);
     } catch (...) {
@@ -168,7 +168,7 @@ bool BranchDesk::tend(Crew& crew) {
     report(crew, true, false);
   });
   report(crew, false, false);
-  const auto message = ranks_.poll(channel);
+  const auto message = ranks_.poll(work_channel);
   if (message && hear(*message)) {
     throw Cancelled();
   }
@@ -189,7 +189,7 @@ void BranchDesk::report(const Crew& crew, bool even_without_news, bool leaves) {
       append_parts(words, delivery.parts);
       append_list(words, delivery.record);
     }
-    ranks_.send(0, channel, std::move(words));
+    ranks_.send(0, work_channel, std::move(words));
   }
 }
 
@@ -218,7 +218,7 @@ void BranchDesk::close(Crew& crew, const std::exception_ptr& error) {
   }
   report(crew, true, true);
   while (!dismissed_) {
-    hear(ranks_.wait(channel));
+    hear(ranks_.wait(work_channel));
   }
 }
 

@@ -8,7 +8,6 @@
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 
-#include "config.hpp"
 #include "host/bindings/trees.hpp"
 #include "host/io/json.hpp"
 #include "host/io/listings.hpp"
@@ -16,6 +15,7 @@
 #include "host/run/cells/model.hpp"
 #include "python/core/values.hpp"
 #include "tallywalk/tallywalk.hpp"
+#include "version.hpp"
 
 namespace tallywalk {
 namespace {

@@ -15,11 +15,11 @@ TEST_F(GpuSweep, PointsThatShareStreamsAndMemoryCountAsOnTheCpu) {
     return study;
   };
   const SweepStudy study{Sweep::grid({{"start", {30, 2, 300, 2, 9}}}), study_at};
-  const SweepResult on_gpu = run(study, {.backend = Backend::cuda, .threads = 2});
+  const SweepResult on_cuda = run(study, {.backend = Backend::cuda, .threads = 2});
   const SweepResult on_cpu = run(study, {.backend = Backend::cpu});
-  EXPECT_EQ(on_gpu.run->backend, "cuda");
+  EXPECT_EQ(on_cuda.run->backend, "cuda");
   for (std::size_t point = 0; point < study.sweep.size(); ++point) {
-    expect_same_counts(*std::get<BirthDeathResult>(*on_gpu.results[point].result).empirical,
+    expect_same_counts(*std::get<BirthDeathResult>(*on_cuda.results[point].result).empirical,
                        *std::get<BirthDeathResult>(*on_cpu.results[point].result).empirical);
   }
 }

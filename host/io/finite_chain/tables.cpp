@@ -3,7 +3,7 @@
 namespace tallywalk {
 namespace {
 
-Cell label(const States& states, std::size_t place) {
+Cell label_cell(const States& states, std::size_t place) {
   return states.numeric() ? Cell(states.values[place]) : Cell(states.names[place]);
 }
 
@@ -23,7 +23,7 @@ void add_states(TidyTables& tables, const FiniteChainResult& result) {
                               "limit", "target", "class", "stationary"});
   const auto& sample = result.empirical;
   for (std::size_t i = 0; i < result.states.size(); ++i) {
-    table.row({label(result.states, i), sample ? Cell(sample->counts[i]) : Cell(),
+    table.row({label_cell(result.states, i), sample ? Cell(sample->counts[i]) : Cell(),
                sample ? Cell(sample->final[i]) : Cell(), entry(exact.occupancy, i),
                entry(exact.final, i), entry(exact.limit, i), entry(exact.target, i), class_of[i],
                stationary[i]});
@@ -54,8 +54,8 @@ void add_tables(TidyTables& tables, const FiniteChainResult& result) {
   for (std::size_t i = 0; i < exact.transition_matrix.size(); ++i) {
     TidyTable& table = tables.table("transitions", {"from", "to", "acceptance", "p"});
     for (std::size_t j = 0; j < exact.transition_matrix.size(); ++j) {
-      table.row({label(result.states, i), label(result.states, j), exact.acceptance_matrix[i][j],
-                 exact.transition_matrix[i][j]});
+      table.row({label_cell(result.states, i), label_cell(result.states, j),
+                 exact.acceptance_matrix[i][j], exact.transition_matrix[i][j]});
     }
   }
 }

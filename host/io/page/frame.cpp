@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "config.hpp"
 #include "host/base/wording.hpp"
 #include "host/io/json.hpp"
 #include "host/io/page/markup.hpp"
 #include "host/io/terminal.hpp"
+#include "version.hpp"
 
 namespace tallywalk {
 namespace {

@@ -1,8 +1,8 @@
 #include "host/io/json.hpp"
 
-#include "config.hpp"
 #include "host/io/samplers/io.hpp"
 #include "tallywalk/study_file.hpp"
+#include "version.hpp"
 
 namespace tallywalk {
 namespace {

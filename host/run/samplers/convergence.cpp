@@ -113,9 +113,9 @@ void note_limits(const Schedule& schedule, Posterior& posterior) {
   for (std::size_t k = 0; k < kept.rhat.size() && schedule.chains < many_chains; ++k) {
     if (kept.rhat[k] > 1.01 || kept.ess_bulk[k] < 400) {
       posterior.notes.push_back(fmt::format(
-          "{} has a bulk ESS of {:.3g}. More steps would bring that over 400 and R-hat under "
-          "1.01, as is usually asked of a few chains.",
-          posterior.variables[k], kept.ess_bulk[k]));
+          "{} has an R-hat of {:.3f} and a bulk ESS of {:.0f}. A few chains are usually run until "
+          "those are under 1.01 and over 400.",
+          posterior.variables[k], kept.rhat[k], kept.ess_bulk[k]));
       return;
     }
   }
