@@ -27,7 +27,8 @@ Interval sum_of(double a, double b) {
 }
 
 Interval product_of(double a, double b) {
-  return a == 0 || b == 0 ? Interval{} : rounded(a * b, std::fma(a, b, -a * b));
+  return a == 0 || b == 0 ? Interval::point(std::copysign(0.0, a) * std::copysign(0.0, b))
+                          : rounded(a * b, std::fma(a, b, -a * b));
 }
 
 /// For b >= 0.
@@ -69,7 +70,7 @@ Interval negate(const Interval& a) {
 }
 
 Interval magnitude(const Interval& a) {
-  return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
+  return {std::max({0.0, a.low, -a.high}), std::max({0.0, -a.low, a.high})};
 }
 
 Interval add(const Interval& a, const Interval& b) {
@@ -84,10 +85,11 @@ Interval multiply(const Interval& a, const Interval& b) {
                       at_corners(a, b, product_of));
 }
 
+/// The sign of a zero divisor counts, as it does in double: 1/-n is minus infinity at n = 0.
 Interval divide(const Interval& a, const Interval& b) {
-  if (b.low < 0) {
-    const Interval below = negate(divide(a, {std::max(-b.high, 0.0), -b.low}));
-    return b.high > 0 ? hull(below, divide(a, {0, b.high})) : below;
+  if (std::signbit(b.low)) {
+    const Interval below = negate(divide(a, {std::max(0.0, -b.high), -b.low}));
+    return std::signbit(b.high) ? below : hull(below, divide(a, {0, b.high}));
   }
   return undefined_if(a.contains(0) && b.low == 0, at_corners(a, b, quotient_of));
 }

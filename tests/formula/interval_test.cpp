@@ -32,6 +32,12 @@ TEST(Interval, ExactEndsStayExact) {
   expect_exactly(over("sum(rate*(t >= from)*(t < from + 1))", 1, 1.5), {2, 2});
 }
 
+TEST(Interval, DivisionKeepsTheSignOfZero) {
+  expect_exactly(over("1/-t", 0, 0), {-infinity, -infinity});
+  expect_exactly(over("1/(-2*t)", 0, 2), {-infinity, -0.25});
+  EXPECT_LT(over("exp(-1/abs(t - 1))", 0, 2).high, 0.37);
+}
+
 TEST(Interval, InexactEndsAreRoundedOutwards) {
   const Interval third = over("t/3", 1, 1);
   EXPECT_LT(third.low * 3.0L, 1);
