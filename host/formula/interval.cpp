@@ -106,7 +106,8 @@ Interval power(const Interval& a, const Interval& b) {
   if (b.low == 2 && b.high == 2) {
     return multiply(magnitude(a), magnitude(a));
   }
-  if (a.low >= 0) {
+  // An odd negative power of -0 is minus infinity.
+  if (!std::signbit(a.low) || (a.low == 0 && b.low > -1)) {
     return power_of_positive(a, b);
   }
   const Interval size = power_of_positive({std::max(-a.high, 0.0), -a.low}, b);

@@ -66,7 +66,7 @@ class RandomRanges {
     return {std::min(a, b), std::max(a, b), random_() % 8 == 0};
   }
 
-  /// A zero has the sign that `enclose` takes it to have.
+  /// A zero has the sign of either end.
   double within(const Interval& range) {
     const double inside =
         std::lerp(std::max(range.low, -1e9), std::min(range.high, 1e9), unit_(random_));
@@ -75,7 +75,7 @@ class RandomRanges {
     if (std::isnan(x) ? !range.maybe_undefined : !range.contains(x)) {
       return within(range);
     }
-    return x != 0 ? x : range.low < 0 && range.high == 0 ? -0.0 : 0.0;
+    return x != 0 ? x : std::copysign(0.0, random_() % 2 == 0 ? range.low : range.high);
   }
 
  private:
