@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "host/exact/wide.hpp"
+#include "host/formula/interval.hpp"
 
 namespace tallywalk {
 namespace {
@@ -33,12 +35,39 @@ struct Drift {
   std::int64_t from = 0;
 };
 
-/// Samples the rates at states that grow by a quarter each, so that a distant ceiling is noticed.
+/// A state after `low` and before `high` whose drift is against `sign`, if the bounds of the rates'
+/// formulas lead to one.
+std::optional<std::int64_t> hidden_turn(const Process& process, std::int64_t low, std::int64_t high,
+                                        int sign) {
+  const Formula* with = (sign > 0 ? process.birth() : process.death()).formula();
+  const Formula* against = (sign > 0 ? process.death() : process.birth()).formula();
+  if (with == nullptr || against == nullptr || high - low < 2) {
+    return std::nullopt;
+  }
+  const auto odds_against = [&](const Interval& states) {
+    const double least = enclose(*with, {states, {}}).low;
+    return least > 0 ? enclose(*against, {states, {}}).high / least : Interval::infinity;
+  };
+  const std::optional<double> found = highest_by_halving(
+      {static_cast<double>(low + 1), static_cast<double>(high - 1)}, 1, odds_against);
+  if (found && odds_against(Interval::point(*found)) > 1 + 1e-9) {
+    return static_cast<std::int64_t>(*found);
+  }
+  return std::nullopt;
+}
+
+/// Samples the rates at states that grow by a quarter each, and at turns between those, so that a
+/// distant ceiling is noticed. A list is read whole.
 Drift final_drift(const Process& process, std::int64_t start) {
   const bool formulas = process.birth().formula() && process.death().formula();
   const std::int64_t furthest = formulas ? max_population : start + Reach::max_states;
   Drift drift{0, start};
-  for (std::int64_t n = start; n <= furthest; n += n / 4 + 1) {
+  const bool listed = process.birth().list() || process.death().list();
+  for (std::int64_t before = start, planned = start; planned <= furthest;) {
+    // The search is made once a gap, or rates that keep turning would never let it end.
+    const auto turn = hidden_turn(process, std::exchange(before, planned), planned, drift.sign);
+    const std::int64_t n = turn.value_or(planned);
+    planned += turn ? 0 : listed ? 1 : n / 4 + 1;
     const auto [birth, death] = process.rates(n);
     // Far out, rates overflow, and a small difference between them is lost to rounding.
     const bool level = std::abs(birth - death) <= 1e-14 * death;

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "host/formula/formula.hpp"
@@ -36,7 +38,7 @@ inline Interval hull(const Interval& a, const Interval& b) {
 
 /// Holds the formula's value, exact or as computed on any back end, wherever each variable lies in
 /// its interval. Ends are rounded outwards only where they are inexact, so 1 + sin(t) stays at 0 or
-/// above. A divisor that ends at 0 is taken to reach it from inside, and a lone 0 from above.
+/// above. A divisor that ends at 0 reaches it from the side that the zero's sign says.
 Interval enclose(const Formula& formula, std::span<const Interval> variables);
 
 /// The same for one operation. Arguments past its arity repeat the last one.
@@ -44,6 +46,22 @@ Interval enclose(Op op, const Interval& a, const Interval& b, const Interval& c)
 
 inline Interval enclose(const Formula& formula, std::initializer_list<Interval> variables) {
   return enclose(formula, std::span(variables.begin(), variables.size()));
+}
+
+/// Seeks a function's highest point among the integers of `range`, however narrow its peak, by
+/// keeping the half whose `ceiling` is higher. Nothing once neither ceiling is above `floor`.
+template <class Ceiling>
+std::optional<double> highest_by_halving(Interval range, double floor, Ceiling ceiling) {
+  while (range.low < range.high) {
+    const double middle = range.low + std::floor((range.high - range.low) / 2);
+    const double below = ceiling(Interval{range.low, middle});
+    const double above = ceiling(Interval{middle + 1, range.high});
+    if (!(below > floor) && !(above > floor)) {
+      return std::nullopt;
+    }
+    range = below >= above ? Interval{range.low, middle} : Interval{middle + 1, range.high};
+  }
+  return range.low;
 }
 
 }  // namespace tallywalk

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "host/base/heartbeat.hpp"
+#include "host/formula/interval.hpp"
 #include "host/formula/logarithm.hpp"
 #include "host/formula/parse.hpp"
 #include "host/model/chain_states.hpp"
@@ -56,6 +57,12 @@ class Factor {
       return written(place, theta);
     }
     return list_ != nullptr ? std::log((*list_)[place]) : log_of(formula_, {&theta, 1});
+  }
+
+  /// No value of a formula's log in `theta` is higher.
+  double log_ceiling(const Interval& theta) const {
+    const double high = enclose(formula_, {theta}).high;
+    return in_logs() ? high : std::log(std::max(high, 0.0));
   }
 
   double checked_log_at(std::size_t place, double theta) const {
@@ -125,6 +132,21 @@ class Weigher {
     }
   }
 
+  /// For formulas. Minus infinity where they give no weight, or no valid one.
+  double probe(double theta) const {
+    const double log_weight = prior.log_at(0, theta) + likelihood.log_at(0, theta);
+    return std::isfinite(log_weight) ? log_weight : -infinity;
+  }
+
+  /// The log of the heaviest weight that the formulas' bounds lead to.
+  double heaviest(const Interval& thetas, double floor) const {
+    const auto theta = highest_by_halving(thetas, floor, [this](const Interval& part) {
+      const double log_prior = prior.log_ceiling(part);
+      return log_prior == -infinity ? log_prior : log_prior + likelihood.log_ceiling(part);
+    });
+    return theta ? probe(*theta) : -infinity;
+  }
+
   Factor prior;
   Factor likelihood;
 };
@@ -144,8 +166,9 @@ double log_sum(double a, double b) {
   return a == -infinity ? b : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
-/// The log of the estimated mass from place 2^k on, by k, from 16 probes an octave up to 2^32.
-/// The octaves past that are taken to shrink as the last two do, which is exact for a power law.
+/// The log of the estimated mass from place 2^k on, by k. Each octave up to 2^32 gets 16 probes,
+/// and a search for a peak between them. The octaves past that are taken to shrink as the last two
+/// do, which is exact for a power law.
 std::vector<double> probe_tails(const Weigher& weigher, double first) {
   constexpr int octaves = 32;
   constexpr int probes = 16;
@@ -156,13 +179,11 @@ std::vector<double> probe_tails(const Weigher& weigher, double first) {
       // Two neighbours, in case every other state has no weight.
       for (const double offset : {0, 1}) {
         const double theta = first + (probes + probe) * spacing + offset;
-        const double log_weight =
-            weigher.prior.log_at(0, theta) + weigher.likelihood.log_at(0, theta);
-        if (std::isfinite(log_weight)) {
-          mass[octave] = log_sum(mass[octave], log_weight + std::log(spacing / 2));
-        }
+        mass[octave] = log_sum(mass[octave], weigher.probe(theta) + std::log(spacing / 2));
       }
     }
+    const Interval thetas = {first + probes * spacing, first + 2 * probes * spacing - 1};
+    mass[octave] = std::max(mass[octave], weigher.heaviest(thetas, mass[octave]));
   }
   if (const double log_ratio = mass[octaves - 1] - mass[octaves - 2];
       mass[octaves - 1] > -infinity) {

@@ -114,6 +114,13 @@ TEST(DiscreteTarget, FollowsAnInfiniteSetAsFarAsItMatters) {
   EXPECT_GT(states_of(poisson).size(), 44'000);
 }
 
+TEST(DiscreteTarget, FindsANarrowPeakFarOut) {
+  DiscreteMetropolis model{.states = IntegersFrom{0}, .prior = "0.5^theta + 2*(theta == 54321)"};
+  EXPECT_NEAR(solve(model).target.at(54'321), 0.5, 1e-9);
+  model.prior = "0.5^theta + exp(-(theta - 123456789)^2)";
+  EXPECT_THAT([&] { states_of(model); }, fails_with("lies past theta"));
+}
+
 // The sum of 1/k^2 past n is 1/n, and the whole of it is pi^2/6.
 TEST(DiscreteTarget, EstimatesAHeavyTailAndRefusesAnImproperOne) {
   DiscreteMetropolis model{.states = IntegersFrom{1}, .prior = "1/theta^2"};

@@ -79,6 +79,15 @@ TEST(FirstPassage, ADistantCeilingMakesExtinctionSureHoweverLate) {
   EXPECT_NEAR(found.log_mean, established + std::log1p(-1.0 / 1024), 1e-3);
 }
 
+TEST(FirstPassage, ACeilingOneStateWideIsNoticed) {
+  EXPECT_EQ(passage({"2*n*(n != 12345)", "n"}, 1, {0}).probability, 1);
+  std::vector<double> births(3000, 2.0);
+  births[1234] = 0;
+  EXPECT_EQ(passage({births, "1"}, 1, {0}).probability, 1);
+  // Rates that turn every few states, for ever, must not hold up the search.
+  EXPECT_NO_THROW(passage({"1 + sin(n)/2", "1.3"}, 1, {0}));
+}
+
 TEST(FirstPassage, BalancedRatesAreDecidedByTheirTails) {
   const FirstPassage critical = passage({"abs(n)", "n"}, 5, {0});
   EXPECT_EQ(critical.probability, 1);
