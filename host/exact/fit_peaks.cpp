@@ -8,7 +8,6 @@
 
 #include "host/exact/budget.hpp"
 #include "host/exact/curvature.hpp"
-#include "host/exact/likelihood.hpp"
 #include "host/exact/samplers/quadrature.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -21,6 +20,8 @@ constexpr double impossible = Likelihood::impossible;
 constexpr double least_operations = 1e8;
 constexpr double most_operations = 1e10;
 constexpr double headroom = 20;
+/// A log posterior this far below the peak's weighs nothing.
+constexpr double faded = 20;
 /// How many of the survey's best points are climbed from.
 constexpr std::size_t climbs = 4;
 
@@ -182,9 +183,55 @@ MaximumLikelihood FitPeaks::maximum_likelihood() const {
   return found;
 }
 
+/// Whether the posterior fades on the way from the peak to `values`, before a likelihood costs over
+/// `operations`. Adds to `cost`.
+bool FitPeaks::fades_before(std::span<const double> values, double operations, double& cost) const {
+  const std::vector<double> peak = model_.values_at(peak_.position);
+  // A prior may grow without bound towards the end of its range, where the peak may lie.
+  const double usual_prior =
+      std::min(model_.log_prior(peak),
+               model_.log_prior(model_.values_at(std::vector<double>(peak.size(), 0.0))));
+  std::vector<double> between(peak.size());
+  for (double near = 0, far = 1; far - near > far / 16;) {
+    const double share = (near + far) / 2;
+    // Far out, a low density has more room.
+    double log_room = 0;
+    for (std::size_t k = 0; k < peak.size(); ++k) {
+      between[k] = std::lerp(peak[k], values[k], share);
+      log_room += std::log1p(std::abs(between[k] - peak[k]) / model_.priors[k].slope_at(0));
+    }
+    const double floor = peak_.height + usual_prior - faded - model_.log_prior(between) - log_room;
+    const Likelihood found = likelihood(model_, between, operations, floor);
+    cost += found.cost;
+    if (!found.too_costly && found.log == impossible) {
+      return true;
+    }
+    (found.too_costly ? far : near) = share;
+  }
+  return false;
+}
+
+/// Spends more than the allowance on values that the posterior may reach.
+Likelihood FitPeaks::where_it_matters(std::span<const double> values, double floor) const {
+  double cost = 0;
+  for (double operations = operations_; operations <= most_operations; operations *= 10) {
+    Likelihood found = likelihood(model_, values, operations, floor);
+    cost += found.cost;
+    if (!found.too_costly || fades_before(values, operations, cost)) {
+      found.cost = cost;
+      return found;
+    }
+  }
+  throw RunError(
+      fmt::format("the posterior reaches towards {} = {:g}, whose likelihood would cost "
+                  "more than {:g} operations",
+                  fmt::join(model_.variables, ", "), fmt::join(values, ", "), most_operations),
+      "priors", "the counts do not rule out such fast rates, so let the priors do it");
+}
+
 double FitPeaks::log_posterior(std::span<const double> values) const {
   const double prior = model_.log_prior(values);
-  return prior == impossible ? prior : prior + likelihood(model_, values, operations_).log;
+  return prior == impossible ? prior : prior + where_it_matters(values, impossible).log;
 }
 
 // The density of the positions has a proper peak even where that of the values is flat, or highest
@@ -231,7 +278,7 @@ TargetMoments FitPeaks::posterior_moments() const {
   const auto log_density = [&](const Pair& x) {
     const std::span<const double> values(x.data(), count);
     const double prior = model_.log_prior(values);
-    const Likelihood found = likelihood(model_, values, operations_, floor - prior);
+    const Likelihood found = where_it_matters(values, floor - prior);
     budget.spend(found.cost);
     return prior + found.log;
   };

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "host/exact/likelihood.hpp"
 #include "host/exact/simplex.hpp"
 #include "host/model/fit_model.hpp"
 
@@ -30,7 +31,8 @@ class FitPeaks {
   PosteriorShape posterior_shape() const;
   /// By quadrature. Throws a `RunError` for more than two unknowns, or if that costs too much.
   TargetMoments posterior_moments() const;
-  /// Up to a constant. Values whose likelihood costs far more than the peak's count as impossible.
+  /// Up to a constant. Values whose likelihood is too costly count as impossible if the posterior
+  /// fades before them, and are a `RunError` if it does not.
   double log_posterior(std::span<const double> values) const;
 
  private:
@@ -38,9 +40,11 @@ class FitPeaks {
   double height(const std::vector<double>& position, double floor) const;
   Surface surface() const;
   std::vector<std::size_t> free_variables(MaximumLikelihood& found) const;
+  bool fades_before(std::span<const double> values, double operations, double& cost) const;
+  Likelihood where_it_matters(std::span<const double> values, double floor) const;
 
   const FitModel& model_;
-  /// What one likelihood may cost.
+  /// What one likelihood may usually cost.
   double operations_;
   /// Positions are on the priors' lines.
   Candidate peak_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/exact/fit_peaks.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/fits.hpp"
 
@@ -80,6 +81,18 @@ TEST(MaximumLikelihood, SaysWhenThereIsNoStandardError) {
   EXPECT_NEAR(ridge.estimate[0] + ridge.estimate[1], 2.5, 1e-4);
   EXPECT_TRUE(std::isnan(ridge.se[0]));
   EXPECT_THAT(ridge.notes, Contains(HasSubstr("flat")));
+}
+
+// At fast rates each count is a fresh Poisson draw, so the likelihood levels off while its cost
+// grows.
+TEST(LogPosterior, IsNeverCutOffWhereItIsCostly) {
+  const FitModel model(
+      {{"5*a*(n >= 0)", "a*n"}, counts({0, 0.3, 1.3}, {5, 5, 30}), {"a ~ lognormal(log(10), 6)"}});
+  const FitPeaks peaks(model);
+  const std::vector<double> fast = {2e5};
+  ASSERT_TRUE(likelihood(model, fast, 1e8).too_costly);
+  EXPECT_NEAR(peaks.log_posterior(fast) - model.log_prior(fast),
+              35 * std::log(5) - 10 - std::lgamma(6) - std::lgamma(31), 1e-5);
 }
 
 auto fitting(const BirthDeath& model, const std::shared_ptr<const DataTable>& table,
