@@ -53,7 +53,7 @@ package: configure
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test-package: package
-	@scripts/install-packages clang-22 gfortran
+	@scripts/install-packages clang-22 gfortran python3
 	scripts/check-package $(BUILD) $(CONSUMER_FLAGS)
 
 # Adds the Python package to the build, in its folder python/.

@@ -7,6 +7,7 @@
 #include <tallywalk/tallywalk.hpp>
 
 #include "check.hpp"
+#include "managed.cuh"
 
 namespace tw = tallywalk;
 
@@ -14,14 +15,6 @@ namespace {
 
 constexpr unsigned cells = 4096;
 constexpr std::uint64_t seed = 1;
-
-template <class T>
-std::span<T> managed(const std::vector<T>& values) {
-  T* memory = nullptr;
-  check(cudaMallocManaged(&memory, values.size() * sizeof(T)) == cudaSuccess, "there is memory");
-  std::ranges::copy(values, memory);
-  return {memory, values.size()};
-}
 
 __global__ void own_kernel(tw::CellStep step, std::int64_t* populations, const double* capacity) {
   const unsigned cell = blockIdx.x * blockDim.x + threadIdx.x;
