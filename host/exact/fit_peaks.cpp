@@ -214,7 +214,8 @@ bool FitPeaks::fades_before(std::span<const double> values, double operations, d
 /// Spends more than the allowance on values that the posterior may reach.
 Likelihood FitPeaks::where_it_matters(std::span<const double> values, double floor) const {
   double cost = 0;
-  for (double operations = operations_; operations <= most_operations; operations *= 10) {
+  for (int factor = 1; factor * operations_ <= most_operations; factor *= 10) {
+    const double operations = factor * operations_;
     Likelihood found = likelihood(model_, values, operations, floor);
     cost += found.cost;
     if (!found.too_costly || fades_before(values, operations, cost)) {

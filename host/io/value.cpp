@@ -148,7 +148,7 @@ std::vector<double> Value::grid(std::size_t limit) const {
   const double from = require("from", "0").number();
   const double to = require("to", "10").number();
   const bool by_ratios = has("log") && find("log")->boolean();
-  if (!std::isfinite(to - from) || (by_ratios && !(from > 0 && to > 0))) {
+  if (!std::isfinite(to - from) || (by_ratios && std::min(from, to) <= 0)) {
     fail(by_ratios ? "a grid with finite ends above 0" : "a grid with finite ends");
   }
   if (!has("count") && (by_ratios || from != std::floor(from) || to != std::floor(to))) {

@@ -10,7 +10,7 @@ namespace tallywalk {
 
 /// Matches a callable that throws a `Kind` whose text holds every one of `words`.
 template <class Kind = InputError, class... Words>
-auto fails_with(Words... words) {
+auto fails_with(const Words&... words) {
   return testing::ThrowsMessage<Kind>(testing::AllOf(testing::HasSubstr(words)...));
 }
 

@@ -18,7 +18,7 @@ template <class Value>
 void include(Extent& extent, const Binned<Value>& law, double tail) {
   const auto& values = law.values;
   const double cut = tail * std::accumulate(values.begin(), values.end(), 0.0);
-  const auto outside = [cut](auto first, auto last) {
+  const auto outside = [cut](const auto& first, const auto& last) {
     double sum = 0;
     return std::find_if(first, last, [&](Value value) { return (sum += value) > cut; }) - first;
   };
