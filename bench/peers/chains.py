@@ -32,29 +32,41 @@ def alias_tables(matrix: Array) -> tuple[Array, Array]:
     return keep.astype(np.float32), alias.astype(np.uint16)
 
 
-def with_numba(matrix: Array, start: int, steps: int) -> Sampler:
-    keep, alias = alias_tables(matrix)
-    size = len(matrix)
+def split_mix(counter: np.uint64) -> np.uint64:
+    """SplitMix64. Inlined, it is far quicker than a call to one of NumPy's generators."""
+    bits = counter * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ bits >> np.uint64(31)
 
-    def walk(count: int, random: np.random.Generator) -> tuple[Array, Array]:
+
+random_bits = numba.njit(split_mix, inline="always")
+
+
+def with_numba(matrix: Array, start: int, steps: int) -> Sampler:
+    """For a power of two of states. A cell has its cut above the bits of its alias."""
+    keep, alias = alias_tables(matrix)
+    size, low = np.uint64(len(matrix)), np.uint64(len(matrix) - 1)
+    cuts = np.minimum(keep.astype(float) * 2**32, 2**32 - 1).astype(np.uint64)
+    cells = (cuts & ~low | alias).astype(np.uint32).ravel()
+
+    def walk(count: int) -> tuple[Array, Array]:
         visits = np.zeros(size, np.int64)
-        states = np.full(count, start, np.uint16)
+        states = np.full(count, start, np.uint64)
+        counter = np.uint64(0)
         for first in range(0, count, TOGETHER):
             group = states[first : first + TOGETHER]
             for _ in range(steps):
                 for chain in range(len(group)):
-                    place = random.random() * size
-                    state, column = group[chain], np.uint16(place)
-                    other = alias[state, column]
-                    state = np.uint16(
-                        other + (column - other) * (place - column < keep[state, column])
-                    )
+                    counter += np.uint64(1)
+                    word = random_bits(counter) >> np.uint64(32)
+                    state = min(word, cells[group[chain] * size + (word & low)]) & low
                     group[chain] = state
                     visits[state] += 1
         return states, visits
 
-    compiled = numba.njit(walk, fastmath=True)
-    return lambda count: np.asarray(compiled(count, np.random.Generator(np.random.SFC64(1)))[0])
+    compiled = numba.njit(walk)
+    return lambda count: np.asarray(compiled(count)[0])
 
 
 def with_jax(matrix: Array, start: int, steps: int) -> Sampler:
@@ -134,17 +146,19 @@ def million_states(name: str, tallywalk: Tallywalk) -> Row:
     size, steps = 10**6, 1000
     target = np.exp(-((np.arange(size) / 3e5) ** 2))
 
-    def walk(count: int, random: np.random.Generator, weights: Array) -> tuple[Array, Array]:
+    def walk(count: int, weights: Array) -> tuple[Array, Array]:
         visits = np.zeros(size, np.int64)
-        states = np.zeros(count, np.int64)
+        states = np.zeros(count, np.uint64)
+        counter, half = np.uint64(0), np.uint64(32)
         for first in range(0, count, TOGETHER):
             group = states[first : first + TOGETHER]
             for _ in range(steps):
                 for chain in range(len(group)):
-                    state, proposed = group[chain], int(random.random() * size)
-                    state += (proposed - state) * (
-                        random.random() * weights[state] < weights[proposed]
-                    )
+                    counter += np.uint64(1)
+                    bits = random_bits(counter)
+                    state, proposed = group[chain], (bits >> half) * np.uint64(size) >> half
+                    accepted = np.uint32(bits) * 2.0**-32 * weights[state] < weights[proposed]
+                    state += (proposed - state) * np.uint64(accepted)
                     group[chain] = state
                     visits[state] += 1
         return states, visits
@@ -160,7 +174,7 @@ def million_states(name: str, tallywalk: Tallywalk) -> Row:
     }
 
     def sample(count: int) -> Array:
-        return np.asarray(compiled(count, np.random.Generator(np.random.SFC64(1)), target)[0])
+        return np.asarray(compiled(count, target)[0])
 
     return against_peers(name, tallywalk, study, {"numba": sample})
 

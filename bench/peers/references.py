@@ -1,10 +1,11 @@
-"""References and diagnostics. Peers get arrays, while tallywalk also reads and writes files."""
+"""References and diagnostics. Where tallywalk reads a CSV file, its peers read it with pandas."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import arviz
 import numpy as np
+import pandas as pd
 import quantecon
 import scipy.sparse
 import scipy.sparse.linalg
@@ -35,13 +36,10 @@ def forward_equation(capacity: int, name: str, tallywalk: Tallywalk) -> Row:
 def stationary_law(name: str, tallywalk: Tallywalk) -> Row:
     matrix = np.random.default_rng(1).integers(1, 100, (2000, 2000)).astype(float)
     matrix /= matrix.sum(axis=1, keepdims=True)
-    study = {
-        "kind": "markov-chain",
-        "matrix": tallywalk.table("dense.csv", matrix),
-        "current_state": "rows",
-    }
+    file = tallywalk.table("dense.csv", matrix)
+    study = {"kind": "markov-chain", "matrix": file, "current_state": "rows"}
     ours, result = tallywalk.study("exact", study)
-    theirs, law = timed(lambda: quantecon.gth_solve(matrix))
+    theirs, law = timed(lambda: quantecon.gth_solve(pd.read_csv(file, header=None).to_numpy()))
     require(np.allclose(law, result["exact"]["limit"], rtol=1e-10, atol=0), name)
     return Row(name, ours, {"QuantEcon": theirs})
 
@@ -51,9 +49,11 @@ def diagnostics(name: str, tallywalk: Tallywalk) -> Row:
     for draw in range(1, 1000):
         draws[:, draw] = 0.6 * draws[:, draw - 1] + 0.8 * draws[:, draw]
     rows = np.column_stack([*np.indices(draws.shape).reshape(2, -1), draws.ravel()])
-    ours, result = tallywalk.command("diagnose", tallywalk.table("draws.csv", rows, "chain,draw,x"))
+    file = tallywalk.table("draws.csv", rows, "chain,draw,x")
+    ours, result = tallywalk.command("diagnose", file)
 
     def with_arviz() -> Array:
+        draws = pd.read_csv(file)["x"].to_numpy().reshape(1000, 1000)
         sizes = [
             arviz.ess(draws, method="bulk"),
             arviz.ess(draws, method="tail", prob=(0.05, 0.95)),
