@@ -16,7 +16,7 @@ constexpr std::size_t longest_number = 400;
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> typographic = {
     {{"\u2212", "-"}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2019", "'"}}};
 
-std::optional<double> plain_number(std::string_view text) {
+double plain_number(std::string_view text) {
   const char* const begin = text.begin();
   double value = 0;
   auto outcome = std::from_chars(begin, text.end(), value);
@@ -27,7 +27,7 @@ std::optional<double> plain_number(std::string_view text) {
     value = std::abs(wide) < 1 ? 0 : NAN;
   }
   const bool whole = outcome.ec == std::errc() && outcome.ptr == text.end();
-  return whole && !std::isnan(value) ? std::optional(value) : std::nullopt;
+  return whole ? value : NAN;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -54,11 +54,11 @@ void ungroup(std::string& text, char mark) {
   text.replace(0, end, digits);
 }
 
-std::optional<double> decimal(std::string_view written, char mark) {
+double decimal(std::string_view written, char mark) {
   written = trimmed(written);
   // A comma at either end is a separator beside an empty cell.
   if (written.starts_with(',') || written.ends_with(',')) {
-    return std::nullopt;
+    return NAN;
   }
   std::string text(written.substr(written.starts_with('+') ? 1 : 0));
   ungroup(text, mark);
@@ -66,7 +66,7 @@ std::optional<double> decimal(std::string_view written, char mark) {
   return plain_number(text);
 }
 
-std::optional<double> written_number(std::string text, char mark) {
+double written_number(std::string text, char mark) {
   for (const auto& [fancy, plain] : typographic) {
     for (std::size_t at = 0; (at = text.find(fancy, at)) != std::string::npos;) {
       text.replace(at, fancy.size(), plain);
@@ -74,29 +74,27 @@ std::optional<double> written_number(std::string text, char mark) {
   }
   const std::string_view rest = trimmed(text);
   if (rest.ends_with('%')) {
-    const auto percent = decimal(rest.substr(0, rest.size() - 1), mark);
-    return percent ? std::optional(*percent / 100) : std::nullopt;
+    return decimal(rest.substr(0, rest.size() - 1), mark) / 100;
   }
   if (const std::size_t slash = rest.find('/'); slash != std::string_view::npos) {
-    const auto above = decimal(rest.substr(0, slash), mark);
-    const auto below = decimal(rest.substr(slash + 1), mark);
-    const bool valid = above && below && std::isfinite(*above / *below);
-    return valid ? std::optional(*above / *below) : std::nullopt;
+    const double ratio =
+        decimal(rest.substr(0, slash), mark) / decimal(rest.substr(slash + 1), mark);
+    return std::isfinite(ratio) ? ratio : NAN;
   }
   return decimal(rest, mark);
 }
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text, char mark) {
+double number_or_nan(std::string_view text, char mark) {
   if (mark == '.' || text.find('.') == std::string_view::npos) {
-    if (const auto value = plain_number(text)) {
+    if (const double value = plain_number(text); !std::isnan(value)) {
       return value;
     }
   }
   const bool is_word = !text.empty() && text.front() >= 'A' && text.front() <= 'z';
   if (text.empty() || is_word || text.size() > longest_number) {
-    return std::nullopt;
+    return NAN;
   }
   return written_number(std::string(text), mark);
 }

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "host/base/wording.hpp"
-#include "host/io/number.hpp"
 #include "host/io/text_file.hpp"
 
 namespace tallywalk {
@@ -193,16 +192,13 @@ void Table::settle_decimal_mark() {
   mark_in_doubt_ &= !has_points;
 }
 
-std::optional<double> Table::value(std::size_t row, std::size_t column) const {
-  const std::string_view text = cell(row, column);
-  const auto value = parse_number(text, decimal_mark_);
-  if (mark_in_doubt_ && value && text.find(',') != std::string_view::npos) {
+void Table::refuse_if_ambiguous(std::size_t row, std::string_view text, double value) const {
+  if (text.find(',') != std::string_view::npos) {
     fail(row,
-         fmt::format("\"{}\" could mean {} or {}", text, *value,
-                     parse_number(text, ',').value_or(*value)),
+         fmt::format("\"{}\" could mean {} or {}", text, value,
+                     parse_number(text, ',').value_or(value)),
          "save the numbers without thousands separators, or with a decimal point");
   }
-  return value;
 }
 
 double Table::number(std::size_t row, std::size_t column) const {

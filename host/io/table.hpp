@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/io/number.hpp"
+
 namespace tallywalk {
 
 inline constexpr std::size_t max_table_bytes = std::size_t{1} << 30;
@@ -34,7 +36,13 @@ class Table {
   }
 
   /// The cell's value, if it is a number. Throws if the table leaves its decimal mark in doubt.
-  std::optional<double> value(std::size_t row, std::size_t column) const;
+  std::optional<double> value(std::size_t row, std::size_t column) const {
+    const auto found = parse_number(cell(row, column), decimal_mark_);
+    if (mark_in_doubt_ && found) {
+      refuse_if_ambiguous(row, cell(row, column), *found);
+    }
+    return found;
+  }
   /// As `value`, but a cell that is no number is an error.
   double number(std::size_t row, std::size_t column) const;
   /// Whether any cell of the row, from column `from` on, is a number.
@@ -62,6 +70,7 @@ class Table {
 
  private:
   void settle_decimal_mark();
+  void refuse_if_ambiguous(std::size_t row, std::string_view text, double value) const;
 
   std::string file_;
   char separator_;
