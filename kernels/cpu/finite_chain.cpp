@@ -1,6 +1,10 @@
 // A batch of chains goes through a stretch of steps in three passes over buffers in the first
 // cache: random draws, then steps, then counts. The first and last pass fill their lanes with
 // several steps of each chain where there are few chains.
+// clang-format off
+#include "kernels/cpu/instruction_order.hpp"
+// clang-format on
+
 #include <algorithm>
 #include <array>
 #include <bit>

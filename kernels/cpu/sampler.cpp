@@ -117,14 +117,17 @@ void observe_block(const Leg leg, u64* tally) {  // NOLINT(performance-unnecessa
   for (u32 lane = 0; lane < leg.chains; lane += NarrowLanes::count) {
     for (int k = 0; k < leg.variables; ++k) {
       add_moments<NarrowLanes>(leg, lane, k, buffer);
-      if (leg.is_lagged()) {
-        add_lags<NarrowLanes>(leg, lane, k);
-      }
       buffer.count_into(tally + TallyWords{leg.variables}.histogram(k), leg.steps,
                         chains_from<NarrowLanes>(leg, lane));
     }
-    for (int k = 0; k < leg.variables; ++k) {
-      add_products<NarrowLanes>(leg, lane, k);
+    for (u32 part = lane; part < lane + chains_from<NarrowLanes>(leg, lane);
+         part += ProductLanes::count) {
+      for (int k = 0; k < leg.variables; ++k) {
+        if (leg.is_lagged()) {
+          add_lags<ProductLanes>(leg, part, k);
+        }
+        add_products<ProductLanes>(leg, part, k);
+      }
     }
   }
 }
@@ -178,7 +181,8 @@ u32 CpuChainLauncher::open(u32 first_chain, u32 chains) {
   const Leg shape = plan_.leg(first_chain, chains);
   first_chain_ = first_chain;
   chains_ = chains;
-  stride_ = is_narrow ? block_step : block_points;
+  // Many rows that lie a power of two apart would compete for a few sets of the cache.
+  stride_ = is_narrow ? block_step : block_points + (variables > 4 ? 8 : 0);
   window_steps_ = shape.is_lagged() ? 2 * leg_steps : leg_steps;
   state_.assign(StateRows{variables}.size() * stride_, 0);
   if (plan_.steps > 0) {

@@ -2,6 +2,12 @@
 
 using WideLanes = CpuLanes<4>;
 using NarrowLanes = CpuLanes<1>;
+// Eight running sums must fit the registers, of which AVX2 has only 16.
+#if HWY_TARGET == HWY_AVX2
+using ProductLanes = SimdLanes<per_vector<double>>;
+#else
+using ProductLanes = NarrowLanes;
+#endif
 constexpr int capacity = max_variables;
 
 /// The values of `Variates`, always made on wide lanes. For few chains those cover several blocks.

@@ -1,5 +1,9 @@
 // Thinning on a CPU thread. Each pass takes every unfinished trajectory of the batch one candidate
 // on, so the vectors are independent, and the few questions of a pass fill whole vectors.
+// clang-format off
+#include "kernels/cpu/instruction_order.hpp"
+// clang-format on
+
 #include <bit>
 #include <numeric>
 #include <utility>
