@@ -37,7 +37,9 @@ const bool registered = [] {
            {"random_start", "n", "0.9*n", PoissonStart{10}, 5, 10, 1'000'000},
            {"short", "n", "0.9*n", 10, 0.1, 1, 10'000'000},
            {"most_die_at_once", "n", "n", 1, 200, 10, 300'000},
-           {"thousand_times", "n", "0.9*n", 10, 5, 1000, 30'000},
+           {"hundred_times", "n", "0.9*n", 10, 5, 100, 300'000},
+           {"twenty_times", "n", "0.9*n", 10, 5, 20, 300'000},
+           {"thousand_times", "n", "0.9*n", 10, 5, 1000, 300'000},
            {"wide_law", "n", "0", 1, 10, 10, 5'000},
            {"few_long", "1000", "n", 1000, 5000, 10, 4},
        }) {

@@ -3,11 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
+#include "host/model/ensemble.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
+namespace {
+
+/// Stays are the faster step up to this many events an observation.
+constexpr double most_events_for_stays = 8;
+constexpr std::size_t least_times_for_stays = 16;
+
+/// Whether a trajectory that followed its mean drift would have fewer events than `limit`.
+bool has_few_events(const Process& process, const Ensemble& ensemble, double limit) {
+  constexpr int steps = 32;
+  const double step = ensemble.times.back() / steps;
+  double n = mean_start(ensemble.initial);
+  double events = 0;
+  for (int k = 0; k < steps && events < limit; ++k) {
+    const Rates rates = process.rates(std::llround(std::max(n, 0.0)));
+    if (!rates.valid()) {
+      break;
+    }
+    events += (rates.birth + rates.death) * step;
+    n += (rates.birth - rates.death) * step;
+  }
+  return events < limit;
+}
+
+}  // namespace
 
 void refuse_more_events(const Ensemble& ensemble, double time, std::int64_t n) {
   const bool at_most = ensemble.max_events >= most_drawn_events;
@@ -61,6 +87,8 @@ void EventTables::set_intervals() {
   if (std::all_of(intervals_.begin() + 1, intervals_.end(), [&](float x) { return x == last; })) {
     plan_.spacing = last;
   }
+  plan_.by_stays = std::isnormal(plan_.spacing) && times.size() >= least_times_for_stays &&
+                   has_few_events(process_, ensemble_, most_events_for_stays * plan_.observations);
   intervals_.resize(std::max<std::size_t>(times.size() + 1, kernels::short_table));
   plan_.intervals = intervals_.data();
 }

@@ -15,7 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 
-using FourVectors = CpuLanes<4>;
+// With AVX2, four vectors take the loop past the 4,096 instructions that a core keeps decoded.
+using ManyVectors = CpuLanes<HWY_TARGET == HWY_AVX2 ? 2 : 4>;
 using OneVector = CpuLanes<1>;
 constexpr int most_rounds = 4096;
 
@@ -108,6 +109,7 @@ class Supply {
 
  private:
   static constexpr u32 batch = 512;
+  static_assert(batch % L::count == 0);
 
   u32 first_;
   u32 size_;
@@ -115,8 +117,19 @@ class Supply {
   std::array<i32, batch> starts_;
 };
 
+template <class L>
+struct ListWriter {
+  SightingList& list;
+  int size = 0;
+
+  TALLYWALK_INLINE void operator()(const Sightings<L>& sightings, const On<L, i32>& state) {
+    compress_store(sightings.row, sightings.seen, list.rows.data() + size);
+    size += compress_store(state, sightings.seen, list.states.data() + size);
+  }
+};
+
 /// The plan and the rates are copies, so that the compiler knows that no store changes them.
-template <class L, class Rates>
+template <class L, bool ByStays, class Rates>
 HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
                                std::vector<Walker>& walkers, Fresh& fresh,
                                SightingList& sightings) {
@@ -126,8 +139,9 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
   Walkers<L> lanes = WalkerColumns<L>::take(plan, walkers);
   Supply<L> supply(plan, fresh);
   On<L, u32> events = 0U;
-  int listed = 0;
-  for (int round = 0; round < most_rounds && listed + L::count <= SightingList::capacity; ++round) {
+  ListWriter<L> writer{sightings};
+  constexpr int fullest = SightingList::capacity - L::count * sightings_per_block(ByStays);
+  for (int round = 0; round < most_rounds && writer.size <= fullest; ++round) {
     const MaskOn<L, i32> idle = lanes.observation == plan.observations;
     if (!supply.empty()) {
       if (any(idle)) {
@@ -140,28 +154,37 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
       break;
     }
     const On<L, u32> before = lanes.events;
-    const Sightings<L> seen = draw_events<L>(plan, rates, lanes);
+    if constexpr (ByStays) {
+      draw_stays<L>(plan, rates, lanes, writer);
+    } else {
+      const Sightings<L> seen = draw_events<L>(plan, rates, lanes);
+      writer(seen, lanes.state);
+    }
     events = events + (lanes.events - before);
-    compress_store(seen.row, seen.seen, sightings.rows.data() + listed);
-    listed += compress_store(lanes.state, seen.seen, sightings.states.data() + listed);
     if (any(strayed<L>(plan, lanes))) {
       break;
     }
   }
-  sightings.size = listed;
+  sightings.size = writer.size;
   fresh = {fresh.next + supply.taken(), fresh.count - supply.taken()};
   const auto unfinished = (lanes.observation < plan.observations) | strayed<L>(plan, lanes);
   WalkerColumns<L>::give(lanes, bits_of(unfinished), walkers);
   return sum_of(events);
 }
 
+template <class L, class Rates>
+auto loop_for(const EventPlan& plan) {
+  return plan.by_stays ? advance_lanes<L, true, Rates> : advance_lanes<L, false, Rates>;
+}
+
 u64 advance_walkers(const EventPlan& plan, const CpuRates& rates, std::vector<Walker>& walkers,
                     Fresh& fresh, SightingList& sightings) {
   const bool few = walkers.size() + fresh.count <= OneVector::count;
   return std::visit(
-      [&](const auto& form) {
-        return few ? advance_lanes<OneVector>(plan, form, walkers, fresh, sightings)
-                   : advance_lanes<FourVectors>(plan, form, walkers, fresh, sightings);
+      [&]<class Rates>(const Rates& form) {
+        const auto advance =
+            few ? loop_for<OneVector, Rates>(plan) : loop_for<ManyVectors, Rates>(plan);
+        return advance(plan, form, walkers, fresh, sightings);
       },
       rates);
 }

@@ -16,7 +16,7 @@ using CpuRates = std::variant<LineRates, QuadraticRates, TabledRates>;
 
 /// Observations are only listed in the loop and counted afterwards, which keeps branches out of it.
 struct SightingList {
-  static constexpr int capacity = 2048;
+  static constexpr int capacity = 4096;
 
   int size = 0;
   std::array<i32, capacity> rows;

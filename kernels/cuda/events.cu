@@ -14,23 +14,25 @@ constexpr u32 rounds_per_launch = 1 << 16;
 
 class EventStream final : public GpuEvents {
  public:
-  EventStream(int device, const EventPlan& plan) : stream_(device) {
+  EventStream(int device, const EventPlan& plan)
+      : stream_(device), kernel_(plan.by_stays ? events_kernel<true> : events_kernel<false>) {
     cuts_.upload({plan.start.cuts, static_cast<std::size_t>(plan.start.size - 1)});
     start_states_.upload({plan.start_states, static_cast<std::size_t>(plan.start.size)});
     intervals_.upload({plan.intervals, static_cast<std::size_t>(plan.observations + 1)});
     // A small card gets fewer threads and counters, so that each kind of buffer takes at most an
     // eighth of its memory.
     const u64 share = stream_.free_bytes() / 8;
+    const u64 spill_room = spills_per_thread + sightings_per_block(plan.by_stays);
     const u64 bytes_per_block =
-        shared_cells * sizeof(u32) + event_threads * (2 * most_claimed * sizeof(Walker) +
-                                                      (spills_per_thread + 1) * sizeof(Sighting));
+        shared_cells * sizeof(u32) +
+        event_threads * (2 * most_claimed * sizeof(Walker) + spill_room * sizeof(Sighting));
     const u64 resident =
-        stream_.resident_blocks(events_kernel, event_threads, shared_cells * sizeof(u32));
+        stream_.resident_blocks(kernel_, event_threads, shared_cells * sizeof(u32));
     blocks_ = static_cast<int>(std::clamp<u64>(share / bytes_per_block, 1, resident));
     global_cells_ = std::min(most_global_cells, share / sizeof(CountedCell));
     near_by_block_.resize(blocks_ * shared_cells);
     returned_.resize(width() * most_claimed);
-    spill_.resize(width() * (spills_per_thread + 1));
+    spill_.resize(width() * spill_room);
     counters_.resize(1);
   }
 
@@ -108,8 +110,7 @@ class EventStream final : public GpuEvents {
         .returned = returned_.data(),
         .counters = counters_.data()};
     counters_.zero();
-    events_kernel<<<blocks, event_threads, near_counts_.size() * sizeof(u32), stream_.get()>>>(
-        arguments);
+    kernel_<<<blocks, event_threads, near_counts_.size() * sizeof(u32), stream_.get()>>>(arguments);
     check(cudaGetLastError(), "launching the birth-death kernel");
     const EventCounters counters = counters_.download(1).front();
     add_block_histograms(stream_, near_by_block_, blocks, near_counts_);
@@ -117,6 +118,7 @@ class EventStream final : public GpuEvents {
   }
 
   GpuStream stream_;
+  void (*kernel_)(EventLaunch);
   int blocks_ = 1;
   u64 global_cells_ = 0;
   i32 first_state_ = 0;

@@ -50,7 +50,7 @@ struct EventLaunch {
   u32* near_by_block;
   SightingGrid far;
   Counter* far_counts;
-  /// Has room for one sighting a thread beyond `spill_limit`.
+  /// Has room for one block's sightings a thread beyond `spill_limit`.
   Sighting* spill;
   u32 spill_limit;
 
@@ -98,7 +98,7 @@ __device__ inline void give_back(const EventLaunch& launch, const Walkers<OneLan
       w.observation.value, w.left.value,  w.carry.value};
 }
 
-/// Counts a sighting, and says whether there is room for the thread's next one.
+/// Counts a sighting, and says whether there is room for the thread's next block.
 __device__ inline bool record(const EventLaunch& launch, u32* near_counts, Sighting seen) {
   if (launch.near.holds(seen.state)) {
     atomicAdd(near_counts + launch.near.cell(seen), 1U);
@@ -113,9 +113,25 @@ __device__ inline bool record(const EventLaunch& launch, u32* near_counts, Sight
   return place < launch.spill_limit;
 }
 
+/// Records the sightings of a block of events.
+struct Recorder {
+  const EventLaunch& launch;
+  u32* near_counts;
+  bool has_recorded = false;
+  bool has_room = true;
+
+  __device__ void operator()(const Sightings<OneLane>& sighting, Lane<i32> state) {
+    if (any(sighting.seen)) {
+      has_recorded = true;
+      has_room = record(launch, near_counts, {sighting.row.value, state.value}) && has_room;
+    }
+  }
+};
+
 /// One thread's share of a launch. Returns its number of events. The loop is flat, so that the
 /// threads of a warp draw events together whichever trajectory each is on.
-__device__ inline u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) {
+template <bool ByStays>
+__device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) {
   const EventPlan& plan = launch.plan;
   Claim claim;
   if (!claim.renew(launch)) {
@@ -124,11 +140,17 @@ __device__ inline u32 follow_trajectories(const EventLaunch& launch, u32* near_c
   Walkers<OneLane> walker = claim.take(launch);
   u32 events = -walker.events.value;
   for (u32 rounds = launch.rounds; rounds > 0 && !any(strayed<OneLane>(plan, walker)); --rounds) {
-    const Sightings<OneLane> sighting = draw_events<OneLane>(plan, launch.rates, walker);
-    if (!any(sighting.seen)) {
+    Recorder recorder{launch, near_counts};
+    if constexpr (ByStays) {
+      draw_stays<OneLane>(plan, launch.rates, walker, recorder);
+    } else {
+      const Sightings<OneLane> sighting = draw_events<OneLane>(plan, launch.rates, walker);
+      recorder(sighting, walker.state);
+    }
+    if (!recorder.has_recorded) {
       continue;
     }
-    if (!record(launch, near_counts, {sighting.row.value, walker.state.value})) {
+    if (!recorder.has_room) {
       break;
     }
     if (walker.observation.value == plan.observations && !any(strayed<OneLane>(plan, walker))) {
@@ -147,6 +169,7 @@ __device__ inline u32 follow_trajectories(const EventLaunch& launch, u32* near_c
   return events + walker.events.value;
 }
 
+template <bool ByStays>
 __global__ void __launch_bounds__(event_threads, 4)
     events_kernel(const __grid_constant__ EventLaunch launch) {
   extern __shared__ u32 near_counts[];
@@ -155,7 +178,7 @@ __global__ void __launch_bounds__(event_threads, 4)
     near_counts[cell] = 0;
   }
   __syncthreads();
-  const u32 events = follow_trajectories(launch, near_counts);
+  const u32 events = follow_trajectories<ByStays>(launch, near_counts);
   if (events > 0) {
     atomicAdd(&launch.counters->events, Counter{events});
   }

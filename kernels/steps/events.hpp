@@ -33,6 +33,8 @@ struct EventPlan {
   const float* intervals = nullptr;
   /// The length of every interval after the first observation, or 0 if they differ.
   float spacing = 0;
+  /// Whether the step is `draw_stays`, which needs a spacing, and not `draw_events`.
+  bool by_stays = false;
 
   /// A block of events may begin only in the states from `low` to `high`.
   i32 low = 0;
@@ -85,10 +87,15 @@ struct TabledRates {
   i32 first;
 };
 
-/// A sighting in row 2k is observation k. One in row 2k + 1 is of a trajectory that can no longer
-/// move, and stands for observation k and all later ones.
+/// A sighting in row 2k + 1 stands for observation k and all later ones. One in row 2k is
+/// observation k alone or, by stays, ends such a run after observation k.
 TALLYWALK_INLINE constexpr i32 sighting_rows(i32 observations) {
   return 2 * observations;
+}
+
+/// The most sightings that one block of a trajectory's events gives.
+TALLYWALK_INLINE constexpr int sightings_per_block(bool by_stays) {
+  return by_stays ? 2 * events_per_block : 1;
 }
 
 struct Sighting {

@@ -65,6 +65,29 @@ TALLYWALK_INLINE On<L, float> bits_of_surprise(const On<L, float>& x) {
   return abs(fma(series, f, 0.584962759F) + exponent);
 }
 
+/// Draws one event from `word`: moves `state`, and adds the wait to `elapsed`. Where nothing can
+/// happen, that is infinite or NaN from here on.
+template <class L>
+TALLYWALK_INLINE void jump(const Odds<L>& odds, const On<L, u32>& word, On<L, i32>& state,
+                           On<L, float>& elapsed) {
+  // 2^32 u and 2^32 (1 - u), both above 0, and both fine where they are small.
+  const On<L, u32> odd = word | 1U;
+  const On<L, float> after_birth = convert<float>(odd) * odds.per_birth;
+  const On<L, float> after_death = convert<float>(-odd) * odds.per_death;
+  const MaskOn<L, i32> birth = after_birth < after_death;
+  state = state + select(birth, On<L, i32>(1), -1);
+  elapsed =
+      fma(bits_of_surprise<L>(select(birth, after_birth, after_death)), odds.mean_wait, elapsed);
+}
+
+template <class L>
+TALLYWALK_INLINE Block<L> next_block(const EventPlan& plan, Walkers<L>& walkers) {
+  const Block<L> counter = {
+      {walkers.block, first_block_high(Purpose::steps), walkers.number, plan.number_high}};
+  walkers.block = walkers.block + 1U;
+  return philox<L>(counter, plan.key);
+}
+
 /// Trajectories at their start.
 template <class L>
 TALLYWALK_INLINE Walkers<L> begin_walkers(const EventPlan& plan, const On<L, u32>& number,
@@ -88,25 +111,33 @@ struct Sightings {
   On<L, i32> row;
 };
 
-struct IgnoreJumps {
+struct Ignore {
   template <class... Anything>
-  TALLYWALK_INLINE void operator()(const Anything&... /*jump*/) const {}
+  TALLYWALK_INLINE void operator()(const Anything&... /*news*/) const {}
 };
 
+/// Kahan's summation keeps 1e9 events in an interval on time.
+template <class L>
+TALLYWALK_INLINE void spend_time(Walkers<L>& walkers, const On<L, float>& elapsed) {
+  const On<L, float> owed = elapsed + walkers.carry;
+  const On<L, float> left = walkers.left - owed;
+  walkers.carry = owed - (walkers.left - left);
+  walkers.left = left;
+}
+
 /// Moves the walkers that were `seen` on to their next observation, and takes `elapsed` from the
-/// time that the others have left. Kahan's summation keeps 1e9 events in an interval on time.
+/// time that the others have left.
 template <class L>
 TALLYWALK_INLINE void keep_time(const EventPlan& plan, Walkers<L>& walkers,
                                 const On<L, float>& elapsed, const MaskOn<L, i32>& seen) {
-  const On<L, float> owed = elapsed + walkers.carry;
-  const On<L, float> left = walkers.left - owed;
-  walkers.carry = select(seen, 0.0F, owed - (walkers.left - left));
+  spend_time<L>(walkers, elapsed);
+  walkers.carry = select(seen, 0.0F, walkers.carry);
   walkers.observation = select(seen, walkers.observation + 1, walkers.observation);
   if (plan.spacing > 0) {
-    walkers.left = select(seen, plan.spacing, left);
+    walkers.left = select(seen, plan.spacing, walkers.left);
   } else {
     const auto next = look_up(plan.intervals, plan.observations + 1, walkers.observation);
-    walkers.left = select(seen, next, left);
+    walkers.left = select(seen, next, walkers.left);
   }
 }
 
@@ -115,14 +146,10 @@ TALLYWALK_INLINE void keep_time(const EventPlan& plan, Walkers<L>& walkers,
 ///
 /// The jumps are drawn ahead of their times, so the next state never waits for a logarithm.
 /// `on_jump(kept, elapsed, state)` is told of each.
-template <class L, class Rates, class OnJump = IgnoreJumps>
+template <class L, class Rates, class OnJump = Ignore>
 TALLYWALK_INLINE Sightings<L> draw_events(const EventPlan& plan, const Rates& rates,
                                           Walkers<L>& walkers, OnJump on_jump = {}) {
-  const Block<L> counter = {
-      {walkers.block, first_block_high(Purpose::steps), walkers.number, plan.number_high}};
-  const Block<L> block = philox<L>(counter, plan.key);
-  walkers.block = walkers.block + 1U;
-
+  const Block<L> block = next_block<L>(plan, walkers);
   const MaskOn<L, i32> active = walkers.observation < plan.observations;
   const On<L, float> limit = select(active, walkers.left, 0.0F);
   On<L, i32> ahead = walkers.state;
@@ -132,15 +159,7 @@ TALLYWALK_INLINE Sightings<L> draw_events(const EventPlan& plan, const Rates& ra
   TALLYWALK_UNROLL
   for (int event = 0; event < events_per_block; ++event) {
     const Odds<L> odds = odds_at<L>(rates, ahead);
-    // 2^32 u and 2^32 (1 - u), both above 0, and both fine where they are small.
-    const On<L, u32> odd = block.word[event] | 1U;
-    const On<L, float> after_birth = convert<float>(odd) * odds.per_birth;
-    const On<L, float> after_death = convert<float>(-odd) * odds.per_death;
-    const MaskOn<L, i32> birth = after_birth < after_death;
-    ahead = ahead + select(birth, On<L, i32>(1), -1);
-    // Where nothing can happen, this is infinite or NaN from here on.
-    elapsed =
-        fma(bits_of_surprise<L>(select(birth, after_birth, after_death)), odds.mean_wait, elapsed);
+    jump<L>(odds, block.word[event], ahead, elapsed);
     const MaskOn<L, i32> kept = elapsed < limit;
     walkers.state = select(kept, ahead, walkers.state);
     jumps = select(kept, event + 1U, jumps);
@@ -157,4 +176,35 @@ TALLYWALK_INLINE Sightings<L> draw_events(const EventPlan& plan, const Rates& ra
   keep_time<L>(plan, walkers, elapsed, seen);
   walkers.observation = select(stuck, plan.observations, walkers.observation);
   return {seen, select(stuck, row + 1, row)};
+}
+
+/// The step for evenly spaced observations that outnumber the events. It keeps every event up to
+/// the last observation. A stay in one state costs two calls of `on_sighting(sightings, state)`,
+/// however many observations it spans. `on_jump` is as for `draw_events`.
+template <class L, class Rates, class OnSighting, class OnJump = Ignore>
+TALLYWALK_INLINE void draw_stays(const EventPlan& plan, const Rates& rates, Walkers<L>& walkers,
+                                 OnSighting&& on_sighting, OnJump on_jump = {}) {
+  const Block<L> block = next_block<L>(plan, walkers);
+  const float per_spacing = (1.0F / Lane<float>(plan.spacing)).value;
+  const On<L, i32> first = walkers.observation;
+  const On<L, float> to_come = convert<float>(plan.observations - first);
+  On<L, i32> ahead = walkers.state;
+  On<L, float> elapsed = 0.0F;
+  On<L, float> passed = 0.0F;
+  TALLYWALK_UNROLL
+  for (int event = 0; event < events_per_block; ++event) {
+    jump<L>(odds_at<L>(rates, ahead), block.word[event], ahead, elapsed);
+    passed = floor((elapsed - walkers.left) * per_spacing) + 1.0F;
+    passed = select(passed < 0.0F, 0.0F, passed);
+    const MaskOn<L, i32> kept = passed < to_come;
+    const On<L, i32> from = walkers.observation;
+    const On<L, i32> to = first + convert<i32>(select(kept, passed, to_come));
+    on_sighting(Sightings<L>{from < to, from + from + 1}, walkers.state);
+    on_sighting(Sightings<L>{from < to, to + to - 2}, walkers.state);
+    walkers.observation = to;
+    walkers.state = select(kept, ahead, walkers.state);
+    walkers.events = select(kept, walkers.events + 1U, walkers.events);
+    on_jump(kept, elapsed, ahead);
+  }
+  spend_time<L>(walkers, fma(passed, -plan.spacing, elapsed));
 }

@@ -155,7 +155,7 @@ TALLYWALK_INLINE Trouble trouble_of(const ThinningPlan& plan, const ThinnedWalke
 
 /// One round of one walker. `rates(inputs, results)` takes n and t, and gives birth and death.
 /// After an invalid rate this returns false, with the walker at the time of it.
-template <class Rates, class OnJump = IgnoreJumps>
+template <class Rates, class OnJump = Ignore>
 TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan, ThinnedWalkers<OneLane>& walker,
                                      u32 round, Rates rates, OnJump on_jump = {}) {
   Block<OneLane> block =

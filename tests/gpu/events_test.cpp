@@ -25,6 +25,7 @@ TEST_F(GpuEvents, LongTrajectoriesSpanSeveralLaunches) {
 // The counts outgrow shared memory, and on a small card global memory too.
 TEST_F(GpuEvents, WideLawsAtManyTimesAreCountedWhole) {
   expect_counts_of_the_cpu(by_events("150", "0", 0, uneven_times(200), 300));
+  expect_counts_of_the_cpu(by_events("150", "0", 0, even_times(200), 300));
 }
 
 TEST_F(GpuEvents, FailAsOnTheCpu) {

@@ -116,9 +116,19 @@ TEST(Events, UnitOfTimeDoesNotMatter) {
 }
 
 TEST(Events, EveryTrajectoryIsCountedAtEveryTime) {
-  const BirthDeathSample sample = sample_of(by_events("n", "2*n", 200, uneven_times(3000), 101));
-  for (const Histogram& histogram : sample.distribution) {
-    ASSERT_EQ(std::reduce(histogram.values.begin(), histogram.values.end()), 101);
+  for (const auto& times : {uneven_times(3000), even_times(3000)}) {
+    const BirthDeathSample sample = sample_of(by_events("n", "2*n", 2000, times, 101));
+    for (const Histogram& histogram : sample.distribution) {
+      ASSERT_EQ(std::reduce(histogram.values.begin(), histogram.values.end()), 101);
+    }
+  }
+}
+
+// An observation out of step would be 45 standard errors off.
+TEST(Events, StaysEndAtTheRightObservation) {
+  const BirthDeathSample sample = sample_of(by_events("10", "0", 0, even_times(21), 40'000));
+  for (std::size_t k = 0; k < 21; ++k) {
+    EXPECT_NEAR(sample.mean[k], static_cast<double>(k), 5 * sample.mean_se[k]);
   }
 }
 
@@ -130,8 +140,8 @@ TEST(Events, TrajectoriesStayWhereTheyStop) {
   EXPECT_DOUBLE_EQ(sample.ends[0].cdf[0] + sample.ends[1].cdf[0], 1);
 }
 
-TEST(Events, PathsAreTheTrajectoriesThatWereCounted) {
-  BirthDeathStudy study = by_events("n + 30", "0.5*n", PoissonStart{5}, {0.3, 1, 2}, 20);
+void expect_paths_to_be_counted(const std::vector<double>& times) {
+  BirthDeathStudy study = by_events("n + 30", "0.5*n", PoissonStart{5}, times, 20);
   study.ensemble.paths = 20;
   const BirthDeathSample sample = sample_of(study);
   ASSERT_EQ(sample.paths.size(), 20);
@@ -144,6 +154,11 @@ TEST(Events, PathsAreTheTrajectoriesThatWereCounted) {
     }
     EXPECT_DOUBLE_EQ(total / 20, sample.mean[k]);
   }
+}
+
+TEST(Events, PathsAreTheTrajectoriesThatWereCounted) {
+  expect_paths_to_be_counted({0.3, 1, 2});
+  expect_paths_to_be_counted(even_times(500));
 }
 
 TEST(Events, RunawayPopulationNamesTheLimit) {

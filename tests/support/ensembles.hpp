@@ -28,6 +28,15 @@ inline std::vector<double> uneven_times(int count) {
   return times;
 }
 
+/// From `first` to `first + 2`.
+inline std::vector<double> even_times(int count, double first = 0) {
+  std::vector<double> times;
+  for (int k = 0; k < count; ++k) {
+    times.push_back(first + 2.0 * k / (count - 1));
+  }
+  return times;
+}
+
 inline std::map<std::string, BirthDeathStudy> varied_ensembles(std::uint64_t size) {
   return {
       {"lines", by_events("n", "0.9*n", 10, {0, 1, 2, 3}, size)},
@@ -38,6 +47,9 @@ inline std::map<std::string, BirthDeathStudy> varied_ensembles(std::uint64_t siz
       {"starts far apart", by_events("3", "2", WeightedStart{{4, 900'000'000}, {1, 1}}, {1}, size)},
       {"huge population", by_events("40", "30", 5'000'000'000'000, {1, 2}, size)},
       {"uneven times", by_events("n", "1.5*n", 3, uneven_times(40), size)},
+      {"stays", by_events("n", "1.5*n", 3, even_times(200), size)},
+      {"stays from a table", by_events("3", "min(n, 4)", PoissonStart{2}, even_times(30), size)},
+      {"stays after a long wait", by_events("n*(1 - n/20)", "0.3*n", 1, even_times(99, 3), size)},
   };
 }
 

@@ -1,6 +1,6 @@
 #include "host/run/birth_death/event_device.hpp"
 
-#include <map>
+#include <algorithm>
 #include <utility>
 
 #include "config.hpp"
@@ -12,30 +12,34 @@ namespace {
 using kernels::CountedSighting;
 
 /// Adds sightings to the counts. Those that last are carried from each time to the next, so they
-/// cost one addition a time however many there are.
+/// cost one addition a time however many there are. Both ends of a stay must be among them.
 void add_sightings(std::span<const CountedSighting> sightings, const EventTables& tables,
                    PopulationCounts& counts) {
   std::vector<CountedSighting> lasting;
   for (const CountedSighting& seen : sightings) {
-    if (seen.sighting.row % 2 == 0) {
+    if (seen.sighting.row % 2 == 0 && !tables.plan().by_stays) {
       counts.add(seen.sighting.row / 2, tables.origin() + seen.sighting.state, seen.count);
     } else {
       lasting.push_back(seen);
     }
   }
-  if (lasting.empty()) {
-    return;
-  }
-  std::ranges::sort(lasting, {}, [](const CountedSighting& seen) { return seen.sighting.row; });
-  std::map<std::int32_t, std::uint64_t> resting;
-  auto next = lasting.begin();
-  for (int time = next->sighting.row / 2; time < tables.plan().observations; ++time) {
-    for (; next != lasting.end() && next->sighting.row / 2 == time; ++next) {
-      resting[next->sighting.state] += next->count;
+  // Either kind changes the count of its state from this observation on.
+  const auto takes_effect = [](const CountedSighting& seen) {
+    return seen.sighting.row / 2 + 1 - seen.sighting.row % 2;
+  };
+  std::ranges::sort(lasting, {}, [&](const CountedSighting& seen) {
+    return std::pair(seen.sighting.state, takes_effect(seen));
+  });
+  std::uint64_t resting = 0;
+  for (auto seen = lasting.begin(); seen != lasting.end(); ++seen) {
+    const auto [row, state] = seen->sighting;
+    resting += row % 2 == 1 ? seen->count : -seen->count;
+    const bool is_last = seen + 1 == lasting.end() || seen[1].sighting.state != state;
+    const int until = is_last ? tables.plan().observations : takes_effect(seen[1]);
+    for (int time = takes_effect(*seen); time < until && resting > 0; ++time) {
+      counts.add(time, tables.origin() + state, resting);
     }
-    for (const auto& [state, count] : resting) {
-      counts.add(time, tables.origin() + state, count);
-    }
+    resting = is_last ? 0 : resting;
   }
 }
 

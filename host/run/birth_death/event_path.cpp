@@ -28,16 +28,23 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
         window.move_to(state);
       }
     }
-    const double earliest = std::max(path.times.back(), next == 0 ? 0 : times[next - 1]);
     const double left = static_cast<double>(walker.left.value) - walker.carry.value;
     const auto on_jump = [&](Flag kept, Lane<float> elapsed, Lane<i32> after) {
       if (any(kept)) {
         const double time = times[next] - tables.duration(left - elapsed.value);
-        path.times.push_back(std::clamp(time, earliest, times[next]));
+        // Rounding must not move a jump past an observation.
+        const i32 seen_at = walker.observation.value;
+        const double earliest = std::max(path.times.back(), seen_at == 0 ? 0 : times[seen_at - 1]);
+        path.times.push_back(std::clamp(time, earliest, times[seen_at]));
         path.states.push_back(tables.origin() + after.value);
       }
     };
-    draw_events<OneLane>(plan, TabledRates{window.table().data(), window.first()}, walker, on_jump);
+    const TabledRates rates{window.table().data(), window.first()};
+    if (plan.by_stays) {
+      draw_stays<OneLane>(plan, rates, walker, Ignore{}, on_jump);
+    } else {
+      draw_events<OneLane>(plan, rates, walker, on_jump);
+    }
   }
   return path;
 }
