@@ -26,7 +26,7 @@ FAULTS = [
     Fault("a clock that runs 1% fast", "host/lower/event_tables.cpp",
           "(time - before) / time_unit_", "1.01 * (time - before) / time_unit_", "run"),
     Fault("sightings counted one time late", "host/run/birth_death/event_device.cpp",
-          "next->sighting.row / 2 == time;", "next->sighting.row / 2 < time;", "run"),
+          "int time = takes_effect(*seen);", "int time = takes_effect(*seen) + 1;", "run"),
     Fault("streams reused after 2^32 trajectories", "host/run/birth_death/events.cpp",
           "static_cast<std::uint32_t>(range.begin >> 32)", "0", "run"),
     Fault("a Poisson start off by one", "host/lower/start_table.cpp",
