@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "host/exact/budget.hpp"
 #include "host/exact/curvature.hpp"
@@ -87,6 +88,9 @@ FitPeaks::FitPeaks(const FitModel& model) : model_(model), operations_(least_ope
     // A peak near the allowance may only be the edge of what could be computed.
     const double cost = likelihood(model, model.values_at(peak_.position), operations_).cost;
     if (headroom * cost <= operations_) {
+      while (operations_ >= 10 * std::max(least_operations, headroom * cost)) {
+        operations_ /= 10;
+      }
       peak_ = summit(surface(), peak_, 1e-10 + 1e-14 * std::abs(peak_.height));
       return;
     }
@@ -103,10 +107,14 @@ std::vector<Candidate> FitPeaks::survey() const {
   Likelihood furthest;
   // What is possible may be a small part of the priors' range, which takes a closer look.
   const auto points = [&] {
-    return dimensions * (best.empty() && !furthest.too_costly ? 1000 : 32);
+    return dimensions * (!best.empty() ? 32 : furthest.too_costly ? 64 : 1000);
   };
   for (std::size_t index = 0; index < points(); ++index) {
-    const std::vector<double> position = spread_position(index, dimensions);
+    std::vector<double> position = spread_position(index, dimensions);
+    // What is affordable may lie many decades below a vague prior's usual values.
+    for (double& coordinate : position) {
+      coordinate *= index >= 32 * dimensions && furthest.too_costly ? 4 : 1;
+    }
     const double floor = best.size() < climbs ? impossible : best.back().height;
     const Likelihood found = likelihood(model_, model_.values_at(position), operations_, floor);
     if (index == 0 || progress(found) > progress(furthest)) {
@@ -233,6 +241,16 @@ Likelihood FitPeaks::where_it_matters(std::span<const double> values, double flo
 double FitPeaks::log_posterior(std::span<const double> values) const {
   const double prior = model_.log_prior(values);
   return prior == impossible ? prior : prior + where_it_matters(values, impossible).log;
+}
+
+void FitPeaks::ease(std::span<double> values) const {
+  const std::vector<double> peak = model_.values_at(peak_.position);
+  const double cheap = 2 * operations_ / headroom;
+  // So many halvings reach the peak from any double.
+  for (int left = 2100; left > 0 && likelihood(model_, values, cheap).too_costly; --left) {
+    std::ranges::transform(peak, values, values.begin(),
+                           [](double a, double b) { return std::midpoint(a, b); });
+  }
 }
 
 // The density of the positions has a proper peak even where that of the values is flat, or highest

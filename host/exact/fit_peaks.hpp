@@ -34,6 +34,8 @@ class FitPeaks {
   /// Up to a constant. Values whose likelihood is too costly count as impossible if the posterior
   /// fades before them, and are a `RunError` if it does not.
   double log_posterior(std::span<const double> values) const;
+  /// Halves the distance from `values` to the peak until their likelihood is cheap.
+  void ease(std::span<double> values) const;
 
  private:
   std::vector<Candidate> survey() const;

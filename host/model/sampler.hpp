@@ -1,6 +1,7 @@
 // Metropolis and Gibbs models with their formulas parsed: all that samplers and references share.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ struct SamplerModel {
   std::optional<Formula> density;
   DensityFunction density_function;
   DensityKernel density_kernel;
+  /// If set, moves a random start to where the density is cheap enough to compute.
+  std::function<void(std::span<double> point)> ease_start;
   std::vector<Bounds> bounds;
   /// Scales come one for each variable.
   RealProposal proposal;

@@ -53,6 +53,10 @@ TEST(Fit, APeakAtTheEndOfTheRangeIsSampled) {
   expect_posterior({{"a"}, counts({0, 10}, {4, 4}), {"a ~ uniform(0, 100)"}}, 0.1, 0.01);
 }
 
+TEST(Fit, AVaguePriorIsSampledWhereMostOfItIsTooCostly) {
+  expect_posterior(arrivals("uniform(0, 1e9)", "abs(a)*(n >= 0)"), 2.6, 0.26);
+}
+
 TEST(Fit, DrawsDoNotDependOnTheThreads) {
   const Sampling sampling{.chains = 5, .warmup = 10, .steps = 50};
   const Fit fit = arrivals("gamma(3, 2)");

@@ -31,7 +31,7 @@ DensityFunction posterior_density(const FitPeaks& peaks, std::size_t variables) 
 class FitJob final : public Job {
  public:
   FitJob(const FitStudy& study, kernels::SweepPoint point)
-      : model_(study.model), peaks_(model_), chains_(make_job(as_metropolis(study), point)) {}
+      : model_(study.model), peaks_(model_), chains_(make_chains(study, point)) {}
 
   std::uint64_t size() const override { return chains_->size(); }
   std::uint64_t grain() const override { return chains_->grain(); }
@@ -54,7 +54,7 @@ class FitJob final : public Job {
   }
 
  private:
-  MetropolisStudy as_metropolis(const FitStudy& study) const {
+  std::unique_ptr<Job> make_chains(const FitStudy& study, kernels::SweepPoint point) const {
     MetropolisStudy chains{{.variables = model_.variables,
                             .log_density = posterior_density(peaks_, model_.variables.size()),
                             .proposal = fit_proposal(peaks_),
@@ -69,7 +69,9 @@ class FitJob final : public Job {
       chains.model.bounds[prior.name()] = prior.bounds();
       start->try_emplace(prior.name(), prior.law());
     }
-    return chains;
+    SamplerModel model(chains.model);
+    model.ease_start = [this](std::span<double> values) { peaks_.ease(values); };
+    return make_job(std::move(model), chains.sampling, point);
   }
 
   FitModel model_;

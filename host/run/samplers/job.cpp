@@ -98,12 +98,17 @@ void check_against(SamplerResult& result, const std::function<TargetMoments()>& 
   }
 }
 
+std::unique_ptr<Job> make_job(SamplerModel model, const Sampling& sampling,
+                              kernels::SweepPoint point) {
+  return std::make_unique<SamplerJob>(std::move(model), sampling, point);
+}
+
 std::unique_ptr<Job> make_job(const MetropolisStudy& study, kernels::SweepPoint point) {
-  return std::make_unique<SamplerJob>(SamplerModel(study.model), study.sampling, point);
+  return make_job(SamplerModel(study.model), study.sampling, point);
 }
 
 std::unique_ptr<Job> make_job(const GibbsStudy& study, kernels::SweepPoint point) {
-  return std::make_unique<SamplerJob>(SamplerModel(study.model), study.sampling, point);
+  return make_job(SamplerModel(study.model), study.sampling, point);
 }
 
 SamplerResult solve_study(const MetropolisStudy& study) {

@@ -1,10 +1,13 @@
 // Metropolis and Gibbs studies as jobs. Their results are `SamplerResult`s.
 #pragma once
 
+#include "host/model/sampler.hpp"
 #include "host/run/job.hpp"
 
 namespace tallywalk {
 
+std::unique_ptr<Job> make_job(SamplerModel model, const Sampling& sampling,
+                              kernels::SweepPoint point);
 std::unique_ptr<Job> make_job(const MetropolisStudy& study, kernels::SweepPoint point);
 std::unique_ptr<Job> make_job(const GibbsStudy& study, kernels::SweepPoint point);
 

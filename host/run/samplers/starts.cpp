@@ -76,6 +76,9 @@ class StartDrawer {
           refuse_draw("initial." + name, name, schedule_.start[k], {}, "");
         }
       }
+      if (schedule_.has_random_start && model_.ease_start) {
+        model_.ease_start(point);
+      }
       const double height = log_density(point);
       if (std::isfinite(height)) {
         point.push_back(height);
