@@ -20,6 +20,9 @@ def observed(random: Random, birth: str, death: str, initial: Any, events: float
     """The rates are for a study that lasts until t = 1, and are moved to any unit of time."""
     unit = random.choice([1, decades(random, -3, 3), decades(random, -40, 40)])
     times = sorted({1.0, *(random.random() ** 3 for _ in range(random.choice([0, 2, 20])))})
+    if random.random() < 0.3:
+        first, count = random.choice([0, random.random()]), int(decades(random, 1.2, 2.5))
+        times = [first + (1 - first) * k / count for k in range(count + 1)]
     return {
         "kind": "birth-death",
         "birth": f"({birth})/unit",

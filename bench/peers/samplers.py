@@ -43,14 +43,21 @@ def regression(x: Any, data: Any) -> Any:
     return -0.5 * ((data[1] - x[0] - x[1] * data[0]) ** 2).sum()
 
 
+def robust(x: Any, data: Any) -> Any:
+    return -((1 + (data[1] - x[0] - x[1] * data[0]) ** 2) ** 0.5).sum()
+
+
 CORRELATED = "-(x0^2 - 1.8*x0*x1 + x1^2)/0.38"
 SPHERICAL = "-(" + " + ".join(f"x{k}^2" for k in range(50)) + ")/2"
+SQUARES = "-sum((y - x0 - x1*u)^2)/2"
+ROBUST = "-sum(sqrt(1 + (y - x0 - x1*u)^2))"
 ROWS = np.random.default_rng(1).normal(size=(2, 10_000))
 TARGETS = [
     Target("random walk", 2, CORRELATED, correlated, 0.8, 2**16),
     Target("random walk, four long chains", 2, CORRELATED, correlated, 0.8, 4, 2_000_000),
     Target("50 variables", 50, SPHERICAL, spherical, 0.33, 2**12),
-    Target("10,000 data rows", 2, "-sum((y - x0 - x1*u)^2)/2", regression, 0.017, 256, data=ROWS),
+    Target("10,000 rows, least squares", 2, SQUARES, regression, 0.017, 256, data=ROWS),
+    Target("10,000 rows, robust loss", 2, ROBUST, robust, 0.024, 32, data=ROWS),
 ]
 
 
