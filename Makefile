@@ -97,10 +97,11 @@ sanitize:
 	  -DTALLYWALK_BENCHMARKS=OFF -DCMAKE_BUILD_TYPE=None '-DCMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZERS)'"
 	ctest --test-dir $(BUILD)-sanitize --parallel $(JOBS) --output-on-failure -E '^(docs|campaign)$$'
 
+FUZZ_SECONDS ?= 600
 fuzz: configure
 	@scripts/install-packages clang-22 libclang-rt-22-dev
 	$(build) tallywalk_core
-	scripts/fuzz $(BUILD) 600
+	scripts/fuzz $(BUILD) $(FUZZ_SECONDS)
 
 configure:
 	@scripts/install-packages $(BUILD_PACKAGES)
