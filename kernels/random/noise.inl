@@ -30,7 +30,7 @@ template <class L>
 class Variates {
  public:
   TALLYWALK_INLINE Variates(StreamKey key, u32 first_chain, u32 /*chains*/, Purpose purpose,
-                            u64 first)
+                            u64 first, u64 /*count*/)
       : stream_(stream_at<L>(key, first_chain, purpose, first / 4)), purpose_(purpose) {
     for (u64 skipped = 0; skipped < first % 4; ++skipped) {
       next();
@@ -91,8 +91,9 @@ struct Noise {
         first_chain(leg.first_chain + lane),
         statement(leg.first_step * statements_a_step),
         normals(key, first_chain, leg.chains - lane, Purpose::steps,
-                leg.first_step * normals_a_step),
-        exponentials(key, first_chain, leg.chains - lane, Purpose::acceptance, leg.first_step) {}
+                leg.first_step * normals_a_step, u64{leg.steps} * normals_a_step),
+        exponentials(key, first_chain, leg.chains - lane, Purpose::acceptance, leg.first_step,
+                     leg.steps) {}
 
   /// Each statement owns 256 blocks, far more than its rejections ever read.
   TALLYWALK_INLINE Real draw(Statement line, const Real& a, const Real& b) {

@@ -10,7 +10,7 @@ TALLYWALK_FUNCTION void start_chain(const Leg& leg, u32 lane) {
     position[k] = start[k];
   }
   if (leg.scatters) {
-    Variates<OneLane> normals(leg.key, number, 1, Purpose::start, 0);
+    Variates<OneLane> normals(leg.key, number, 1, Purpose::start, 0, leg.variables);
     NormalProposal<OneLane, Capacity>{leg.step, leg.variables}.add_step(position, position,
                                                                         normals);
   }
