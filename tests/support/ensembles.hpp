@@ -30,9 +30,9 @@ inline std::vector<double> uneven_times(int count) {
 
 /// From `first` to `first + 2`.
 inline std::vector<double> even_times(int count, double first = 0) {
-  std::vector<double> times;
+  std::vector<double> times(count);
   for (int k = 0; k < count; ++k) {
-    times.push_back(first + 2.0 * k / (count - 1));
+    times[k] = first + 2.0 * k / (count - 1);
   }
   return times;
 }
