@@ -52,6 +52,8 @@ inline Interval enclose(const Formula& formula, std::initializer_list<Interval> 
 /// keeping the half whose `ceiling` is higher. Nothing once neither ceiling is above `floor`.
 template <class Ceiling>
 std::optional<double> highest_by_halving(Interval range, double floor, Ceiling ceiling) {
+  // Past 2^53, a double cannot tell neighbouring integers apart, and halving would never end.
+  range.high = std::min(range.high, 0x1p53);
   while (range.low < range.high) {
     const double middle = range.low + std::floor((range.high - range.low) / 2);
     const double below = ceiling(Interval{range.low, middle});

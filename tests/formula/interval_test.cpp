@@ -38,6 +38,11 @@ TEST(Interval, DivisionKeepsTheSignOfZero) {
   EXPECT_LT(over("exp(-1/abs(t - 1))", 0, 2).high, 0.37);
 }
 
+TEST(Interval, HalvingEndsPastTheIntegersOfADouble) {
+  const auto level = [](const Interval& /*part*/) { return 1.0; };
+  EXPECT_EQ(highest_by_halving({0x1p53 + 2, 0x1p53 + 4}, 0, level), 0x1p53 + 2);
+}
+
 TEST(Interval, InexactEndsAreRoundedOutwards) {
   const Interval third = over("t/3", 1, 1);
   EXPECT_LT(third.low * 3.0L, 1);
