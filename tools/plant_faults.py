@@ -44,8 +44,8 @@ FAULTS = [
           "gain = gain + log_ratio;", "", "samplers"),
 ]  # fmt: skip
 
-# That test pins counts, so it would catch any change, whether right or wrong.
-FILTER = "--gtest_filter=-*NeverChange*"
+# Those tests pin counts, so they would catch any change, whether right or wrong.
+FILTER = "--gtest_filter=-PinnedCounts.*"
 
 
 def catchers(fault: Fault, build: str) -> list[str]:

@@ -255,10 +255,10 @@ TEST_F(BatchTest, RefusesADamagedCheckpointUntilItIsOverwritten) {
   }
 }
 
-TEST_F(BatchTest, ResumesAFolderOfFormatOne) {
-  const fs::path kept = "tests/batch/format_1";
-  fs::copy(kept / "out", folder / "out");
-  const json stored = numbers(contents(kept / "out/result.json"));
+TEST_F(BatchTest, ResumesASweepOfFormatOne) {
+  const fs::path kept = "tests/batch/stored/format_1/sweep";
+  fs::copy(kept / "finished", folder / "out");
+  const json stored = numbers(contents(kept / "finished/result.json"));
   const auto fail = [](const PointResult& /*point*/) { ADD_FAILURE() << "a point was run again"; };
   EXPECT_EQ(
       numbers(

@@ -66,12 +66,6 @@ TEST(Events, CountsAreTheSameOnEveryInstructionSetAndAnyThreads) {
   }
 }
 
-TEST(Events, CountsOfThisSamplerVersionNeverChange) {
-  ASSERT_EQ(sampler_version, 1);
-  const auto study = by_events("0.9*n*exp(-n/40)", "0.3*n", PoissonStart{3}, {6}, 1000);
-  EXPECT_EQ(sample_of(study).mean[0], 20.589);
-}
-
 TEST(Events, AnotherSeedGivesOtherCounts) {
   BirthDeathStudy study = by_events("n", "n", 10, {1}, 1000);
   const BirthDeathSample first = sample_of(study);
