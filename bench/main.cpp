@@ -2,7 +2,7 @@
 #include "bench/support.hpp"
 #include "bench/textbook.hpp"
 #include "config.hpp"
-#include "host/run/scheduler.hpp"
+#include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {
 namespace {

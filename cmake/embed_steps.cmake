@@ -1,5 +1,5 @@
-# Run with -P: writes OUTPUT, a C++ string that holds the header INPUT with everything that it
-# includes in quotes. NVRTC compiles from this text, so the program needs no files beside it.
+# Run with -P: writes OUTPUT, a C++ string that holds the headers INPUTS with everything that they
+# include in quotes. NVRTC compiles from this text, so the program needs no files beside it.
 cmake_minimum_required(VERSION 3.25)
 
 function(flatten path result)
@@ -21,5 +21,8 @@ function(flatten path result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-flatten(${INPUT} text)
+foreach(input IN LISTS INPUTS)
+  flatten(${input} flat)
+  string(APPEND text "${flat}")
+endforeach()
 file(WRITE ${OUTPUT} "R\"steps(${text})steps\"\n")

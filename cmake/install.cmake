@@ -34,8 +34,11 @@ endforeach()
 
 # In the source tree, tallywalk/kernels is a link to all of kernels/. Only the steps are public.
 install(DIRECTORY include/tallywalk TYPE INCLUDE PATTERN kernels EXCLUDE)
-install(DIRECTORY kernels/lanes kernels/random kernels/steps
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tallywalk/kernels)
+file(GLOB step_folders RELATIVE ${PROJECT_SOURCE_DIR} kernels/*/step)
+foreach(folder IN ITEMS kernels/lanes kernels/random ${step_folders})
+  install(DIRECTORY ${folder}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tallywalk/${folder}
+          REGEX "(per_target.hpp|instruction_order.hpp|simd.inl)$" EXCLUDE)
+endforeach()
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 

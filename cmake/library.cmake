@@ -1,7 +1,7 @@
 # The library and the command line.
-file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp kernels/cpu/*.cpp)
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp kernels/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
-list(FILTER host_sources EXCLUDE REGEX "^host/(cli|mpi)/")
+list(FILTER host_sources EXCLUDE REGEX "^(host/cli|host/mpi|kernels/cuda)/")
 
 configure_file(cmake/config.hpp.in generated/config.hpp)
 configure_file(cmake/version.hpp.in generated/version.hpp)
@@ -13,7 +13,7 @@ target_link_libraries(tallywalk_core PRIVATE $<BUILD_INTERFACE:tallywalk_private
 tallywalk_compile_by_folder(tallywalk_core)
 
 if(TALLYWALK_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/*.cu)
   add_library(tallywalk_cuda OBJECT ${cuda_sources})
   target_include_directories(tallywalk_cuda PRIVATE ${PROJECT_SOURCE_DIR} include)
   target_compile_options(tallywalk_cuda PRIVATE --fmad=false -lineinfo -Xcompiler=-ffp-contract=off)

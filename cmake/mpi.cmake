@@ -9,7 +9,7 @@ if(NOT TALLYWALK_MPI)
 endif()
 find_package(MPI REQUIRED COMPONENTS CXX)
 
-add_library(tallywalk_mpi host/mpi/communicator.cpp)
+add_library(tallywalk_mpi host/mpi/mpi_communicator.cpp)
 add_library(tallywalk::mpi ALIAS tallywalk_mpi)
 target_link_libraries(tallywalk_mpi
   PUBLIC tallywalk MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:tallywalk_private>)

@@ -1,4 +1,4 @@
-# One program for each folder here. The folder gpu/ needs a device, and skips without one.
+# One program for each folder here, and for each in kinds/. The folder gpu/ needs a device, and skips without one.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
@@ -7,7 +7,7 @@ target_link_libraries(tallywalk_test_support INTERFACE tallywalk_private GTest::
 target_compile_options(tallywalk_test_support INTERFACE -O1)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(TRANSFORM test_sources REPLACE "^(kinds/)?([^/]+)/.*" "\\2" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 if(NOT TALLYWALK_CUDA)
   list(REMOVE_ITEM folders gpu)
@@ -16,7 +16,7 @@ endif()
 include(GoogleTest)
 foreach(folder IN LISTS folders)
   set(sources ${test_sources})
-  list(FILTER sources INCLUDE REGEX "^${folder}/")
+  list(FILTER sources INCLUDE REGEX "^(kinds/)?${folder}/")
   add_library(${folder}_objects OBJECT ${sources})
   target_link_libraries(${folder}_objects PUBLIC tallywalk_test_support)
   tallywalk_compile_by_folder(${folder}_objects)
@@ -41,8 +41,8 @@ target_link_libraries(fuzz_objects PRIVATE tallywalk_private)
 
 find_package(Python 3.11 COMPONENTS Interpreter)
 if(Python_FOUND)
-  add_test(NAME campaign COMMAND Python::Interpreter -B tools/campaign.py $<TARGET_FILE:tallywalk_program> --count 350
+  add_test(NAME campaign COMMAND Python::Interpreter -B scripts/campaign.py $<TARGET_FILE:tallywalk_program> --count 350
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  add_test(NAME docs COMMAND Python::Interpreter -B tools/check_docs.py ${PROJECT_BINARY_DIR}
+  add_test(NAME docs COMMAND Python::Interpreter -B scripts/check_docs.py ${PROJECT_BINARY_DIR}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()

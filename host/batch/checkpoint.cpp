@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "host/base/heartbeat.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/batch/label.hpp"
 #include "host/io/output_file.hpp"
 
@@ -39,7 +39,8 @@ Checkpoint::Checkpoint(std::filesystem::path path, std::string label, std::uint6
     : path_(std::move(path)), size_(size) {
   if (std::filesystem::exists(path_)) {
     head_ = read_head(path_);
-    if (const std::string objection = kinship(head_.label, label).objection; !objection.empty()) {
+    if (const std::string objection = compatibility(head_.label, label).objection;
+        !objection.empty()) {
       refuse(path_, "it holds " + objection);
     }
     try {
@@ -80,7 +81,7 @@ void Checkpoint::index_points() {
   if (head_.points_bytes == 0) {
     return;
   }
-  points_ = Descriptor(points_path(path_), O_RDONLY);
+  points_ = FileDescriptor(points_path(path_), O_RDONLY);
   if (!points_) {
     throw InputError(std::generic_category().message(errno));
   }
@@ -91,7 +92,7 @@ void Checkpoint::index_points() {
     note(FinishedPoint::read(words), offset);
     sum += words.back();
     offset += 8 * words.size();
-    heartbeat();
+    check_cancellation();
   }
   WordReader::expect(sum == head_.points_checksum);
 }
@@ -124,7 +125,7 @@ Words Checkpoint::record(std::uint64_t point) const {
 void Checkpoint::append(const FinishedPoint& entry) {
   const std::filesystem::path path = points_path(path_);
   if (!is_writing_) {
-    Descriptor file(path, O_RDWR | O_CREAT);
+    FileDescriptor file(path, O_RDWR | O_CREAT);
     check_writing(file && ftruncate(file.get(), static_cast<off_t>(head_.points_bytes)) == 0, path);
     points_ = std::move(file);
     is_writing_ = true;
@@ -179,7 +180,7 @@ void Checkpoint::absorb(Checkpoint& shard) {
         (theirs.is_current == 1 || (is_new && !head_.parts.contains(point)))) {
       append(FinishedPoint::read(shard.entry_at(theirs.offset)));
       head_.finished = false;
-      heartbeat();
+      check_cancellation();
     }
   }
   for (auto& [point, theirs] : shard.head_.parts) {

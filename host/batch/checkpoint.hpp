@@ -2,9 +2,9 @@
 #pragma once
 
 #include "host/batch/checkpoint_format.hpp"
-#include "host/batch/descriptor.hpp"
-#include "host/run/pace.hpp"
-#include "host/run/plan.hpp"
+#include "host/batch/file_descriptor.hpp"
+#include "host/schedule/plan.hpp"
+#include "host/schedule/timing.hpp"
 
 namespace tallywalk {
 
@@ -54,7 +54,7 @@ class Checkpoint final : public Store {
   std::filesystem::path path_;
   std::uint64_t size_;
   CheckpointHead head_;
-  Descriptor points_;
+  FileDescriptor points_;
   bool is_writing_ = false;
   std::vector<Slot> slots_;
   double own_seconds_ = 0;

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "host/run/part.hpp"
+#include "host/schedule/part.hpp"
 
 namespace tallywalk {
 

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "host/base/heartbeat.hpp"
+#include "host/base/cancellation.hpp"
 
 namespace tallywalk {
 namespace {
@@ -85,12 +85,12 @@ Folder::Folder(fs::path path, Manifest manifest, std::vector<fs::path> inputs, b
       overwrite_(overwrite),
       shard_(shard) {
   make_folder(path_);
-  lock_ = Descriptor(path_ / "tallywalk.lock", O_RDWR | O_CREAT);
+  lock_ = FileDescriptor(path_ / "tallywalk.lock", O_RDWR | O_CREAT);
   check_writing(static_cast<bool>(lock_), path_);
   for (const auto deadline = Clock::now() + std::chrono::minutes(5);
        !try_lock(door, 1) && Clock::now() < deadline;) {
     std::this_thread::sleep_for(tick / 10);
-    heartbeat();
+    check_cancellation();
   }
   lock(door, 1);
   lock(first_room + (shard ? shard->index : 0), shard ? 1 : max_shards);
@@ -119,7 +119,7 @@ void Folder::lock(std::uint64_t first, std::uint64_t count) const {
 
 void Folder::settle_ownership() {
   const std::optional<Manifest> theirs = read_manifest(path_);
-  Kinship kin = theirs ? kinship(theirs->label, manifest_.label) : Kinship();
+  Compatibility kin = theirs ? compatibility(theirs->label, manifest_.label) : Compatibility();
   manifest_.files = theirs ? theirs->files : std::vector<std::string>();
   const std::vector<Shard> shards =
       shard_ || !kin.same_size ? shards_in(path_) : std::vector<Shard>();
@@ -264,10 +264,11 @@ Manifest Folder::check_shards(const fs::path& path) {
   Ranges finished;
   for (const Shard& shard : shards) {
     const CheckpointHead head = Checkpoint::read_head(path / checkpoint_name(shard));
-    if (head.finished && shard.count == count && kinship(head.label, manifest->label).same_size) {
+    if (head.finished && shard.count == count &&
+        compatibility(head.label, manifest->label).same_size) {
       finished.add({shard.index, shard.index + 1});
     }
-    heartbeat();
+    check_cancellation();
   }
   if (const Ranges missing = Ranges({0, count}).without(finished); !missing.empty()) {
     throw InputError(fmt::format("of the {} shards in {}, these are missing or unfinished: {}",

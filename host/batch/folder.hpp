@@ -46,7 +46,7 @@ class Folder {
   std::vector<std::filesystem::path> inputs_;
   bool overwrite_;
   std::optional<Shard> shard_;
-  Descriptor lock_;
+  FileDescriptor lock_;
   std::map<std::string, OutputFile> staged_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/base/heartbeat.hpp"
+#include "host/base/cancellation.hpp"
 
 namespace tallywalk {
 namespace {
@@ -79,7 +79,7 @@ Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, boo
     if (alike == enough_alike && alike == tried + 1) {
       break;
     }
-    heartbeat();
+    check_cancellation();
   }
   std::rethrow_exception(first_error);
 }

@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "host/run/plan.hpp"
+#include "host/schedule/plan.hpp"
 #include "tallywalk/study_file.hpp"
 
 namespace tallywalk {

@@ -5,7 +5,7 @@
 #include <boost/crc.hpp>
 #include <fstream>
 
-#include "host/base/heartbeat.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/batch/reading.hpp"
 #include "host/io/json.hpp"
 #include "version.hpp"
@@ -27,7 +27,7 @@ std::string file_checksum(const std::filesystem::path& path) {
   while (file) {
     file.read(piece.data(), std::ssize(piece));
     crc.process_bytes(piece.data(), file.gcount());
-    heartbeat();
+    check_cancellation();
   }
   if (!file.is_open() || !file.eof()) {
     throw InputError(
@@ -73,7 +73,7 @@ std::uint64_t checksum(std::string_view bytes) {
   return crc.checksum();
 }
 
-std::string make_label(const Understanding& study, std::uint64_t size) {
+std::string make_label(const ResolvedStudy& study, std::uint64_t size) {
   const Json& values = study.document->values();
   Json label = {{"format", result_format},
                 {"version", project_version},
@@ -94,7 +94,7 @@ std::string make_label(const Understanding& study, std::uint64_t size) {
   return json_text(std::move(label));
 }
 
-Kinship kinship(std::string_view their_text, std::string_view our_text) {
+Compatibility compatibility(std::string_view their_text, std::string_view our_text) {
   auto theirs = parsed<Unordered>(their_text);
   auto ours = parsed<Unordered>(our_text);
   if (!theirs["study"].is_object() || !theirs["size"].is_number_unsigned()) {

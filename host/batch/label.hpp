@@ -10,17 +10,17 @@
 namespace tallywalk {
 
 struct StudySource;
-struct Understanding;
+struct ResolvedStudy;
 
 /// CRC-64/XZ.
 std::uint64_t checksum(std::string_view bytes);
 
 /// JSON with the format, the versions, the seed, the study as understood, its sample size and the
 /// checksums of its input files.
-std::string make_label(const Understanding& study, std::uint64_t size);
+std::string make_label(const ResolvedStudy& study, std::uint64_t size);
 
 /// How work labelled `theirs` stands to the study labelled `ours`.
-struct Kinship {
+struct Compatibility {
   /// Empty if the work can go into our result. Otherwise it follows "holds".
   std::string objection;
   /// Whether it is only the reference of our study, which our result will have too.
@@ -28,7 +28,7 @@ struct Kinship {
   /// Whether it has our sample size.
   bool same_size = false;
 };
-Kinship kinship(std::string_view theirs, std::string_view ours);
+Compatibility compatibility(std::string_view theirs, std::string_view ours);
 
 /// What a folder says of itself.
 struct Manifest {

@@ -1,8 +1,8 @@
 // A finished point of a sweep as text, which is stored and sent without its job.
 #pragma once
 
-#include "host/io/figures.hpp"
-#include "host/stats/words.hpp"
+#include "host/base/words.hpp"
+#include "host/kinds/figures.hpp"
 
 namespace tallywalk {
 

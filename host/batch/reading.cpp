@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "host/io/json.hpp"
-#include "host/io/kinds.hpp"
+#include "host/kinds/kinds.hpp"
 
 namespace tallywalk {
 namespace {
@@ -105,7 +105,7 @@ Study StudyReading::study_at(std::uint64_t point) const {
   return read_study(reader);
 }
 
-Understanding StudyReading::understand(std::uint64_t point) const {
+ResolvedStudy StudyReading::resolve(std::uint64_t point) const {
   const auto document = std::make_shared<StudyDocument>(document_at(point));
   StudyReader reader(*document, sampled_);
   const auto study = std::make_shared<const Study>(read_study(reader));

@@ -17,7 +17,7 @@ struct StudySource {
 };
 
 /// A study as it was understood.
-struct Understanding {
+struct ResolvedStudy {
   /// With the defaults filled in.
   std::shared_ptr<const StudyDocument> document;
   std::shared_ptr<const Sweep> sweep;
@@ -37,7 +37,7 @@ class StudyReading {
   /// Any thread may call this.
   Study study_at(std::uint64_t point) const;
   /// The study at `point` must be valid.
-  Understanding understand(std::uint64_t point) const;
+  ResolvedStudy resolve(std::uint64_t point) const;
 
  private:
   StudyDocument document_at(std::uint64_t point) const;

@@ -1,18 +1,18 @@
-#include "host/batch/findings.hpp"
+#include "host/batch/page.hpp"
+#include "host/batch/report_data.hpp"
 #include "host/io/json.hpp"
-#include "host/io/kinds.hpp"
-#include "host/io/page/page.hpp"
 #include "host/io/terminal.hpp"
+#include "host/kinds/kinds.hpp"
 #include "version.hpp"
 
 namespace tallywalk {
 namespace {
 
-class PlainFindings final : public Findings {
+class PlainReportData final : public ReportData {
  public:
-  PlainFindings(Subject about, Result result)
-      : Findings(std::move(about)), result_(std::move(result)) {
-    const std::vector<std::string>& first = subject().study.notes;
+  PlainReportData(RunContext about, Result result)
+      : ReportData(std::move(about)), result_(std::move(result)) {
+    const std::vector<std::string>& first = context().study.notes;
     std::vector<std::string>& notes = tallywalk::outcome(result_).notes;
     notes.insert(notes.begin(), first.begin(), first.end());
   }
@@ -21,7 +21,7 @@ class PlainFindings final : public Findings {
   const Result* result() const override { return &result_; }
 
   void json(const TextSink& sink) const override {
-    sink(json_text(result_tree(subject(), result_)));
+    sink(json_text(result_tree(context(), result_)));
     sink("\n");
   }
 
@@ -32,7 +32,7 @@ class PlainFindings final : public Findings {
   }
 
   std::string html() const override {
-    return result_page(result_, *subject().study.typed, subject().study.document->values());
+    return result_page(result_, *context().study.typed, context().study.document->values());
   }
 
  private:
@@ -50,12 +50,12 @@ class PlainFindings final : public Findings {
 
 }  // namespace
 
-std::shared_ptr<const Findings> make_findings(Subject subject, Result result) {
-  return std::make_shared<PlainFindings>(std::move(subject), std::move(result));
+std::shared_ptr<const ReportData> make_report_data(RunContext context, Result result) {
+  return std::make_shared<PlainReportData>(std::move(context), std::move(result));
 }
 
-Folder Subject::open_folder(const std::filesystem::path& path, bool overwrite,
-                            std::optional<Shard> shard) const {
+Folder RunContext::open_folder(const std::filesystem::path& path, bool overwrite,
+                               std::optional<Shard> shard) const {
   std::vector<std::filesystem::path> inputs = {source->document.path()};
   for (const auto& [name, input] : study.document->inputs().paths()) {
     inputs.push_back(input);
@@ -67,7 +67,7 @@ Folder Subject::open_folder(const std::filesystem::path& path, bool overwrite,
   return {path, std::move(manifest), std::move(inputs), overwrite, shard};
 }
 
-Json Subject::heading(const Outcome& outcome) const {
+Json RunContext::heading(const Outcome& outcome) const {
   const Json& values = study.document->values();
   Json json = {{"format", result_format},
                {"version", project_version},
@@ -82,13 +82,13 @@ Json Subject::heading(const Outcome& outcome) const {
   return json;
 }
 
-Json result_tree(const Subject& subject, const Result& result) {
-  Json json = subject.heading(outcome(result));
+Json result_tree(const RunContext& context, const Result& result) {
+  Json json = context.heading(outcome(result));
   std::visit([&](const auto& kind) { add_fields(json, kind); }, result);
   return json;
 }
 
-void Findings::write(Folder& folder) const {
+void ReportData::write(Folder& folder) const {
   OutputFile& file = folder.file("result.json");
   json([&](std::string_view text) { file.write(text); });
   write_tables(folder);
@@ -96,21 +96,22 @@ void Findings::write(Folder& folder) const {
   folder.publish();
 }
 
-Report::Report(std::shared_ptr<const Findings> findings) : findings_(std::move(findings)) {}
+Report::Report(std::shared_ptr<const ReportData> report_data)
+    : report_data_(std::move(report_data)) {}
 
 const Outcome& Report::outcome() const {
-  return findings_->outcome();
+  return report_data_->outcome();
 }
 
 const SweepOutcome* Report::sweep() const {
-  return findings_->sweep();
+  return report_data_->sweep();
 }
 
 const Result& Report::result() const {
-  if (findings_->result() == nullptr) {
+  if (report_data_->result() == nullptr) {
     throw InputError("a sweep has a result for each point", "", "take them from Batch::on_point");
   }
-  return *findings_->result();
+  return *report_data_->result();
 }
 
 std::string Report::json() const {
@@ -120,20 +121,20 @@ std::string Report::json() const {
 }
 
 void Report::json(const TextSink& sink) const {
-  findings_->json(sink);
+  report_data_->json(sink);
 }
 
 std::string Report::summary() const {
-  return findings_->summary();
+  return report_data_->summary();
 }
 
 std::string Report::html() const {
-  return findings_->html();
+  return report_data_->html();
 }
 
 void Report::write(const std::filesystem::path& path, bool overwrite) const {
-  Folder folder = findings_->subject().open_folder(path, overwrite);
-  findings_->write(folder);
+  Folder folder = report_data_->context().open_folder(path, overwrite);
+  report_data_->write(folder);
 }
 
 }  // namespace tallywalk

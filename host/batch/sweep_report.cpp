@@ -4,18 +4,18 @@
 #include <list>
 #include <set>
 
-#include "host/base/heartbeat.hpp"
-#include "host/batch/findings.hpp"
+#include "host/base/cancellation.hpp"
+#include "host/batch/page.hpp"
+#include "host/batch/report_data.hpp"
 #include "host/io/json.hpp"
-#include "host/io/kinds.hpp"
 #include "host/io/names.hpp"
-#include "host/io/page/page.hpp"
 #include "host/io/terminal.hpp"
+#include "host/kinds/kinds.hpp"
 
 namespace tallywalk {
 namespace {
 
-std::string point_json(const Understanding& study, const PointSummary& point, const Result* result,
+std::string point_json(const ResolvedStudy& study, const PointSummary& point, const Result* result,
                        std::optional<double> own_p_value) {
   Json json = {{"format", result_format}, {"kind", study.document->values().at("kind")}};
   Json& parameters = json["parameters"] = study.document->values().at("parameters");
@@ -49,17 +49,17 @@ std::vector<PointRecord::Rows> point_tables(std::uint64_t point, const Result& r
   return {std::make_move_iterator(all.begin()), std::make_move_iterator(all.end())};
 }
 
-class SweepFindings final : public Findings {
+class SweepReportData final : public ReportData {
  public:
-  SweepFindings(Subject about, const SweepTotals& totals, RunInfo run, Records records,
-                Detail detail)
-      : Findings(std::move(about)),
-        sweep_(*subject().study.sweep),
+  SweepReportData(RunContext about, const SweepTotals& totals, RunInfo run, Records records,
+                  Detail detail)
+      : ReportData(std::move(about)),
+        sweep_(*context().study.sweep),
         outcome_(totals.outcome(std::move(run))),
         totals_(totals),
         records_(std::move(records)),
         detail_(detail) {
-    const std::vector<std::string>& first = subject().study.notes;
+    const std::vector<std::string>& first = context().study.notes;
     outcome_.notes.insert(outcome_.notes.begin(), first.begin(), first.end());
   }
 
@@ -68,7 +68,7 @@ class SweepFindings final : public Findings {
 
   void json(const TextSink& sink) const override {
     require(Detail::json);
-    Json heading = subject().heading(outcome_);
+    Json heading = context().heading(outcome_);
     heading["failed"] = outcome_.failed;
     std::string text = json_text(std::move(heading));
     text.pop_back();
@@ -98,7 +98,7 @@ class SweepFindings final : public Findings {
           fmt::format("Convergence: FAILED at {} of the points\n", grouped(totals_.unconverged()));
     }
     if (outcome_.run) {
-      const bool has_events = subject().study.document->values().at("kind") == "birth-death";
+      const bool has_events = context().study.document->values().at("kind") == "birth-death";
       text += describe(*outcome_.run, !has_events                        ? "steps"
                                       : outcome_.run->method == "direct" ? "draws"
                                                                          : "events") +
@@ -112,7 +112,7 @@ class SweepFindings final : public Findings {
     for (const std::uint64_t point : page.points()) {
       page.add(totals_.figures_of(PointRecord::read_summary(records_(point))));
     }
-    return page.html(outcome_, subject().study.document->values(), summary());
+    return page.html(outcome_, context().study.document->values(), summary());
   }
 
  private:
@@ -124,11 +124,11 @@ class SweepFindings final : public Findings {
   }
 
   PointRecord record(std::uint64_t point) const {
-    heartbeat();
+    check_cancellation();
     return PointRecord::read(records_(point));
   }
 
-  bool sampled() const { return subject().study.sampled; }
+  bool sampled() const { return context().study.sampled; }
 
   std::vector<std::string> brief_header() const {
     std::vector<std::string> header;
@@ -240,13 +240,13 @@ class SweepFindings final : public Findings {
 
 }  // namespace
 
-std::shared_ptr<const Findings> make_findings(Subject subject, const SweepTotals& totals,
-                                              RunInfo run, Records records, Detail detail) {
-  return std::make_shared<SweepFindings>(std::move(subject), totals, std::move(run),
-                                         std::move(records), detail);
+std::shared_ptr<const ReportData> make_report_data(RunContext context, const SweepTotals& totals,
+                                                   RunInfo run, Records records, Detail detail) {
+  return std::make_shared<SweepReportData>(std::move(context), totals, std::move(run),
+                                           std::move(records), detail);
 }
 
-void write_point(const Understanding& study, Detail detail, PointRecord& record,
+void write_point(const ResolvedStudy& study, Detail detail, PointRecord& record,
                  const Result* result, std::optional<double> own_p_value) {
   if (detail >= Detail::json) {
     record.json = point_json(study, record.summary, result, own_p_value);

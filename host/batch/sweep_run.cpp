@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/batch/jobs.hpp"
-#include "host/run/scheduler.hpp"
+#include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {
 namespace {
@@ -181,14 +181,14 @@ Words PointRecorder::publish(PointSummary summary, std::optional<Result> result,
 
 std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
                                       const PointCallback& on_point, Options options,
-                                      Peers* ranks) {
+                                      Communicator* ranks) {
   options.backend = sampled ? options.backend : Backend::cpu;
   const auto study_at = [&](std::uint64_t point) {
     return study.study_at(study.sweep.parameters(point));
   };
   std::optional<Jobs> jobs;
-  together(ranks,
-           [&] { cancellable(options, [&] { jobs.emplace(&study.sweep, study_at, sampled); }); });
+  run_collectively(
+      ranks, [&] { cancellable(options, [&] { jobs.emplace(&study.sweep, study_at, sampled); }); });
   Plan plan = jobs->plan();
   PointRecorder recorder{study.sweep, sampled, on_point};
   recorder.serve(plan);
@@ -197,7 +197,7 @@ std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
     totals.add(PointRecord::read_summary(record));
   };
   const RunInfo info = run_plan(plan, options, ranks);
-  return place_among(ranks).rank == 0 ? std::optional(totals.outcome(info)) : std::nullopt;
+  return rank_info_of(ranks).rank == 0 ? std::optional(totals.outcome(info)) : std::nullopt;
 }
 
 SweepOutcome run(const SweepStudy& study, const PointCallback& on_point, const Options& options) {

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "host/batch/point_record.hpp"
-#include "host/run/peers.hpp"
-#include "host/run/plan.hpp"
+#include "host/schedule/communicator.hpp"
+#include "host/schedule/plan.hpp"
 #include "tallywalk/sweep.hpp"
 
 namespace tallywalk {
@@ -83,6 +83,7 @@ struct PointRecorder {
 
 /// Only rank 0 gets the outcome.
 std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
-                                      const PointCallback& on_point, Options options, Peers* ranks);
+                                      const PointCallback& on_point, Options options,
+                                      Communicator* ranks);
 
 }  // namespace tallywalk

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "host/run/cells/model.hpp"
+#include "host/kinds/birth_death/cells/model.hpp"
 #include "version.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

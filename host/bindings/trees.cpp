@@ -1,6 +1,6 @@
 #include "host/bindings/trees.hpp"
 
-#include "host/batch/findings.hpp"
+#include "host/batch/report_data.hpp"
 #include "host/io/json.hpp"
 
 namespace tallywalk {
@@ -16,7 +16,7 @@ StudyFile study_from_tree(Json values, const std::vector<std::string>& overrides
 
 Json tree_of(const Report& report) {
   return report.sweep() != nullptr ? Json::parse(report.json())
-                                   : result_tree(report.findings().subject(), report.result());
+                                   : result_tree(report.report_data().context(), report.result());
 }
 
 }  // namespace tallywalk

@@ -11,7 +11,7 @@ namespace {
 
 class CommandLine {
  public:
-  explicit CommandLine(Peers* ranks) : arguments_{.ranks = ranks} {
+  explicit CommandLine(Communicator* ranks) : arguments_{.ranks = ranks} {
     app_.set_version_flag("--version", std::string("tallywalk ") + project_version);
     app_.require_subcommand(1);
     add_shard_option(add_study_options(
@@ -27,7 +27,7 @@ class CommandLine {
   }
 
   Status execute(int count, const char* const* words) {
-    const bool is_head = place_among(arguments_.ranks).rank == 0;
+    const bool is_head = rank_info_of(arguments_.ranks).rank == 0;
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
@@ -99,9 +99,9 @@ class CommandLine {
 
 }  // namespace
 
-Status execute(int count, const char* const* words, Peers* ranks) {
+Status execute(int count, const char* const* words, Communicator* ranks) {
   const auto fail = [&](const char* message, Status status) {
-    if (place_among(ranks).rank == 0) {
+    if (rank_info_of(ranks).rank == 0) {
       std::fprintf(stderr, "error: %s\n", message);
     }
     return status;

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <cstdio>
 
-#include "host/batch/session.hpp"
+#include "host/batch/run_request.hpp"
 #include "host/cli/progress_bar.hpp"
-#include "host/io/listings.hpp"
-#include "host/io/samplers/io.hpp"
+#include "host/kinds/birth_death/output/listings.hpp"
+#include "host/kinds/mcmc/io.hpp"
 #include "tallywalk/tallywalk.hpp"
 
 namespace tallywalk::cli {
@@ -45,7 +45,7 @@ auto watched(const Arguments& arguments, Action action) {
   ProgressBar bar;
   Options options = arguments.options;
   options.progress = [&](const Progress& progress) {
-    if (progress.total > 0 && place_among(arguments.ranks).rank == 0) {
+    if (progress.total > 0 && rank_info_of(arguments.ranks).rank == 0) {
       bar.show(progress);
     }
     return stop_requested == 0;
@@ -81,16 +81,17 @@ Status present(const Report& report, const Arguments& arguments) {
   return result.verdict && result.verdict->status == Verdict::Status::disagrees ? disagrees : done;
 }
 
-Status carry_out_study(const Arguments& arguments, bool sampled) {
+Status execute_study(const Arguments& arguments, bool sampled) {
   std::optional<StudyFile> study;
-  together(arguments.ranks, [&] { study = StudyFile::load(arguments.file, arguments.overrides); });
+  run_collectively(arguments.ranks,
+                   [&] { study = StudyFile::load(arguments.file, arguments.overrides); });
   const Batch batch{.folder = arguments.out,
                     .overwrite = arguments.overwrite,
                     .detail = arguments.json ? Detail::json : Detail::summary};
   const std::optional<Report> report = watched(arguments, [&](const Options& options) {
-    return carry_out(study->source(), {sampled, options, batch, arguments.shard, arguments.ranks});
+    return execute(study->source(), {sampled, options, batch, arguments.shard, arguments.ranks});
   });
-  if (const auto& shard = arguments.shard; shard && place_among(arguments.ranks).rank == 0) {
+  if (const auto& shard = arguments.shard; shard && rank_info_of(arguments.ranks).rank == 0) {
     print(arguments.json
               ? fmt::format("{{\"shard\":{},\"shards\":{}}}\n", shard->index, shard->count)
               : fmt::format("Shard {}/{} is done. When all are, run: tallywalk merge {}\n",
@@ -107,11 +108,11 @@ void print(std::string_view text) {
 }
 
 Status run_study(const Arguments& arguments) {
-  return carry_out_study(arguments, true);
+  return execute_study(arguments, true);
 }
 
 Status solve_study(const Arguments& arguments) {
-  return carry_out_study(arguments, false);
+  return execute_study(arguments, false);
 }
 
 Status merge_study(const Arguments& arguments) {

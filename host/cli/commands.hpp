@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/run/peers.hpp"
+#include "host/schedule/communicator.hpp"
 #include "tallywalk/study_file.hpp"
 
 namespace tallywalk::cli {
@@ -21,7 +21,7 @@ struct Arguments {
   std::optional<Shard> shard;
   Options options;
   /// Null unless the program runs under MPI.
-  Peers* ranks = nullptr;
+  Communicator* ranks = nullptr;
 };
 
 Status run_study(const Arguments& arguments);
@@ -32,7 +32,7 @@ Status list_models(const Arguments& arguments);
 Status list_devices(const Arguments& arguments);
 
 /// Reads the command line and obeys it. Only rank 0 prints.
-Status execute(int count, const char* const* words, Peers* ranks);
+Status execute(int count, const char* const* words, Communicator* ranks);
 
 /// Writes to standard output, and throws a `RunError` if that fails.
 void print(std::string_view text);

@@ -56,7 +56,7 @@ class Converter {
     }
   }
 
-  StudyDocument::Places places;
+  StudyDocument::SourceLocations places;
 
  private:
   /// toml++ sorts keys by name, but a sweep runs in the order written.
@@ -113,11 +113,11 @@ std::string trimmed(const std::string& text) {
 }  // namespace
 
 StudyDocument::StudyDocument(const std::string& text, const std::filesystem::path& path)
-    : path_(path), places_(std::make_shared<Places>()) {
+    : path_(path), places_(std::make_shared<SourceLocations>()) {
   Converter converter(text);
   try {
     values_ = std::make_unique<Json>(converter.convert(toml::parse(text)));
-    places_ = std::make_shared<Places>(std::move(converter.places));
+    places_ = std::make_shared<SourceLocations>(std::move(converter.places));
   } catch (const toml::parse_error& syntax) {
     const std::size_t line = syntax.source().begin.line;
     const std::string excerpt = converter.excerpt(line);
@@ -125,7 +125,7 @@ StudyDocument::StudyDocument(const std::string& text, const std::filesystem::pat
     error.locate(fmt::format("{}:{}", path.string(), line), excerpt);
     throw InputError(error);
   } catch (Error& error) {
-    places_ = std::make_shared<Places>(std::move(converter.places));
+    places_ = std::make_shared<SourceLocations>(std::move(converter.places));
     locate(error);
     throw;
   }
@@ -154,7 +154,7 @@ void StudyDocument::set(const std::string& assignment) {
     target = &(*target)[std::string(name.begin(), name.end())];
   }
   *target = parse_value(trimmed(assignment.substr(equals + 1)));
-  auto places = std::make_shared<Places>(*places_);
+  auto places = std::make_shared<SourceLocations>(*places_);
   std::erase_if(*places, [&](const auto& entry) { return entry.first.starts_with(key + "."); });
   (*places)[key] = {0, shortened(assignment)};
   places_ = std::move(places);

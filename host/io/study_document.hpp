@@ -54,16 +54,16 @@ class StudyDocument {
   }
 
   /// Line 0 stands for an override.
-  struct Place {
+  struct SourceLocation {
     std::size_t line;
     std::string text;
   };
-  using Places = std::map<std::string, Place>;
+  using SourceLocations = std::map<std::string, SourceLocation>;
 
  private:
   std::filesystem::path path_;
   std::unique_ptr<Json> values_;
-  std::shared_ptr<const Places> places_;
+  std::shared_ptr<const SourceLocations> places_;
   std::shared_ptr<InputFiles> inputs_ = std::make_shared<InputFiles>();
 };
 

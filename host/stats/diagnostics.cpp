@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/base/heartbeat.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/stats/autocorrelation.hpp"
 #include "host/stats/ranks.hpp"
 #include "tallywalk/errors.hpp"
@@ -121,7 +121,7 @@ std::vector<VariableDiagnostics> diagnose_variables(const Draws& draws, bool wit
   std::vector<VariableDiagnostics> result;
   result.reserve(draws.values.size());
   for (const std::vector<double>& values : draws.values) {
-    heartbeat();
+    check_cancellation();
     result.push_back(diagnose_variable(values, draws.length, scores, with_time_within));
   }
   return result;

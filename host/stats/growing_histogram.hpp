@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "host/stats/words.hpp"
+#include "host/base/words.hpp"
 #include "tallywalk/law.hpp"
 
 namespace tallywalk {

@@ -2,7 +2,7 @@
 // needs no library to link, and no compiler flag but C++20.
 #pragma once
 
-#include "tallywalk/kernels/steps/one_lane.hpp"
+#include "tallywalk/kernels/birth_death/step/one_lane.hpp"
 
 #if defined(__FAST_MATH__)
 #error "-ffast-math reorders the step's compensated sums, and hides rates that are undefined"

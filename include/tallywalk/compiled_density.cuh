@@ -11,7 +11,7 @@
 
 #include "tallywalk/compiled_proposal.hpp"
 #include "tallywalk/errors.hpp"
-#include "tallywalk/kernels/steps/one_lane.hpp"
+#include "tallywalk/kernels/mcmc/step/one_lane.hpp"
 
 namespace tallywalk {
 namespace kernels::one_lane {
@@ -35,7 +35,7 @@ struct FunctorProposal {
 
   Functor functor;
 
-  __device__ FunctorProposal in(const Leg& /*leg*/) const { return *this; }
+  __device__ FunctorProposal in(const Segment& /*segment*/) const { return *this; }
   __device__ static int normals() { return Functor::normals; }
   __device__ static int size() { return 0; }
 
@@ -59,29 +59,30 @@ struct FunctorProposal {
 };
 
 template <int Variables>
-struct StepOfLeg {
-  __device__ NormalProposal<OneLane, Variables> in(const Leg& leg) const {
-    return {leg.step, Variables};
+struct StepOfSegment {
+  __device__ NormalProposal<OneLane, Variables> in(const Segment& segment) const {
+    return {segment.step, Variables};
   }
 };
 
-/// `proposal.in(leg)` gives what the step takes as a proposal.
+/// `proposal.in(segment)` gives what the step takes as a proposal.
 template <int Variables, class Density, class Proposal>
-__global__ void advance_with_functors(GpuLeg launch, Density density, Proposal proposal) {
-  advance_thread(launch, [&](const Leg& leg, u32 lane) {
-    return metropolis_leg<OneLane, Variables, Variates<OneLane>>(
-        leg, lane, Variables, FunctorDensity<Variables, Density>{density}, proposal.in(leg));
+__global__ void advance_with_functors(GpuSegment launch, Density density, Proposal proposal) {
+  advance_thread(launch, [&](const Segment& segment, u32 lane) {
+    return metropolis_segment<OneLane, Variables, Variates<OneLane>>(
+        segment, lane, Variables, FunctorDensity<Variables, Density>{density},
+        proposal.in(segment));
   });
 }
 
 template <int Variables, class Density, class Proposal>
 DensityKernel kernel_of(Density density, Proposal proposal) {
-  return [density, proposal](const void* leg, void* stream) {
-    const auto& launch = *static_cast<const GpuLeg*>(leg);
-    const unsigned blocks = (launch.leg.chains + gpu_leg_threads - 1) / gpu_leg_threads;
+  return [density, proposal](const void* segment, void* stream) {
+    const auto& launch = *static_cast<const GpuSegment*>(segment);
+    const unsigned blocks = (launch.segment.chains + gpu_segment_threads - 1) / gpu_segment_threads;
     advance_with_functors<Variables>
-        <<<blocks, gpu_leg_threads, 0, static_cast<cudaStream_t>(stream)>>>(launch, density,
-                                                                            proposal);
+        <<<blocks, gpu_segment_threads, 0, static_cast<cudaStream_t>(stream)>>>(launch, density,
+                                                                                proposal);
   };
 }
 
@@ -112,7 +113,7 @@ Metropolis compiled_density(const std::vector<std::string>& variables, Density d
       log_density[chain] = density(point_of<Variables>(points, chain).data());
     }
   };
-  model.kernel = kernel_of<Variables>(density, StepOfLeg<Variables>{});
+  model.kernel = kernel_of<Variables>(density, StepOfSegment<Variables>{});
   return model;
 }
 

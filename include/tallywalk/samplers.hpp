@@ -40,7 +40,7 @@ using Points = PointBlock<const double>;
 using DensityFunction = std::function<void(const Points& points, std::span<double> log_density)>;
 
 /// Enqueues the steps of a density that nvcc compiled. tallywalk/compiled_density.cuh makes one.
-using DensityKernel = std::function<void(const void* leg, void* stream)>;
+using DensityKernel = std::function<void(const void* segment, void* stream)>;
 
 /// A proposal as C++ code, under the same rules as a `DensityFunction`.
 struct ProposalFunction {

@@ -13,7 +13,7 @@
 
 namespace tallywalk {
 
-class Findings;
+class ReportData;
 struct StudySource;
 
 /// Gets a long text piece by piece.
@@ -22,7 +22,7 @@ using TextSink = std::function<void(std::string_view)>;
 /// The result of a study or of a sweep, together with the study as it was understood.
 class Report {
  public:
-  explicit Report(std::shared_ptr<const Findings> findings);
+  explicit Report(std::shared_ptr<const ReportData> report_data);
 
   /// The notes, the verdict and the timing.
   const Outcome& outcome() const;
@@ -41,10 +41,10 @@ class Report {
   /// Writes what a run into `folder` does, but for the checkpoint.
   void write(const std::filesystem::path& folder, bool overwrite = false) const;
 
-  const Findings& findings() const { return *findings_; }
+  const ReportData& report_data() const { return *report_data_; }
 
  private:
-  std::shared_ptr<const Findings> findings_;
+  std::shared_ptr<const ReportData> report_data_;
 };
 
 /// What a report can give of the points of a sweep. Each level includes those before it.

@@ -8,7 +8,7 @@ namespace tallywalk::kernels {
 /// Whether NVRTC's library can be opened.
 bool can_compile_kernels();
 
-/// PTX for `source`, which sees all of kernels/steps/one_lane.hpp. Throws a `RunError` on failure.
+/// PTX for `source`, which sees every kind's step/one_lane.hpp. Throws a `RunError` on failure.
 std::string compile_to_ptx(const std::string& source);
 
 }  // namespace tallywalk::kernels

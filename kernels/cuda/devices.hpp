@@ -17,29 +17,29 @@ struct Gpus {
 
 Gpus find_gpus();
 
-class GpuLodging;
+class GpuMemoryPool;
 
 /// While it lives, the workers that its thread makes one after another pass on their stream and
 /// their memory. Creating those takes longer than a small point of a sweep, and stalls the device.
-class GpuThrift {
+class GpuPoolScope {
  public:
   /// `sharers` threads use the device at once.
-  explicit GpuThrift(int sharers) : sharers_(sharers), outer_(std::exchange(current(), this)) {}
-  GpuThrift(const GpuThrift&) = delete;
-  GpuThrift& operator=(const GpuThrift&) = delete;
-  ~GpuThrift() { current() = outer_; }
+  explicit GpuPoolScope(int sharers) : sharers_(sharers), outer_(std::exchange(current(), this)) {}
+  GpuPoolScope(const GpuPoolScope&) = delete;
+  GpuPoolScope& operator=(const GpuPoolScope&) = delete;
+  ~GpuPoolScope() { current() = outer_; }
 
  private:
   friend class GpuStream;
 
-  static GpuThrift*& current() {
-    thread_local GpuThrift* innermost = nullptr;
+  static GpuPoolScope*& current() {
+    thread_local GpuPoolScope* innermost = nullptr;
     return innermost;
   }
 
   int sharers_;
-  GpuThrift* outer_;
-  std::shared_ptr<GpuLodging> lodging_;
+  GpuPoolScope* outer_;
+  std::shared_ptr<GpuMemoryPool> pool_;
 };
 
 }  // namespace tallywalk::kernels

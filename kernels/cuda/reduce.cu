@@ -37,19 +37,17 @@ struct IsCounted {
 /// Thrust's temporary memory.
 struct Scratch {
   using value_type = char;
-  GpuLodging* lodging;
+  GpuMemoryPool* pool;
 
-  char* allocate(std::ptrdiff_t bytes) const {
-    return static_cast<char*>(lodging->allocate(bytes));
-  }
-  void deallocate(char* memory, std::size_t bytes) const { lodging->give_back(memory, bytes); }
+  char* allocate(std::ptrdiff_t bytes) const { return static_cast<char*>(pool->allocate(bytes)); }
+  void deallocate(char* memory, std::size_t bytes) const { pool->give_back(memory, bytes); }
 };
 
 /// Runs `algorithm` with the stream's policy, and turns Thrust's errors into the library's.
 template <class Algorithm>
 auto on_stream(const GpuStream& stream, Algorithm algorithm) {
   try {
-    Scratch scratch{&stream.lodging()};
+    Scratch scratch{&stream.pool()};
     return algorithm(thrust::cuda::par(scratch).on(stream.get()));
   } catch (const thrust::system_error& error) {
     throw DeviceError(std::string("CUDA failed while reducing histograms: ") + error.what());

@@ -28,10 +28,10 @@ inline void check(cudaError_t status, const char* doing) {
 
 /// A stream of the current device, and memory that has been used on that stream alone, so that it
 /// can be handed out again without waiting.
-class GpuLodging {
+class GpuMemoryPool {
  public:
   /// `sharers` streams divide the free memory. A `borrowed` stream stays its owner's.
-  explicit GpuLodging(int sharers, std::optional<cudaStream_t> borrowed = {})
+  explicit GpuMemoryPool(int sharers, std::optional<cudaStream_t> borrowed = {})
       : stream_(borrowed.value_or(nullptr)), owned_(!borrowed) {
     check(cudaGetDevice(&device_), "finding the current device");
     std::size_t total = 0;
@@ -41,10 +41,10 @@ class GpuLodging {
       check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     }
   }
-  GpuLodging(const GpuLodging&) = delete;
-  GpuLodging& operator=(const GpuLodging&) = delete;
+  GpuMemoryPool(const GpuMemoryPool&) = delete;
+  GpuMemoryPool& operator=(const GpuMemoryPool&) = delete;
   // A failure here has no one left to hear it.
-  ~GpuLodging() {
+  ~GpuMemoryPool() {
     for (const auto& [bytes, memory] : spares_) {
       cudaFree(memory);
     }
@@ -104,41 +104,41 @@ class GpuStream {
   explicit GpuStream(int device) {
     check(cudaGetDevice(&previous_.emplace()), "finding the current device");
     check(cudaSetDevice(device), "choosing a device");
-    GpuThrift* const thrift = GpuThrift::current();
-    if (thrift != nullptr && thrift->lodging_.use_count() == 1 &&
-        thrift->lodging_->device() == device) {
-      lodging_ = thrift->lodging_;
-      lodging_->keeps_spares = true;
+    GpuPoolScope* const pool_scope = GpuPoolScope::current();
+    if (pool_scope != nullptr && pool_scope->pool_.use_count() == 1 &&
+        pool_scope->pool_->device() == device) {
+      pool_ = pool_scope->pool_;
+      pool_->keeps_spares = true;
       return;
     }
-    lodging_ = std::make_shared<GpuLodging>(thrift == nullptr ? 1 : thrift->sharers_);
-    if (thrift != nullptr && !thrift->lodging_) {
-      thrift->lodging_ = lodging_;
+    pool_ = std::make_shared<GpuMemoryPool>(pool_scope == nullptr ? 1 : pool_scope->sharers_);
+    if (pool_scope != nullptr && !pool_scope->pool_) {
+      pool_scope->pool_ = pool_;
     }
   }
   /// Borrows a caller's stream, which belongs to the current device.
-  explicit GpuStream(cudaStream_t stream) : lodging_(std::make_shared<GpuLodging>(1, stream)) {}
+  explicit GpuStream(cudaStream_t stream) : pool_(std::make_shared<GpuMemoryPool>(1, stream)) {}
   GpuStream(const GpuStream&) = delete;
   GpuStream& operator=(const GpuStream&) = delete;
   ~GpuStream() {
-    lodging_.reset();
+    pool_.reset();
     if (previous_) {
       cudaSetDevice(*previous_);
     }
   }
 
-  cudaStream_t get() const { return lodging_->stream(); }
-  GpuLodging& lodging() const { return *lodging_; }
+  cudaStream_t get() const { return pool_->stream(); }
+  GpuMemoryPool& pool() const { return *pool_; }
   void wait() const { check(cudaStreamSynchronize(get()), "running a kernel"); }
 
   int attribute(cudaDeviceAttr which) const {
     int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, lodging_->device()), "reading a device's limits");
+    check(cudaDeviceGetAttribute(&value, which, pool_->device()), "reading a device's limits");
     return value;
   }
 
   /// This stream's share of the memory that was free when it was created.
-  std::size_t free_bytes() const { return lodging_->share(); }
+  std::size_t free_bytes() const { return pool_->share(); }
 
   /// How many blocks of `kernel` the device runs at once.
   template <class Kernel>
@@ -151,7 +151,7 @@ class GpuStream {
 
  private:
   std::optional<int> previous_;
-  std::shared_ptr<GpuLodging> lodging_;
+  std::shared_ptr<GpuMemoryPool> pool_;
 };
 
 /// An array on a stream's device. Copies go through that stream.
@@ -168,8 +168,8 @@ class GpuArray {
     if (size > capacity_) {
       data_.reset();
       capacity_ = 0;
-      GpuLodging& lodging = stream_.lodging();
-      data_ = {static_cast<T*>(lodging.allocate(size * sizeof(T))), {&lodging, size * sizeof(T)}};
+      GpuMemoryPool& pool = stream_.pool();
+      data_ = {static_cast<T*>(pool.allocate(size * sizeof(T))), {&pool, size * sizeof(T)}};
       capacity_ = size;
     }
     size_ = size;
@@ -196,10 +196,10 @@ class GpuArray {
 
  private:
   struct Free {
-    GpuLodging* lodging;
+    GpuMemoryPool* pool;
     std::size_t bytes;
 
-    void operator()(T* memory) const { lodging->give_back(memory, bytes); }
+    void operator()(T* memory) const { pool->give_back(memory, bytes); }
   };
 
   void copy(T* to, const T* from, std::size_t count, cudaMemcpyKind direction) const {

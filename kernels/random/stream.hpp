@@ -27,6 +27,12 @@ TALLYWALK_INLINE constexpr u32 first_block_high(Purpose purpose) {
   return static_cast<u32>(purpose) << 24;
 }
 
+/// A law of starts: a word picks entry k if exactly k of the `size - 1` cuts are at or below it.
+struct StartCuts {
+  const u32* cuts = nullptr;
+  i32 size = 1;
+};
+
 /// The number of a point in a sweep, or none.
 struct SweepPoint {
   static constexpr u64 none = ~u64{0};

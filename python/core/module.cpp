@@ -10,9 +10,9 @@
 
 #include "host/bindings/trees.hpp"
 #include "host/io/json.hpp"
-#include "host/io/listings.hpp"
-#include "host/io/samplers/io.hpp"
-#include "host/run/cells/model.hpp"
+#include "host/kinds/birth_death/cells/model.hpp"
+#include "host/kinds/birth_death/output/listings.hpp"
+#include "host/kinds/mcmc/io.hpp"
 #include "python/core/values.hpp"
 #include "tallywalk/tallywalk.hpp"
 #include "version.hpp"

@@ -5,7 +5,7 @@
 #include "host/io/text_file.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
 #include "kernels/cuda/compiler.hpp"
-#include "kernels/steps/one_lane.hpp"
+#include "kernels/random/one_lane.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/same_bits.hpp"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "host/io/page/plot.hpp"
+#include "host/io/plots/plot.hpp"
 #include "tallywalk/study_file.hpp"
 
 namespace tallywalk {

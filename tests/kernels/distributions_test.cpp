@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "tests/kernels/distributions_test.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/steps_per_target.hpp"
+#include "kernels/random/per_target.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
@@ -58,7 +58,7 @@ std::vector<double> log_density_at(Family family, double x, double a, double b) 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "kernels/steps/one_lane.hpp"
+#include "kernels/random/one_lane.hpp"
 
 namespace tallywalk::kernels {
 

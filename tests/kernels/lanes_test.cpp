@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "tests/kernels/lanes_test.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/steps_per_target.hpp"
+#include "kernels/random/per_target.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "config.hpp"
-#include "kernels/steps/one_lane.hpp"
+#include "kernels/random/one_lane.hpp"
 
 #if TALLYWALK_CUDA
 #include <vector_functions.h>
@@ -60,7 +60,7 @@ TEST(EventStep, LogarithmIsWithinItsBoundAndUnbiased) {
   for (u64 word = 1; word < u64{1} << 32; word += 4099, ++points) {
     const auto x = static_cast<float>(word);
     const double exact = 32 - std::log2(static_cast<double>(x));
-    const double error = bits_of_surprise<OneLane>(x).value - exact;
+    const double error = negative_log2<OneLane>(x).value - exact;
     ASSERT_LT(std::abs(error), 4.5e-7 + 0x1p-24 * exact) << word;
     bias += error;
   }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "host/model/chain_states.hpp"
+#include "host/kinds/finite_chain/model/chain_states.hpp"
 #include "tallywalk/finite_chain.hpp"
 
 namespace tallywalk {

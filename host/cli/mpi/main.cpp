@@ -2,14 +2,14 @@
 #include <cstdio>
 
 #include "host/cli/commands.hpp"
-#include "host/mpi/communicator.hpp"
+#include "host/mpi/mpi_communicator.hpp"
 
 int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   int status = tallywalk::cli::failed;
   try {
-    tallywalk::mpi::Communicator world(MPI_COMM_WORLD);
+    tallywalk::mpi::MpiCommunicator world(MPI_COMM_WORLD);
     status = tallywalk::cli::execute(argc, argv, &world);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

@@ -1,0 +1,104 @@
+#include "host/kinds/birth_death/job.hpp"
+
+#include <fmt/format.h>
+
+#include "host/kinds/birth_death/model/ensemble.hpp"
+#include "host/kinds/birth_death/model/outlook.hpp"
+#include "host/kinds/birth_death/sampling/sampler.hpp"
+#include "host/schedule/scheduler.hpp"
+#include "kernels/birth_death/step/one_lane.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr std::size_t max_path_points = 20'000'000;
+
+std::vector<Path> first_paths(const PopulationSampler& sampler, const Ensemble& ensemble) {
+  std::vector<Path> paths;
+  std::size_t points = 0;
+  while (paths.size() < std::min(ensemble.paths, ensemble.trajectories)) {
+    paths.push_back(sampler.path(paths.size(), max_path_points - points));
+    points += paths.back().times.size();
+    if (points > max_path_points) {
+      throw RunError(fmt::format("the first {} paths have more than the limit of {} jumps",
+                                 paths.size(), max_path_points),
+                     "paths", "ask for fewer paths");
+    }
+  }
+  return paths;
+}
+
+void add_reference(const BirthDeathStudy& study, BirthDeathResult& result) {
+  result.exact = solve(study.model, study.ensemble);
+  result.notes.insert(result.notes.end(), result.exact->notes.begin(), result.exact->notes.end());
+}
+
+class BirthDeathJob final : public Job {
+ public:
+  BirthDeathJob(BirthDeathStudy study, kernels::SweepPoint point)
+      : study_(std::move(study)), process_(study_.model, study_.ensemble.stop_at) {
+    const Ensemble& ensemble = study_.ensemble;
+    validate_for_sampling(ensemble);
+    sampler_ =
+        choose_sampler(process_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point));
+    paths_ = first_paths(*sampler_, ensemble);
+  }
+
+  std::uint64_t size() const override { return study_.ensemble.trajectories; }
+  bool runs_on_gpu() const override { return sampler_->runs_on_gpu(); }
+  bool same_on_all_hardware() const override { return !process_.depends_on_time(); }
+  std::string method() const override { return sampler_->method(); }
+  std::unique_ptr<Tally> make_tally() const override { return empty_tally(study_.ensemble); }
+  std::unique_ptr<Worker> make_worker(const Device& device) const override {
+    return sampler_->make_worker(device);
+  }
+
+  BirthDeathSample sample(const Tally& tally) const {
+    BirthDeathSample sample = PopulationTally::counts_in(tally).sample(study_.ensemble.times);
+    sample.paths = paths_;
+    return sample;
+  }
+
+  Result finish(const Tally& tally) const override {
+    BirthDeathResult result;
+    result.times = study_.ensemble.times;
+    result.empirical = sample(tally);
+    result.outlook = outlook(process_, study_.ensemble.initial, *result.empirical);
+    try {
+      add_reference(study_, result);
+      result.verdict = compare(*result.empirical, *result.exact);
+    } catch (const RunError& error) {
+      result.verdict = Verdict{.reason = error.message()};
+    }
+    return result;
+  }
+
+ private:
+  BirthDeathStudy study_;
+  Process process_;
+  std::unique_ptr<PopulationSampler> sampler_;
+  std::vector<Path> paths_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_job(const BirthDeathStudy& study, kernels::SweepPoint point) {
+  return std::make_unique<BirthDeathJob>(study, point);
+}
+
+BirthDeathResult solve_study(const BirthDeathStudy& study) {
+  BirthDeathResult result;
+  result.times = study.ensemble.times;
+  add_reference(study, result);
+  result.outlook =
+      outlook(Process(study.model, study.ensemble.stop_at), study.ensemble.initial, *result.exact);
+  return result;
+}
+
+BirthDeathSample simulate(const BirthDeath& model, const Ensemble& ensemble,
+                          const Options& options) {
+  const BirthDeathJob job({model, ensemble}, {});
+  return job.sample(*sample_job(job, options).tally);
+}
+
+}  // namespace tallywalk

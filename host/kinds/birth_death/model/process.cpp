@@ -1,0 +1,115 @@
+#include "host/kinds/birth_death/model/process.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "host/formula/parse.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+
+RateFunction::RateFunction(const Rate& rate, const BirthDeath& model, std::string key,
+                           const std::vector<std::string>& unknowns)
+    : rate_(rate), key_(std::move(key)) {
+  if (const auto* text = std::get_if<std::string>(&rate)) {
+    Scope scope{{"n", "t"}, model.parameters, model.data};
+    scope.variables.insert(scope.variables.end(), unknowns.begin(), unknowns.end());
+    formula_ = parse_formula(*text, scope, key_);
+  }
+}
+
+void RateFunction::give(std::span<const double> values) {
+  if (formula_) {
+    formula_ = formula_->given(first_unknown_slot, values);
+  }
+}
+
+double RateFunction::raw(std::int64_t n, double t) const {
+  if (formula_) {
+    return (*formula_)({static_cast<double>(n), t});
+  }
+  if (const auto* list = std::get_if<std::vector<double>>(&rate_)) {
+    return n < std::ssize(*list) ? (*list)[n] : std::numeric_limits<double>::quiet_NaN();
+  }
+  return std::get<std::function<double(std::int64_t)>>(rate_)(n);
+}
+
+double RateFunction::operator()(std::int64_t n, double t) const {
+  const double rate = raw(n, t);
+  if (!formula_ || !(rate < 0)) {
+    return rate;
+  }
+  const auto rounding_of = [&](double size) {
+    return std::isfinite(size) && -rate <= 8 * std::numeric_limits<double>::epsilon() * size;
+  };
+  // r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope, and
+  // 0.7 - 0.07*t at t = 10 by a few of its earlier values.
+  const bool root_in_n = n > 0 && rounding_of(static_cast<double>(n) * (raw(n - 1, t) - rate));
+  const bool root_in_t = t > 0 && (rounding_of(raw(n, 0)) || rounding_of(2 * raw(n, t / 2)));
+  return root_in_n || root_in_t ? 0 : rate;
+}
+
+std::optional<Line> RateFunction::line() const {
+  return formula_ ? as_line(*formula_, state_slot) : std::nullopt;
+}
+
+void RateFunction::refuse(std::int64_t n, double t) const {
+  const std::string place =
+      depends_on_time() ? fmt::format("n = {}, t = {:g}", n, t) : fmt::format("n = {}", n);
+  const auto* list = std::get_if<std::vector<double>>(&rate_);
+  if (list != nullptr && n >= std::ssize(*list)) {
+    throw InputError(
+        fmt::format("{} lists {} rates, but the population reaches {}", key_, list->size(), place),
+        key_, "make the list longer, or end birth with a rate of 0");
+  }
+  const double rate = raw(n, t);
+  if (rate < 0) {
+    throw InputError(
+        fmt::format("{} is {:g} at {}, and a rate cannot be negative", key_, rate, place), key_,
+        fmt::format("write max(0, ...) if {}s stop there", key_));
+  }
+  if (std::isinf(rate)) {
+    throw InputError(fmt::format("{} is infinite at {}", key_, place), key_,
+                     "look for a division by 0; if the population explodes, set stop_at");
+  }
+  throw InputError(fmt::format("{} is undefined at {}", key_, place), key_,
+                   "look for 0/0, or the log or root of a negative number; if(...) can guard it");
+}
+
+Process::Process(const BirthDeath& model, std::vector<std::int64_t> stop_at,
+                 const std::vector<std::string>& unknowns)
+    : birth_(model.birth, model, "birth", unknowns),
+      death_(model.death, model, "death", unknowns),
+      stop_at_(std::move(stop_at)) {}
+
+Process Process::given(std::span<const double> values) const {
+  Process process = *this;
+  process.birth_.give(values);
+  process.death_.give(values);
+  return process;
+}
+
+Rates Process::rates(std::int64_t n, double t) const {
+  if (std::ranges::find(stop_at_, n) != stop_at_.end()) {
+    return {};
+  }
+  return {birth_(n, t), n == 0 ? 0 : death_(n, t)};
+}
+
+void Process::refuse(std::int64_t n, double t) const {
+  (Rates::usable(birth_(n, t)) ? death_ : birth_).refuse(n, t);
+}
+
+std::optional<LinearRates> Process::linear() const {
+  const auto up = birth_.line();
+  const auto down = death_.line();
+  if (!up || !down || down->intercept != 0 || !Rates::usable(up->intercept) ||
+      !Rates{up->slope, down->slope}.valid()) {
+    return std::nullopt;
+  }
+  return LinearRates{.lambda = up->slope, .mu = down->slope, .a = up->intercept};
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,40 @@
+#include "host/kinds/birth_death/output/listings.hpp"
+
+#include <fmt/format.h>
+
+#include "host/io/json.hpp"
+#include "tallywalk/birth_death.hpp"
+
+namespace tallywalk {
+
+std::string models_listing(bool as_json) {
+  Json list = Json::array();
+  std::string text;
+  for (const BuiltInModel& model : built_in_models()) {
+    list.push_back({{"name", model.name},
+                    {"birth", model.birth},
+                    {"death", model.death},
+                    {"parameters", model.parameters},
+                    {"initial", model.initial},
+                    {"description", model.description}});
+    text +=
+        fmt::format("{} ({}): {}\n    birth = \"{}\"\n    death = \"{}\"\n", model.name,
+                    fmt::join(model.parameters, ", "), model.description, model.birth, model.death);
+  }
+  return as_json ? json_text(list) + "\n" : text;
+}
+
+std::string devices_listing(bool as_json) {
+  Json list = Json::array();
+  std::string text;
+  for (const Device& device : devices()) {
+    const bool gpu = device.backend == Backend::cuda;
+    list.push_back(
+        {{"backend", gpu ? "cuda" : "cpu"}, {"index", device.index}, {"name", device.name}});
+    text += gpu ? fmt::format("cuda {}: {}\n", device.index, device.name)
+                : fmt::format("cpu: {}\n", device.name);
+  }
+  return as_json ? json_text(list) + "\n" : text + (list.size() > 1 ? "" : "cuda: no device\n");
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include "host/io/plots/laws.hpp"
+#include "host/io/terminal.hpp"
+#include "host/kinds/birth_death/output/laws.hpp"
+#include "host/kinds/plots.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr std::size_t most_times = 400;
+
+/// Plots take some of the times of a long study.
+Series thinned(const Series& values) {
+  Series kept;
+  for (const std::size_t k : evenly_picked(values.size(), most_times)) {
+    kept.push_back(values[k]);
+  }
+  return kept;
+}
+
+/// A few more trajectories of the same process, observed finely. None if they would take long.
+void add_paths(Plot& plot, const BirthDeathResult& result, BirthDeathStudy study) {
+  constexpr std::uint64_t most_events = 2'000'000;
+  if (!result.run || result.times.back() == 0 ||
+      result.run->work / result.empirical->trajectories > most_events) {
+    return;
+  }
+  Ensemble& ensemble = study.ensemble;
+  ensemble.times.clear();
+  for (std::size_t k = 0; k <= most_times; ++k) {
+    ensemble.times.push_back(result.times.back() * static_cast<double>(k) / most_times);
+  }
+  ensemble.trajectories = 1;
+  ensemble.paths = 0;
+  for (int number = 0; number < 6; ++number) {
+    ++ensemble.seed;
+    try {
+      plot.steps(ensemble.times, simulate(study.model, ensemble, {Backend::cpu, 1}).mean,
+                 {"#555555", number == 0 ? "paths" : "", 1, 0.55});
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error&) {
+      return;  // It met a limit that the study's own trajectories did not.
+    }
+  }
+}
+
+std::string mean_plot(const BirthDeathResult& result, const BirthDeathStudy& study) {
+  const Series times = thinned(result.times);
+  const Population& main =
+      result.empirical ? static_cast<const Population&>(*result.empirical) : *result.exact;
+  Plot plot("The population over time", "t", "N(t)");
+  for (const auto& [level, name, opacity] : {std::tuple{0, "95%", 0.12}, {1, "50%", 0.24}}) {
+    plot.band(times, thinned(main.quantiles[level]), thinned(main.quantiles[4 - level]),
+              {.colour = colour::sampled, .name = name, .opacity = opacity});
+  }
+  add_paths(plot, result, study);
+  if (result.exact) {
+    plot.line(times, thinned(result.exact->mean), {colour::exact, "exact M(t)", 2.5});
+  }
+  if (result.empirical) {
+    plot.points(times, thinned(result.empirical->mean),
+                {colour::sampled, "sampled M(t)", times.size() > 50 ? 3.0 : 7.0});
+  }
+  return plot.svg();
+}
+
+SharesByBin shares_at(const BirthDeathResult& result, std::size_t time) {
+  const PairedLaws laws = bulk_of_laws(result, time, 90);
+  SharesByBin shares{.exact = laws.p};
+  for (std::int64_t k = 0; k <= static_cast<std::int64_t>(laws.size); ++k) {
+    shares.edges.push_back(static_cast<double>(laws.first + k * laws.width) - 0.5);
+  }
+  for (const std::uint64_t count : laws.counts) {
+    shares.sampled.push_back(static_cast<double>(count) /
+                             static_cast<double>(result.empirical->trajectories));
+  }
+  return shares;
+}
+
+std::string law_plots(const BirthDeathResult& result, std::size_t time, bool with_residuals) {
+  const SharesByBin shares = shares_at(result, time);
+  if (shares.edges.size() < 2) {
+    return {};
+  }
+  const Axis states = Axis("j").use_integers();
+  const double width = shares.edges[1] - shares.edges[0];
+  const std::string when = fmt::format("at t = {:g}", result.times[time]);
+  const std::string plot =
+      law_plot("The law of N(t) " + when, states,
+               width == 1 ? "pⱼ(t)" : fmt::format("pⱼ(t), in bins of {:g}", width), shares)
+          .svg();
+  return with_residuals && result.empirical
+             ? plot + residual_plot("Residuals of the law " + when, states, shares,
+                                    static_cast<double>(result.empirical->trajectories))
+             : plot;
+}
+
+/// The chance of being at 0, or of having stopped, where there is one to speak of.
+std::string arrival_plot(const BirthDeathResult& result) {
+  const auto& sample = result.empirical;
+  const auto& exact = result.exact;
+  const Series times = thinned(result.times);
+  const std::size_t ends = sample                 ? sample->ends.size()
+                           : exact->first_passage ? exact->first_passage->ends.size()
+                                                  : 0;
+  if (ends == 0 && std::ranges::max(sample ? sample->extinct : exact->extinct) < 1e-3) {
+    return {};
+  }
+  Plot plot(ends > 0 ? "First passage" : "The chance of being at 0", "t", "probability");
+  for (std::size_t end = 0; end < std::max<std::size_t>(ends, 1); ++end) {
+    const std::int64_t state = ends == 0 ? 0
+                               : sample  ? sample->ends[end].state
+                                         : exact->first_passage->ends[end].state;
+    if (exact && (ends == 0 || exact->first_passage)) {
+      plot.line(times, thinned(ends == 0 ? exact->extinct : exact->first_passage->ends[end].cdf),
+                {colour::numbered(5 - 4 * end), fmt::format("exact, at {}", state), 2.5});
+    }
+    if (sample) {
+      plot.points(times, thinned(ends == 0 ? sample->extinct : sample->ends[end].cdf),
+                  {colour::sampled, end == 0 ? "sampled" : "", times.size() > 50 ? 3.0 : 7.0});
+    }
+  }
+  return plot.svg();
+}
+
+}  // namespace
+
+PageContent page_content(const BirthDeathResult& result, const Study& study) {
+  if (result.times.empty()) {
+    return {};
+  }
+  const std::size_t last = result.times.size() - 1;
+  PageContent content{mean_plot(result, std::get<BirthDeathStudy>(study))};
+  content.plots += law_plots(result, last, true) + arrival_plot(result);
+  if (last >= 2) {
+    content.plots += law_plots(result, std::max<std::size_t>(last / 3, 1), false);
+  }
+  if (result.exact && !result.exact->distance.empty()) {
+    Plot plot("Distance from the stationary law", "t", Axis("total variation").use_log());
+    plot.line(thinned(result.times), thinned(result.exact->distance), {colour::exact, "exact"});
+    content.plots += plot.svg();
+  }
+  return content;
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,163 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "host/io/terminal.hpp"
+#include "host/kinds/birth_death/io.hpp"
+#include "host/kinds/birth_death/output/laws.hpp"
+
+namespace tallywalk {
+namespace {
+
+std::string means_table(const BirthDeathResult& result) {
+  const auto& sample = result.empirical;
+  const auto& exact = result.exact;
+  Columns columns(evenly_picked(result.times.size(), 11));
+  columns.add_figures("t", result.times, 6);
+  if (sample) {
+    columns.add_figures("M(t)", sample->mean, 7);
+    columns.add_figures("+-", sample->mean_se, 2);
+  }
+  if (exact) {
+    columns.add_figures("exact M(t)", exact->mean, 7);
+  }
+  const Population& main = sample ? static_cast<const Population&>(*sample) : *exact;
+  columns.add_figures("variance", main.variance, 5);
+  columns.add("95% of N(t)", [&](std::size_t k) {
+    return figure(main.quantiles.front()[k], 7) + " to " + figure(main.quantiles.back()[k], 7);
+  });
+  if (sample) {
+    columns.add_figures("at 0", sample->extinct, 4);
+  }
+  if (exact) {
+    columns.add_figures("exact at 0", exact->extinct, 4);
+  }
+  if (exact && exact->stationary) {
+    columns.add_figures("from stationary", exact->distance, 3);
+  }
+  return columns.text();
+}
+
+std::string last_law_plot(const BirthDeathResult& result) {
+  const PairedLaws laws = bulk_of_laws(result, result.times.size() - 1, 16);
+  if (laws.size == 0) {
+    return {};
+  }
+  Columns columns(evenly_picked(laws.size, laws.size));
+  columns.add("j", [&](std::size_t k) {
+    const std::int64_t low = laws.first + static_cast<std::int64_t>(k) * laws.width;
+    return laws.width == 1 ? std::to_string(low) : fmt::format("{}-{}", low, low + laws.width - 1);
+  });
+  std::vector<double> shares;
+  shares.reserve(laws.counts.size());
+  for (const std::uint64_t count : laws.counts) {
+    shares.push_back(static_cast<double>(count) /
+                     static_cast<double>(result.empirical->trajectories));
+  }
+  if (!shares.empty()) {
+    columns.add_figures("sampled", shares, 4);
+  }
+  if (!laws.p.empty()) {
+    columns.add_figures("exact", laws.p, 4);
+  }
+  const std::vector<std::string> drawn = bars(shares.empty() ? laws.p : shares);
+  columns.add("", [&](std::size_t k) { return drawn[k]; });
+  return fmt::format("p_j(t) at t = {:g}\n{}\n", result.times.back(), columns.text());
+}
+
+/// A positive number from its log, so that it may lie beyond the range of a double.
+std::string figure_from_log(double log, int digits) {
+  if (!std::isfinite(log) || std::abs(log) < 700) {
+    return figure(std::exp(log), digits);
+  }
+  const double decades = log / std::numbers::ln10;
+  const double exponent = std::floor(decades);
+  return fmt::format("{}e{:+.0f}", figure(std::pow(10, decades - exponent), digits), exponent);
+}
+
+std::string transitions_table(const std::vector<TransitionProbability>& transitions) {
+  std::vector<std::vector<std::string>> rows = {{"from", "to", "time", "p", "log p"}};
+  for (const TransitionProbability& entry : transitions) {
+    rows.push_back({std::to_string(entry.from), std::to_string(entry.to), figure(entry.time),
+                    figure_from_log(entry.log_p, 8), figure(entry.log_p, 10)});
+  }
+  return "Transition probabilities\n" + text_table(rows) + "\n";
+}
+
+std::string passage_table(const BirthDeathResult& result) {
+  const auto* sampled = result.empirical ? &result.empirical->ends : nullptr;
+  const auto* exact =
+      result.exact && result.exact->first_passage ? &result.exact->first_passage->ends : nullptr;
+  const std::size_t ends = exact ? exact->size() : sampled ? sampled->size() : 0;
+  if (ends == 0) {
+    return {};
+  }
+  Columns columns(evenly_picked(ends, ends));
+  columns.add("state", [&](std::size_t k) {
+    return std::to_string(exact ? (*exact)[k].state : (*sampled)[k].state);
+  });
+  const auto add_share = [&](const char* source, const auto* list) {
+    if (list && !result.times.empty()) {
+      columns.add(fmt::format("{} by t = {:g}", source, result.times.back()),
+                  [&](std::size_t k) { return figure((*list)[k].cdf.back(), 5); });
+    }
+  };
+  add_share("sampled", sampled);
+  add_share("exact", exact);
+  if (exact) {
+    columns.add("ever", [&](std::size_t k) { return figure((*exact)[k].probability, 7); });
+    columns.add("mean time",
+                [&](std::size_t k) { return figure_from_log((*exact)[k].log_mean, 7); });
+  }
+  return "First passage\n" + columns.text() + "\n";
+}
+
+std::string long_run_line(const std::string& name, const std::optional<Law>& law) {
+  if (!law) {
+    return {};
+  }
+  std::string line =
+      fmt::format("{} law: median {}, 95% from {} to {}", name, figure(law->quantile(0.5), 7),
+                  figure(law->quantile(0.025), 7), figure(law->quantile(0.975), 7));
+  if (law->width == 1) {
+    double mean = 0;
+    for (std::int64_t state = law->first; state <= law->last(); ++state) {
+      mean += static_cast<double>(state) * law->at(state);
+    }
+    line += fmt::format(", mean {}, share at 0 {}", figure(mean, 7), figure(law->at(0), 6));
+  }
+  return line + "\n";
+}
+
+}  // namespace
+
+std::string summarize(const BirthDeathResult& result) {
+  std::string text = "Birth-death process";
+  if (result.empirical) {
+    text += fmt::format(", {} trajectories", grouped(result.empirical->trajectories));
+  }
+  if (result.exact && !result.times.empty()) {
+    text += fmt::format(", reference by {} (error under {:.1g})", result.exact->method,
+                        result.exact->error_bound);
+  }
+  text += "\n\n";
+  if (!result.times.empty()) {
+    text += means_table(result) + "\n" + last_law_plot(result);
+  }
+  text += passage_table(result);
+  if (const auto& exact = result.exact) {
+    text += exact->transitions.empty() ? "" : transitions_table(exact->transitions);
+    text += long_run_line("Stationary", exact->stationary);
+    text += long_run_line("Quasi-stationary", exact->quasi_stationary);
+  }
+  if (!result.outlook.empty()) {
+    text += result.outlook + "\n";
+  }
+  if (result.run) {
+    text += describe(*result.run, result.run->method == "direct" ? "draws" : "events");
+  }
+  return text;
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,29 @@
+// The event step on one CPU thread or one GPU, with the counting of its sightings.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "host/kinds/birth_death/sampling/population_counts.hpp"
+#include "host/kinds/birth_death/sampling/rate_window.hpp"
+#include "tallywalk/options.hpp"
+
+namespace tallywalk {
+
+class EventDevice {
+ public:
+  virtual ~EventDevice() = default;
+  /// The walkers that it advances together.
+  virtual std::uint64_t width() const = 0;
+  /// Must follow a `drain`, and be called again after any change to the window.
+  virtual void set_window(const kernels::EventPlan& plan, const RateWindow& window) = 0;
+  /// See `kernels::advance_on_cpu`. Some sightings go to `counts` at once, the rest at `drain`.
+  virtual std::uint64_t advance(const kernels::EventPlan& plan,
+                                std::vector<kernels::TrajectoryState>& trajectories,
+                                kernels::PendingRange& pending, PopulationCounts& counts) = 0;
+  virtual void drain(PopulationCounts& counts) = 0;
+};
+
+std::unique_ptr<EventDevice> make_event_device(const Device& device, const EventTables& tables);
+
+}  // namespace tallywalk

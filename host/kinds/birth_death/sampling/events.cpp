@@ -1,0 +1,161 @@
+// Keeps the event step supplied with rates, wherever its trajectories wander.
+#include <algorithm>
+#include <optional>
+
+#include "host/kinds/birth_death/sampling/event_device.hpp"
+#include "host/kinds/birth_death/sampling/event_path.hpp"
+#include "host/kinds/birth_death/sampling/sampler.hpp"
+
+namespace tallywalk {
+namespace {
+
+using kernels::TrajectoryState;
+
+/// Trajectories begin in a home window, which widens as they leave it. Those that go further than
+/// it can follow are parked, and finished together in a second window that moves with them.
+class EventWorker final : public Worker {
+ public:
+  EventWorker(const EventTables& tables, const Ensemble& ensemble, const Device& device)
+      : tables_(tables),
+        ensemble_(ensemble),
+        plan_(tables.plan()),
+        device_(make_event_device(device, tables)),
+        home_(tables, tables.home()),
+        tally_(empty_tally(ensemble)) {}
+
+  std::uint64_t width() const override { return device_->width(); }
+
+  void run(Range range, const Pulse& pulse) override {
+    if (plan_.first_observation > 0) {
+      tally_->counts.add(0, tables_.origin() + tables_.home(), range.size());
+    }
+    // Within a piece, the high word of the trajectories' numbers is constant.
+    constexpr std::uint64_t piece = 1 << 30;
+    while (range.size() > 0) {
+      const std::uint64_t count = std::min(range.size(), piece - range.begin % piece);
+      plan_.number_high = static_cast<std::uint32_t>(range.begin >> 32);
+      run_piece({static_cast<std::uint32_t>(range.begin), static_cast<std::uint32_t>(count)},
+                pulse);
+      range.begin += count;
+    }
+  }
+
+  std::unique_ptr<Tally> take() override {
+    device_->drain(tally_->counts);
+    return std::exchange(tally_, empty_tally(ensemble_));
+  }
+
+ private:
+  void run_piece(kernels::PendingRange pending, const Pulse& pulse) {
+    while (pending.count > 0) {
+      run_in(home_, pending, pulse);
+      while (!parked_.empty()) {
+        kernels::PendingRange none;
+        run_in(unpark(), none, pulse);
+      }
+    }
+  }
+
+  /// Until no walker is left in `window`. Nothing fresh begins while many are parked.
+  void run_in(RateWindow& window, kernels::PendingRange& pending, const Pulse& pulse) {
+    while (true) {
+      kernels::PendingRange none;
+      kernels::PendingRange& supply = parked_.size() < width() ? pending : none;
+      if (trajectories_.empty() && supply.count == 0) {
+        return;
+      }
+      show(window);
+      tally_->work += device_->advance(plan_, trajectories_, supply, tally_->counts);
+      std::erase_if(trajectories_,
+                    [&](const TrajectoryState& trajectory) { return !stays(trajectory, window); });
+      pulse();
+    }
+  }
+
+  /// Whether the walker goes on in `window`, which is widened for it if need be.
+  bool stays(const TrajectoryState& trajectory, RateWindow& window) {
+    const bool inside = window.holds(trajectory.state);
+    if (!inside || trajectory.events >= plan_.max_events) {
+      tables_.check(trajectory);
+    }
+    if (trajectory.observation == plan_.observations) {
+      return false;
+    }
+    if (inside || window.widen_to(trajectory.state)) {
+      return true;
+    }
+    parked_.push_back(trajectory);
+    return false;
+  }
+
+  /// Moves the second window to a parked walker, and resumes all that are in it.
+  RateWindow& unpark() {
+    const std::int32_t state = parked_.front().state;
+    if (!away_) {
+      away_.emplace(tables_, state);
+    } else if (!away_->holds(state)) {
+      away_->move_to(state);
+      shown_ = nullptr;
+    }
+    const auto resumed = std::ranges::partition(parked_, [&](const TrajectoryState& trajectory) {
+      return !away_->widen_to(trajectory.state);
+    });
+    trajectories_.assign(resumed.begin(), resumed.end());
+    parked_.erase(resumed.begin(), resumed.end());
+    return *away_;
+  }
+
+  /// Gives the device the window, if it does not have it as it is now.
+  void show(const RateWindow& window) {
+    if (shown_ != &window || plan_.low != window.low() || plan_.high != window.high()) {
+      device_->drain(tally_->counts);
+      plan_.low = window.low();
+      plan_.high = window.high();
+      device_->set_window(plan_, window);
+      shown_ = &window;
+    }
+  }
+
+  const EventTables& tables_;
+  const Ensemble& ensemble_;
+  kernels::EventPlan plan_;
+  std::unique_ptr<EventDevice> device_;
+  RateWindow home_;
+  std::optional<RateWindow> away_;
+  const RateWindow* shown_ = nullptr;
+  std::vector<TrajectoryState> trajectories_;
+  std::vector<TrajectoryState> parked_;
+  std::unique_ptr<PopulationTally> tally_;
+};
+
+class EventSampler final : public PopulationSampler {
+ public:
+  EventSampler(const Process& process, const Ensemble& ensemble, kernels::StreamKey key)
+      : ensemble_(ensemble), tables_(process, ensemble, key) {
+    tables_.check({.state = tables_.home()});
+  }
+
+  std::string method() const override { return "events"; }
+
+  std::unique_ptr<Worker> make_worker(const Device& device) const override {
+    return std::make_unique<EventWorker>(tables_, ensemble_, device);
+  }
+
+  Path path(std::uint64_t number, std::size_t most_jumps) const override {
+    return replay_events(tables_, ensemble_.times, number, most_jumps);
+  }
+
+ private:
+  const Ensemble& ensemble_;
+  EventTables tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<PopulationSampler> make_event_sampler(const Process& process,
+                                                      const Ensemble& ensemble,
+                                                      kernels::StreamKey key) {
+  return std::make_unique<EventSampler>(process, ensemble, key);
+}
+
+}  // namespace tallywalk

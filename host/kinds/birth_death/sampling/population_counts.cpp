@@ -1,0 +1,81 @@
+#include "host/kinds/birth_death/sampling/population_counts.hpp"
+
+#include <boost/multiprecision/cpp_int.hpp>
+#include <cmath>
+#include <limits>
+
+namespace tallywalk {
+
+PopulationCounts::PopulationCounts(std::size_t times, std::vector<std::int64_t> ends)
+    : columns_(times, Column{GrowingHistogram(max_law_entries(times))}), ends_(std::move(ends)) {}
+
+void PopulationCounts::merge(const PopulationCounts& other) {
+  for (std::size_t time = 0; time < columns_.size(); ++time) {
+    Column& column = columns_[time];
+    column.histogram.merge(other.columns_[time].histogram);
+    std::ranges::transform(column.sums, other.columns_[time].sums, column.sums.begin(),
+                           std::plus());
+  }
+}
+
+void PopulationCounts::save(Words& words) const {
+  for (const Column& column : columns_) {
+    column.histogram.save(words);
+    for (const Uint128 sum : column.sums) {
+      words.push_back(static_cast<std::uint64_t>(sum));
+      words.push_back(static_cast<std::uint64_t>(sum >> 64));
+    }
+  }
+}
+
+void PopulationCounts::load(WordReader& words) {
+  for (Column& column : columns_) {
+    column.histogram.load(words);
+    for (Uint128& sum : column.sums) {
+      const auto halves = words.take(2);
+      sum = static_cast<Uint128>(halves[1]) << 64 | halves[0];
+    }
+  }
+}
+
+/// (N sum x^2 - (sum x)^2) / (N (N - 1)), with the subtraction done in integers.
+double PopulationCounts::variance(const Column& column) {
+  using Huge = boost::multiprecision::uint256_t;
+  const auto& sums = column.sums;
+  const auto draws = static_cast<double>(sums[total]);
+  if (draws < 2) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  const Huge squares = (Huge(sums[square_high]) << 64) + sums[square_low];
+  const Huge spread = squares * sums[total] - Huge(sums[first_moment]) * sums[first_moment];
+  return spread.convert_to<double>() / (draws * (draws - 1));
+}
+
+BirthDeathSample PopulationCounts::sample(const std::vector<double>& times) const {
+  BirthDeathSample sample;
+  sample.times = times;
+  sample.trajectories = static_cast<std::uint64_t>(columns_.front().sums[total]);
+  for (const std::int64_t state : ends_) {
+    sample.ends.push_back({state, {}});
+  }
+  const auto draws = static_cast<double>(sample.trajectories);
+  for (const Column& column : columns_) {
+    const auto share = [&](std::size_t sum) {
+      return static_cast<double>(static_cast<long double>(column.sums[sum]) / sample.trajectories);
+    };
+    sample.mean.push_back(share(first_moment));
+    sample.variance.push_back(variance(column));
+    sample.mean_se.push_back(std::sqrt(sample.variance.back() / draws));
+    sample.extinct.push_back(share(at_zero));
+    for (std::size_t end = 0; end < ends_.size(); ++end) {
+      sample.ends[end].cdf.push_back(share(at_first_end + end));
+    }
+    const Histogram& histogram = sample.distribution.emplace_back(column.histogram.histogram());
+    for (std::size_t level = 0; level < quantile_levels.size(); ++level) {
+      sample.quantiles[level].push_back(histogram.quantile(quantile_levels[level] * draws));
+    }
+  }
+  return sample;
+}
+
+}  // namespace tallywalk

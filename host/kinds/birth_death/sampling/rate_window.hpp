@@ -1,0 +1,53 @@
+// The rates of a run of states, which follows the population.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/kinds/birth_death/sampling/event_tables.hpp"
+#include "kernels/birth_death/cpu/events.hpp"
+
+namespace tallywalk {
+
+/// All the states from `low()` to `high()` are valid.
+class RateWindow {
+ public:
+  /// 8 MiB of rates. Trajectories beyond a window of this size go on in another one.
+  static constexpr std::int64_t most_states = 1 << 20;
+
+  /// A small window around a valid state.
+  RateWindow(const EventTables& tables, std::int32_t centre);
+
+  std::int32_t low() const { return low_; }
+  std::int32_t high() const { return high_; }
+  std::int32_t centre() const { return centre_; }
+  bool holds(std::int32_t state) const { return low_ <= state && state <= high_; }
+
+  /// Grows to hold `state`, unless that is too far or beyond a state that is not valid.
+  bool widen_to(std::int32_t state);
+  /// Moves to a valid `state`. Keeps its size if the population seems to have walked there.
+  void move_to(std::int32_t state);
+
+  /// The rates from `first()`, which go on for the states that one block of events can leave to.
+  std::span<const kernels::FloatPair> table() const { return table_; }
+  std::int32_t first() const { return low_ - margin; }
+  /// The quickest form that gives the table's values.
+  kernels::CpuRates cpu_rates() const;
+
+ private:
+  static constexpr std::int32_t margin = kernels::events_per_block - 1;
+  static constexpr std::int64_t first_reach = 48;
+
+  void reset(std::int32_t centre, std::int64_t below, std::int64_t above);
+  void extend(int direction, std::int64_t needed, std::int64_t wanted);
+  FloatRates::State at(std::int64_t state) const;
+
+  const EventTables* tables_;
+  std::int32_t centre_ = 0;
+  std::int32_t low_ = 0;
+  std::int32_t high_ = 0;
+  std::vector<kernels::FloatPair> table_;
+  bool on_polynomial_ = true;
+};
+
+}  // namespace tallywalk

@@ -1,0 +1,121 @@
+#include "host/kinds/finite_chain/job.hpp"
+
+#include "config.hpp"
+#include "host/kinds/finite_chain/reference/analysis.hpp"
+#include "host/kinds/finite_chain/sampling/chain_tables.hpp"
+#include "host/kinds/finite_chain/sampling/counts.hpp"
+#include "host/schedule/scheduler.hpp"
+#include "kernels/finite_chain/step/one_lane.hpp"
+
+namespace tallywalk {
+namespace {
+
+using ChainTally = TallyOf<ChainCounts>;
+
+std::unique_ptr<kernels::ChainRunner> make_runner(const Device& device,
+                                                  const kernels::ChainPlan& plan) {
+  if constexpr (built_with_cuda) {
+    if (device.backend == Backend::cuda) {
+      return kernels::make_gpu_chain_runner(device.index, plan);
+    }
+  }
+  return kernels::make_cpu_chain_runner(plan);
+}
+
+class ChainWorker final : public Worker {
+ public:
+  ChainWorker(const Device& device, const kernels::ChainPlan& plan)
+      : runner_(make_runner(device, plan)), steps_(plan.warmup + plan.steps) {}
+
+  std::uint64_t width() const override { return runner_->width(); }
+
+  void run(Range range, const Pulse& pulse) override {
+    for (std::uint64_t first = range.begin; first < range.end;) {
+      const std::uint64_t with_same_high_word = (first | UINT32_MAX) + 1 - first;
+      const std::uint32_t count =
+          std::min<std::uint64_t>({range.end - first, with_same_high_word, runner_->capacity()});
+      runner_->run(first, count, pulse);
+      first += count;
+    }
+    work_ += range.size() * steps_;
+  }
+
+  std::unique_ptr<Tally> take() override {
+    auto tally = std::make_unique<ChainTally>(ChainCounts(runner_->take()));
+    tally->work = std::exchange(work_, 0);
+    return tally;
+  }
+
+ private:
+  std::unique_ptr<kernels::ChainRunner> runner_;
+  std::uint64_t steps_;
+  std::uint64_t work_ = 0;
+};
+
+FiniteChainResult reference(const std::shared_ptr<const ChainModel>& model,
+                            const ChainEnsemble& ensemble) {
+  FiniteChainResult result{.states = model->states, .exact = analyse(model, ensemble)};
+  result.notes = result.exact.notes;
+  result.convergence = result.exact.convergence;
+  return result;
+}
+
+ChainEnsemble ready_to_sample(ChainEnsemble ensemble) {
+  validate_for_sampling(ensemble);
+  return ensemble;
+}
+
+class FiniteChainJob final : public Job {
+ public:
+  FiniteChainJob(const FiniteChain& chain, const ChainEnsemble& ensemble, kernels::SweepPoint point)
+      : ensemble_(ready_to_sample(ensemble)),
+        model_(prepare_chain(chain, ensemble.initial)),
+        tables_(*model_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point)) {}
+
+  std::uint64_t size() const override { return ensemble_.chains; }
+  bool same_on_all_hardware() const override { return true; }
+  std::string method() const override {
+    return tables_.plan().step == kernels::ChainStep::propose ? "propose" : "table";
+  }
+  std::unique_ptr<Tally> make_tally() const override {
+    return std::make_unique<ChainTally>(ChainCounts(model_->size()));
+  }
+  std::unique_ptr<Worker> make_worker(const Device& device) const override {
+    return std::make_unique<ChainWorker>(device, tables_.plan());
+  }
+
+  FiniteChainSample sample(const Tally& tally) const {
+    return ChainTally::counts_in(tally).sample(*model_, ensemble_.steps, tables_.theta_per_score());
+  }
+
+  Result finish(const Tally& tally) const override {
+    FiniteChainResult result = reference(model_, ensemble_);
+    result.empirical = sample(tally);
+    result.verdict = compare(*result.empirical, result.exact);
+    result.convergence = assess_convergence(*result.empirical, result.exact);
+    return result;
+  }
+
+ private:
+  ChainEnsemble ensemble_;
+  std::shared_ptr<const ChainModel> model_;
+  ChainTables tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_job(const FiniteChainStudy& study, kernels::SweepPoint point) {
+  return std::make_unique<FiniteChainJob>(study.model, study.ensemble, point);
+}
+
+FiniteChainResult solve_study(const FiniteChainStudy& study) {
+  return reference(prepare_chain(study.model, study.ensemble.initial), study.ensemble);
+}
+
+FiniteChainSample simulate(const FiniteChain& model, const ChainEnsemble& ensemble,
+                           const Options& options) {
+  const FiniteChainJob job(model, ensemble, {});
+  return job.sample(*sample_job(job, options).tally);
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,268 @@
+#include "host/kinds/finite_chain/model/chain_model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "host/base/wording.hpp"
+#include "host/kinds/finite_chain/model/chain_states.hpp"
+#include "host/kinds/finite_chain/model/discrete_target.hpp"
+#include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr std::uint64_t max_width = std::uint64_t{1} << 29;
+
+void require_size(const States& states, const TransitionMatrix& matrix, const char* key) {
+  if (states.size() != matrix.size) {
+    throw InputError(
+        fmt::format("there are {} states, but the {} has {} rows", states.size(), key, matrix.size),
+        "states", "give one label for each row");
+  }
+}
+
+ChainModel build(const MarkovChain& chain, const ChainStart& /*initial*/) {
+  ChainModel model;
+  model.matrix = make_stochastic(chain.matrix, "matrix", model.notes).rows;
+  const bool given = chain.states.size() > 0;
+  if (given) {
+    validate(chain.states, "states");
+    require_size(chain.states, chain.matrix, "matrix");
+  }
+  if (chain.matrix.labels.empty()) {
+    model.states = given ? chain.states : integer_states(1, chain.matrix.size);
+    return model;
+  }
+  model.states = states_from_labels(chain.matrix.labels);
+  validate(model.states, "matrix");
+  if (given &&
+      (chain.states.values != model.states.values || chain.states.names != model.states.names)) {
+    model.notes.emplace_back("The labels in the matrix's file were used, not those of states.");
+  }
+  return model;
+}
+
+/// The states of a Metropolis study that lists none.
+States implied_states(const DiscreteMetropolis& chain) {
+  if (const auto* matrix = std::get_if<TransitionMatrix>(&chain.proposal)) {
+    return matrix->labels.empty() ? integer_states(1, matrix->size)
+                                  : states_from_labels(matrix->labels);
+  }
+  for (const auto* list : {&chain.target, std::get_if<std::vector<double>>(&chain.prior),
+                           std::get_if<std::vector<double>>(&chain.log_likelihood)}) {
+    if (list != nullptr && !list->empty()) {
+      return integer_states(1, list->size());
+    }
+  }
+  throw InputError("the study has no states", "states",
+                   "add, for example, states = { from = 1, to = 60 }");
+}
+
+DiscreteTarget weigh(const DiscreteMetropolis& chain, const ChainStart& initial) {
+  if (const auto* integers = std::get_if<IntegersFrom>(&chain.states)) {
+    if (!std::holds_alternative<Neighbours>(chain.proposal)) {
+      throw InputError("the states have no end, so proposals must come from nearby", "proposal",
+                       "write proposal = \"neighbour\", or { width = 10 }");
+    }
+    std::optional<double> start;
+    if (const auto* value = std::get_if<double>(&initial)) {
+      start = *value;
+    } else if (const auto* weighted = std::get_if<StartWeights>(&initial)) {
+      start = static_cast<double>(integers->first + std::ssize(weighted->weights) - 1);
+    }
+    return weigh_integers(chain, *integers, start);
+  }
+  const auto& given = std::get<States>(chain.states);
+  States states = given.size() > 0 ? given : implied_states(chain);
+  validate(states, "states");
+  return weigh_states(chain, std::move(states));
+}
+
+/// A proposal whose labels are the states in another order is put in theirs.
+void reorder(SparseRows& matrix, const States& labels, const States& states) {
+  std::map<std::string, std::uint32_t> rows;
+  for (std::uint32_t i = 0; i < labels.size(); ++i) {
+    rows.emplace(labels.label(i), i);
+  }
+  std::vector<std::uint32_t> order;
+  for (std::size_t i = 0; i < states.size() && rows.contains(states.label(i)); ++i) {
+    order.push_back(rows[states.label(i)]);
+  }
+  if (order.size() < states.size() || std::ranges::is_sorted(order)) {
+    return;
+  }
+  // Once for the rows, and once for the columns.
+  for (int pass = 0; pass < 2; ++pass) {
+    SparseRows moved;
+    for (const std::uint32_t i : order) {
+      for (const std::uint32_t k : matrix.row(i)) {
+        moved.add(matrix.column[k], matrix.value[k]);
+      }
+      moved.end_row();
+    }
+    matrix = moved.transposed();
+  }
+}
+
+void set_proposal(ChainModel& model, const Neighbours& neighbours) {
+  if (neighbours.width == 0 || neighbours.width > max_width) {
+    throw InputError(fmt::format("the proposal has a width of {}", neighbours.width), "proposal",
+                     fmt::format("give a width from 1 to {}", max_width));
+  }
+  model.moves = ChainModel::Moves::neighbours;
+  model.width = neighbours.width;
+}
+
+void set_proposal(ChainModel& model, AnyState /*proposal*/) {
+  model.moves = ChainModel::Moves::any_state;
+}
+
+void set_proposal(ChainModel& model, const TransitionMatrix& matrix) {
+  model.matrix = make_stochastic(matrix, "proposal", model.notes).rows;
+  require_size(model.states, matrix, "proposal");
+  reorder(model.matrix, states_from_labels(matrix.labels), model.states);
+}
+
+/// An end is heavy if it has over a hundredth of the weight that an even spread would give it.
+void note_heavy_ends(ChainModel& model) {
+  double total = 0;
+  for (const double log_weight : model.log_target) {
+    total += std::exp(log_weight);
+  }
+  const auto [low, high] = std::ranges::minmax_element(model.states.values);
+  std::vector<std::string> ends;
+  for (const auto end : {low, high}) {
+    const double p = std::exp(model.log_target[end - model.states.values.begin()]) / total;
+    if (p * model.size() > 0.01) {
+      ends.push_back(fmt::format("{:.2g} at theta = {}", p, *end));
+    }
+  }
+  if (!ends.empty()) {
+    model.notes.push_back(fmt::format(
+        "The posterior is still heavy at an end of the states ({}); widen them if theta can lie "
+        "beyond it.",
+        fmt::join(ends, ", and ")));
+  }
+}
+
+ChainModel build(const DiscreteMetropolis& chain, const ChainStart& initial) {
+  DiscreteTarget target = weigh(chain, initial);
+  ChainModel model{.states = std::move(target.states),
+                   .log_target = std::move(target.log_weights),
+                   .mass_left_out = target.mass_left_out};
+  std::visit([&](const auto& proposal) { set_proposal(model, proposal); }, chain.proposal);
+  if (std::holds_alternative<IntegersFrom>(chain.states)) {
+    model.notes.push_back(fmt::format(
+        "The states were followed up to theta = {}; an estimated {:.1g} of the posterior lies "
+        "beyond.",
+        model.states.values.back(), model.mass_left_out));
+  } else if (std::get<States>(chain.states).values.size() > 1) {
+    note_heavy_ends(model);
+  }
+  return model;
+}
+
+std::vector<double> all_at(const ChainModel& model, std::size_t place) {
+  std::vector<double> law(model.size());
+  law[place] = 1;
+  return law;
+}
+
+std::vector<double> start_law(const ChainModel& model, DefaultStart /*start*/) {
+  return all_at(model, std::ranges::max_element(model.log_target) - model.log_target.begin());
+}
+
+std::vector<double> start_law(const ChainModel& /*model*/, StationaryStart /*start*/) {
+  return {};
+}
+
+/// From a number or a name.
+template <class Label>
+std::vector<double> start_law(const ChainModel& model, const Label& label) {
+  const States& states = model.states;
+  if (const auto place = find_state(states, label)) {
+    return all_at(model, *place);
+  }
+  if (fmt::to_string(label) == "stationary") {
+    return {};
+  }
+  throw InputError(
+      fmt::format("initial is {}, which is not a state", shortened(fmt::to_string(label))),
+      "initial",
+      states.numeric() ? fmt::format("the {} states run from {} to {}", states.size(),
+                                     states.values.front(), states.values.back())
+                       : suggest(fmt::to_string(label), states.names));
+}
+
+std::vector<double> start_law(const ChainModel& /*model*/, const StartWeights& start) {
+  std::vector<double> law = start.weights;
+  const double total = std::reduce(law.begin(), law.end());
+  if (std::ranges::any_of(law, [](double weight) { return weight < 0; }) || !(total > 0) ||
+      std::isinf(total)) {
+    throw InputError("the weights of initial are no distribution", "initial",
+                     "weights are finite and not negative, and at least one is positive");
+  }
+  for (double& weight : law) {
+    weight /= total;
+  }
+  return law;
+}
+
+void check_start(const ChainModel& model) {
+  if (!model.start.empty() && model.start.size() != model.size()) {
+    throw InputError(
+        fmt::format("initial has {} weights for {} states", model.start.size(), model.size()),
+        "initial", "give one weight for each state");
+  }
+  for (std::size_t i = 0; i < model.start.size() && model.is_metropolis(); ++i) {
+    if (model.start[i] > 0 && std::isinf(model.log_target[i])) {
+      throw InputError(fmt::format("chains would start at {}, which has probability 0",
+                                   shortened(model.states.label(i))),
+                       "initial", "leave initial out to start at the most probable state");
+    }
+  }
+}
+
+}  // namespace
+
+ChainModel make_chain_model(const FiniteChain& chain, const ChainStart& initial) {
+  ChainModel model = std::visit([&](const auto& kind) { return build(kind, initial); }, chain);
+  model.start = std::visit([&](const auto& start) { return start_law(model, start); }, initial);
+  // The weights of a start on an infinite set name its first states.
+  const auto* metropolis = std::get_if<DiscreteMetropolis>(&chain);
+  if (metropolis != nullptr && std::holds_alternative<IntegersFrom>(metropolis->states) &&
+      !model.start.empty() && model.start.size() < model.size()) {
+    model.start.resize(model.size());
+  }
+  check_start(model);
+  return model;
+}
+
+void validate(const ChainEnsemble& ensemble) {
+  if (ensemble.warmup > max_chain_steps || ensemble.steps > max_chain_steps - ensemble.warmup) {
+    throw InputError(fmt::format("warmup and steps add up to over {}", max_chain_steps), "steps",
+                     "run more chains with fewer steps");
+  }
+}
+
+void validate_for_sampling(const ChainEnsemble& ensemble) {
+  validate(ensemble);
+  for (const auto& [key, count] :
+       {std::pair{"chains", ensemble.chains}, std::pair{"steps", ensemble.steps}}) {
+    if (count == 0) {
+      throw InputError(fmt::format("{} is 0, or missing", key), key, "give a count of at least 1");
+    }
+  }
+  if (ensemble.chains > max_chains ||
+      ensemble.chains > INT64_MAX / (ensemble.warmup + ensemble.steps)) {
+    throw InputError(fmt::format("chains is {}, which is too many", ensemble.chains), "chains",
+                     "the limits are 2^44 chains, and 2^63 steps in all");
+  }
+}
+
+}  // namespace tallywalk

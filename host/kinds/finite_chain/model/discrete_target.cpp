@@ -1,0 +1,263 @@
+#include "host/kinds/finite_chain/model/discrete_target.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "host/base/cancellation.hpp"
+#include "host/formula/interval.hpp"
+#include "host/formula/logarithm.hpp"
+#include "host/formula/parse.hpp"
+#include "host/kinds/finite_chain/model/chain_states.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+/// Terms of sum(...) over all states: about a minute's work.
+constexpr double max_terms = 1e10;
+
+/// The prior or the likelihood, in logs.
+class Factor {
+ public:
+  Factor(const ByState& given, const DiscreteMetropolis& model, std::string key)
+      : key_(std::move(key)), list_(std::get_if<std::vector<double>>(&given)) {
+    if (list_ == nullptr) {
+      formula_ = parse_formula(std::get<std::string>(given),
+                               {{"theta"}, model.parameters, model.data}, key_);
+    }
+  }
+  Factor(const std::vector<double>& list, std::string key) : key_(std::move(key)), list_(&list) {}
+
+  void check_fits(const States& states) const {
+    if (list_ != nullptr && list_->size() != states.size()) {
+      throw InputError(
+          fmt::format("{} has {} entries for {} states", key_, list_->size(), states.size()), key_,
+          "give one for each state");
+    }
+    if (list_ == nullptr && !states.numeric() && formula_.depends_on(0)) {
+      throw InputError(fmt::format("{} uses theta, but the states are names", key_), key_,
+                       "give a list with one number for each state");
+    }
+  }
+
+  void require_formula() const {
+    if (list_ != nullptr) {
+      throw InputError(fmt::format("{} is a list, but the states have no end", key_), key_,
+                       "give prior and log_likelihood as formulas in theta");
+    }
+  }
+
+  /// NaN if the factor is negative or undefined.
+  double log_at(std::size_t place, double theta) const {
+    if (in_logs()) {
+      return written(place, theta);
+    }
+    return list_ != nullptr ? std::log((*list_)[place]) : log_of(formula_, {&theta, 1});
+  }
+
+  /// No value of a formula's log in `theta` is higher.
+  double log_ceiling(const Interval& theta) const {
+    const double high = enclose(formula_, {theta}).high;
+    return in_logs() ? high : std::log(std::max(high, 0.0));
+  }
+
+  double checked_log_at(std::size_t place, double theta) const {
+    const double value = log_at(place, theta);
+    if (std::isnan(value) || value == infinity) {
+      const double shown = written(place, theta);
+      throw InputError(
+          fmt::format("{} is {} at {}", key_,
+                      std::isnan(shown) ? "undefined" : fmt::to_string(shown),
+                      list_ != nullptr ? fmt::format("entry {}", place + 1)
+                                       : fmt::format("theta = {}", theta)),
+          key_,
+          in_logs() ? "leave that state out, or use if(...) there: 0*log(0) is undefined, and "
+                      "log(0) marks an impossible state"
+                    : "a weight is finite and not negative");
+    }
+    return value;
+  }
+
+  double terms() const {
+    const auto per_row = std::ranges::count_if(formula_.nodes(), &Node::per_row);
+    return per_row == 0 ? 0 : static_cast<double>(per_row * formula_.data()->rows());
+  }
+
+ private:
+  bool in_logs() const { return key_ == "log_likelihood"; }
+  double written(std::size_t place, double theta) const {
+    return list_ != nullptr ? (*list_)[place] : formula_({theta});
+  }
+
+  std::string key_;
+  const std::vector<double>* list_;
+  Formula formula_;
+};
+
+class Weigher {
+ public:
+  explicit Weigher(const DiscreteMetropolis& model)
+      : prior(model.target.empty() ? Factor(model.prior, model, "prior")
+                                   : Factor(model.target, "target")),
+        likelihood(model.log_likelihood, model, "log_likelihood") {
+    if (!model.target.empty() &&
+        (model.prior != ByState("1") || model.log_likelihood != ByState("0"))) {
+      throw InputError("target stands for prior and log_likelihood, and the study has both",
+                       "target", "remove one or the other");
+    }
+  }
+
+  /// Weighs the states that `log_weights` does not cover yet.
+  void extend(const States& states, std::vector<double>& log_weights) const {
+    if ((prior.terms() + likelihood.terms()) * static_cast<double>(states.size()) > max_terms) {
+      throw InputError(fmt::format("the sums over the data have over {:g} terms for {} states",
+                                   max_terms, states.size()),
+                       "log_likelihood",
+                       "use fewer states, or keep theta outside: sum(count)*log(theta)");
+    }
+    log_weights.reserve(states.size());
+    for (std::size_t place = log_weights.size(); place < states.size(); ++place) {
+      if (place % 64 == 0) {
+        check_cancellation();
+      }
+      const double theta = states.numeric() ? states.values[place] : 0;
+      const double log_prior = prior.checked_log_at(place, theta);
+      // The likelihood need not be defined where the prior is 0.
+      log_weights.push_back(
+          log_prior == -infinity ? log_prior : log_prior + likelihood.checked_log_at(place, theta));
+    }
+  }
+
+  /// For formulas. Minus infinity where they give no weight, or no valid one.
+  double probe(double theta) const {
+    const double log_weight = prior.log_at(0, theta) + likelihood.log_at(0, theta);
+    return std::isfinite(log_weight) ? log_weight : -infinity;
+  }
+
+  /// The log of the heaviest weight that the formulas' bounds lead to.
+  double heaviest(const Interval& thetas, double floor) const {
+    const auto theta = highest_by_halving(thetas, floor, [this](const Interval& part) {
+      const double log_prior = prior.log_ceiling(part);
+      return log_prior == -infinity ? log_prior : log_prior + likelihood.log_ceiling(part);
+    });
+    return theta ? probe(*theta) : -infinity;
+  }
+
+  Factor prior;
+  Factor likelihood;
+};
+
+void shift_to_zero(std::vector<double>& log_weights) {
+  const double top = std::ranges::max(log_weights);
+  if (top == -infinity) {
+    throw InputError("every state has probability 0", "states",
+                     "check the prior, the likelihood and the range of states");
+  }
+  for (double& log_weight : log_weights) {
+    log_weight -= top;
+  }
+}
+
+double log_sum(double a, double b) {
+  return a == -infinity ? b : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+/// The log of the estimated mass from place 2^k on, by k. Each octave up to 2^32 gets 16 probes,
+/// and a search for a peak between them. The octaves past that are taken to shrink as the last two
+/// do, which is exact for a power law.
+std::vector<double> probe_tails(const Weigher& weigher, double first) {
+  constexpr int octaves = 32;
+  constexpr int probes = 16;
+  std::vector<double> mass(octaves + 1, -infinity);
+  for (int octave = 4; octave < octaves; ++octave) {
+    const double spacing = std::ldexp(1.0, octave) / probes;
+    for (int probe = 0; probe < probes; ++probe) {
+      // Two neighbours, in case every other state has no weight.
+      for (const double offset : {0, 1}) {
+        const double theta = first + (probes + probe) * spacing + offset;
+        mass[octave] = log_sum(mass[octave], weigher.probe(theta) + std::log(spacing / 2));
+      }
+    }
+    const Interval thetas = {first + probes * spacing, first + 2 * probes * spacing - 1};
+    mass[octave] = std::max(mass[octave], weigher.heaviest(thetas, mass[octave]));
+  }
+  if (const double log_ratio = mass[octaves - 1] - mass[octaves - 2];
+      mass[octaves - 1] > -infinity) {
+    mass[octaves] = mass[octaves - 1] - std::log(std::max(std::expm1(-log_ratio), 1e-12));
+  }
+  for (int octave = octaves - 1; octave >= 0; --octave) {
+    mass[octave] = log_sum(mass[octave], mass[octave + 1]);
+  }
+  return mass;
+}
+
+double log_total(const std::vector<double>& log_weights) {
+  const double top = std::ranges::max(log_weights);
+  double sum = 0;
+  for (const double log_weight : log_weights) {
+    sum += std::exp(log_weight - top);
+  }
+  return top == -infinity ? top : top + std::log(sum);
+}
+
+}  // namespace
+
+DiscreteTarget weigh_states(const DiscreteMetropolis& model, States states) {
+  const Weigher weigher(model);
+  weigher.prior.check_fits(states);
+  weigher.likelihood.check_fits(states);
+  DiscreteTarget target{.states = std::move(states)};
+  weigher.extend(target.states, target.log_weights);
+  shift_to_zero(target.log_weights);
+  return target;
+}
+
+DiscreteTarget weigh_integers(const DiscreteMetropolis& model, IntegersFrom integers,
+                              std::optional<double> start) {
+  const Weigher weigher(model);
+  weigher.prior.require_formula();
+  weigher.likelihood.require_formula();
+  const auto first = static_cast<double>(integers.first);
+  const std::vector<double> tails = probe_tails(weigher, first);
+  const double start_place = std::clamp(start.value_or(first) - first, 0.0, max_states - 1.0);
+
+  // The rest must be negligible beside the start too, or a chain there would feel the cut.
+  DiscreteTarget target;
+  std::vector<double>& log_weights = target.log_weights;
+  double log_mass = 0;
+  double negligible = 0;
+  double log_rest = 0;
+  int octave = std::max(6, std::ilogb(start_place + 1) + 1);
+  do {
+    octave = std::min(octave, std::ilogb(max_states));
+    target.states = integer_states(first, std::size_t{1} << octave);
+    weigher.extend(target.states, log_weights);
+    log_mass = log_total(log_weights);
+    const double at_start = log_weights[static_cast<std::size_t>(start_place)];
+    negligible = (start && at_start > -infinity ? at_start : log_mass) + std::log(1e-10);
+    log_rest = tails[octave++];
+  } while (log_rest >= negligible && log_weights.size() < max_states);
+
+  while (static_cast<double>(log_weights.size()) > start_place + 1 &&
+         log_sum(log_rest, log_weights.back()) < negligible - std::log(100)) {
+    log_rest = log_sum(log_rest, log_weights.back());
+    log_weights.pop_back();
+  }
+  target.states.values.resize(log_weights.size());
+  target.mass_left_out = std::exp(log_rest - log_sum(log_rest, log_mass));
+  if (target.mass_left_out > 1e-4) {
+    throw InputError(
+        fmt::format("an estimated {:.2g} of the posterior lies past theta = {}, where the limit of "
+                    "{} states is reached",
+                    target.mass_left_out, target.states.values.back(), max_states),
+        "states", "check that the posterior is proper, or give the states an end");
+  }
+  shift_to_zero(log_weights);
+  return target;
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,27 @@
+// Turns a matrix as it was written into one whose rows sum to 1.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/numerics/sparse_rows.hpp"
+#include "tallywalk/transition_matrix.hpp"
+
+namespace tallywalk {
+
+struct StochasticMatrix {
+  /// With rows as the current state, and no entry of 0.
+  SparseRows rows;
+  /// How the matrix was read: never `automatic`.
+  CurrentState current_state;
+};
+
+/// Errors are about `key`. Percentages and rounded sums add to `notes`.
+StochasticMatrix make_stochastic(const TransitionMatrix& matrix, const std::string& key,
+                                 std::vector<std::string>& notes);
+
+/// Widens `digits` to cover a number as it was printed, as in 0.250, 25% or 2.5e-1.
+void count_digits(std::string_view number, PrintedDigits& digits);
+
+}  // namespace tallywalk

@@ -1,0 +1,190 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/base/wording.hpp"
+#include "host/io/number.hpp"
+#include "host/kinds/finite_chain/io.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// An entry may be a number, text such as "25%" or "1/3", or a formula in the parameters.
+std::vector<double> read_numbers(const StudyReader& reader, const Value& list) {
+  std::vector<double> numbers;
+  for (const Value& entry : list.list()) {
+    const auto written = entry.is_text() ? parse_number(entry.text()) : std::nullopt;
+    numbers.push_back(written ? *written : reader.number_formula(entry));
+  }
+  return numbers;
+}
+
+TransitionMatrix sparse_matrix(const StudyReader& reader, const Value& table) {
+  table.allow({"size", "rows", "columns", "values"});
+  TransitionMatrix matrix{.size = table.require("size", "2").count()};
+  const std::vector<Value> rows = table.require("rows", "[0, 1]").list();
+  const std::vector<Value> columns = table.require("columns", "[1, 0]").list();
+  const std::vector<double> values = read_numbers(reader, table.require("values", "[1, 1]"));
+  if (rows.size() != values.size() || columns.size() != values.size()) {
+    table.fail("a table of three lists of one length");
+  }
+  const auto index = [&](const Value& entry) {
+    if (entry.count() >= matrix.size) {
+      entry.fail(fmt::format("a number under {}", matrix.size), "rows and columns count from 0");
+    }
+    return static_cast<std::uint32_t>(entry.count());
+  };
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    matrix.entries.push_back({index(rows[k]), index(columns[k]), values[k]});
+  }
+  return matrix;
+}
+
+TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
+  if (value.is_table()) {
+    return sparse_matrix(reader, value);
+  }
+  std::vector<std::vector<double>> rows;
+  for (const Value& row : value.list()) {
+    rows.push_back(read_numbers(reader, row));
+  }
+  try {
+    return TransitionMatrix::dense(rows);
+  } catch (const InputError& error) {
+    throw InputError(error.message(), value.key(), error.hint());
+  }
+}
+
+TransitionMatrix read_transition_matrix(StudyReader& reader, const Value& value) {
+  TransitionMatrix matrix =
+      value.is_text() ? *reader.read_once(value, read_matrix) : inline_matrix(reader, value);
+  if (const auto current = reader.find("current_state")) {
+    matrix.current_state =
+        current->choice({"rows", "columns"}) == 0 ? CurrentState::rows : CurrentState::columns;
+  }
+  return matrix;
+}
+
+States read_states(const StudyReader& reader) {
+  const auto states = reader.find("states");
+  if (!states) {
+    return {};
+  }
+  if (states->is_number()) {
+    states->fail("a list or a grid", "write, for example, { from = 1, to = 60 }");
+  }
+  if (!states->is_list() || std::ranges::none_of(states->list(), &Value::is_text)) {
+    return {.values = states->grid(max_states)};
+  }
+  States named;
+  for (const Value& label : states->list()) {
+    named.names.push_back(label.formula());
+  }
+  return named;
+}
+
+/// The result repeats the study with "inf" in quotes, so that is read too.
+bool has_no_end(const Value& states) {
+  const auto to = states.is_table() ? states.find("to") : std::nullopt;
+  return to && to->formula() == "inf";
+}
+
+/// Where the states are `numbered`, the start may be a formula in the parameters.
+ChainEnsemble read_ensemble(const StudyReader& reader, bool numbered) {
+  ChainEnsemble ensemble{.chains = reader.sample_size("chains"),
+                         .warmup = reader.get("warmup", "0").count(),
+                         .steps = reader.sample_size("steps"),
+                         .seed = reader.seed()};
+  const auto initial = reader.find("initial");
+  if (initial && initial->is_table()) {
+    initial->allow({"weights"});
+    ensemble.initial = StartWeights{read_numbers(reader, initial->require("weights", "[3, 1]"))};
+  } else if (initial &&
+             (initial->is_number() || (numbered && initial->is_text() && reader.has("parameters") &&
+                                       initial->text() != "stationary"))) {
+    ensemble.initial = reader.number_formula(*initial);
+  } else if (initial && initial->is_text()) {
+    ensemble.initial = initial->text();
+  } else if (initial) {
+    initial->fail("a state's label", "a random start is { weights = [...] }, or \"stationary\"");
+  }
+  return ensemble;
+}
+
+ByState read_by_state(const StudyReader& reader, const std::string& key, const char* fallback) {
+  const auto value =
+      reader.has("target") ? reader.find(key) : reader.get(key, fmt::format("\"{}\"", fallback));
+  if (!value) {
+    return fallback;
+  }
+  return value->is_list() ? ByState(read_numbers(reader, *value)) : ByState(value->formula());
+}
+
+DiscreteProposal read_proposal(StudyReader& reader) {
+  const Value proposal = reader.get("proposal", R"("neighbour")");
+  const std::string name = proposal.is_text() ? proposal.text() : "";
+  DiscreteProposal built_in;
+  if (proposal.is_table() && !proposal.has("values")) {
+    proposal.allow({"width"});
+    const std::int64_t width = reader.integer_formula(proposal.require("width", "10"));
+    built_in = Neighbours{static_cast<std::uint64_t>(std::max<std::int64_t>(width, 0))};
+  } else if (name == "uniform") {
+    built_in = AnyState{};
+  } else if (name != "neighbour" && name != "neighbor") {
+    if (proposal.is_text() && name.find_first_of("./") == std::string::npos) {
+      proposal.fail("neighbour, uniform, { width = ... } or a matrix",
+                    suggest(name, {"neighbour", "uniform"}));
+    }
+    return read_transition_matrix(reader, proposal);
+  }
+  if (reader.has("current_state")) {
+    throw InputError("current_state is about a matrix, and the proposal is none", "current_state",
+                     "remove it");
+  }
+  return built_in;
+}
+
+}  // namespace
+
+Study read_markov_chain(StudyReader& reader) {
+  reader.allow_keys({"matrix", "current_state", "states", "initial", "chains", "warmup", "steps"});
+  MarkovChain chain{read_transition_matrix(reader, reader.require("matrix", R"("walk.csv")")),
+                    read_states(reader)};
+  const bool numbered = chain.states.names.empty() && chain.matrix.labels.empty();
+  return FiniteChainStudy{std::move(chain), read_ensemble(reader, numbered)};
+}
+
+Study read_discrete_metropolis(StudyReader& reader) {
+  reader.allow_keys({"states", "prior", "log_likelihood", "target", "proposal", "current_state",
+                     "initial", "chains", "warmup", "steps", "method"});
+  if (!reader.has("target") && !reader.has("prior") && !reader.has("log_likelihood")) {
+    throw InputError("the study has no target", "log_likelihood",
+                     "add log_likelihood, prior or target");
+  }
+  DiscreteMetropolis chain{.prior = read_by_state(reader, "prior", "1"),
+                           .log_likelihood = read_by_state(reader, "log_likelihood", "0"),
+                           .proposal = read_proposal(reader),
+                           .parameters = reader.parameters(),
+                           .data = reader.data()};
+  if (const auto states = reader.find("states"); states && has_no_end(*states)) {
+    states->allow({"from", "to"});
+    chain.states = IntegersFrom{states->require("from", "0").integer()};
+  } else {
+    chain.states = read_states(reader);
+  }
+  if (const auto target = reader.find("target")) {
+    if (!target->is_list() || target->list().empty()) {
+      target->fail("a list of weights", "a formula goes in prior, or its log in log_likelihood");
+    }
+    chain.target = read_numbers(reader, *target);
+  }
+  const auto* listed = std::get_if<States>(&chain.states);
+  ChainEnsemble ensemble = read_ensemble(reader, listed == nullptr || listed->numeric());
+  ensemble.method = static_cast<ChainMethod>(
+      reader.get("method", R"("auto")").choice({"auto", "table", "propose"}));
+  return FiniteChainStudy{std::move(chain), std::move(ensemble)};
+}
+
+}  // namespace tallywalk

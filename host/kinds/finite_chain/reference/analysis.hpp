@@ -1,0 +1,17 @@
+// The whole exact analysis of a finite chain.
+#pragma once
+
+#include <memory>
+
+#include "host/kinds/finite_chain/model/chain_model.hpp"
+
+namespace tallywalk {
+
+/// The validated model, with the law of a stationary start filled in.
+std::shared_ptr<const ChainModel> prepare_chain(const FiniteChain& chain,
+                                                const ChainStart& initial);
+
+FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
+                         const ChainEnsemble& ensemble);
+
+}  // namespace tallywalk

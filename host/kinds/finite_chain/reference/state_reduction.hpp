@@ -1,0 +1,67 @@
+// Gaussian elimination for chains, without a subtraction (Grassmann, Taksar and Heyman 1985), so
+// that every result has full relative accuracy.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "host/kinds/finite_chain/reference/scaled.hpp"
+#include "host/numerics/budget.hpp"
+#include "host/numerics/dense_matrix.hpp"
+#include "host/numerics/sparse_rows.hpp"
+
+namespace tallywalk {
+
+/// A chain on some of its states, which are numbered from 0.
+struct Subchain {
+  /// `states` increase.
+  Subchain(const SparseRows& matrix, std::span<const std::uint32_t> states);
+
+  /// Q: the chances of moving to another of the states.
+  SparseRows moves;
+  /// The chances of leaving them.
+  std::vector<double> exits;
+};
+
+/// The most states that are ever put in a dense matrix to be reduced.
+inline constexpr std::size_t max_dense_states = 6000;
+
+/// About ten seconds' worth, for all the reductions of one study.
+Budget reduction_budget();
+
+/// The factors of I - Q. States are removed one by one, and the paths through each become direct
+/// moves. Sparse chains lose first the states that add the fewest moves.
+class StateReduction {
+ public:
+  /// Throws a `RunError` if that costs too much, or if a chance of moving on underflows.
+  StateReduction(const Subchain& chain, Budget& budget);
+
+  /// The stationary law of an irreducible chain without exits.
+  std::vector<double> stationary() const;
+  /// The expected visits before leaving, from the weights `start`: x (I - Q) = start.
+  std::vector<Scaled> visits(std::span<const double> start) const;
+  /// Replaces each state's reward by the expected total before leaving: (I - Q) y = rewards.
+  void accumulate(std::vector<double>& rewards) const;
+
+  /// The work of one of those.
+  std::size_t entries() const { return onward_.entries() + inward_.entries() + order_.size(); }
+
+ private:
+  class Graph;
+
+  void reduce_dense(DenseMatrix matrix, std::span<const std::uint32_t> states);
+  void end_removal(std::uint32_t state, double departure);
+  void substitute_back(std::vector<Scaled>& weights, std::size_t count) const;
+
+  /// By the order of removal: the state, its chance of moving on, where it then went, and the
+  /// chances of moving to it, among the states that were left.
+  std::vector<std::uint32_t> order_;
+  std::vector<double> departure_;
+  SparseRows onward_;
+  SparseRows inward_;
+  /// The removals that must have a way out: all but the last, if there are no exits.
+  std::size_t open_removals_;
+};
+
+}  // namespace tallywalk

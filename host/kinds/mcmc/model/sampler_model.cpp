@@ -1,0 +1,213 @@
+#include "host/kinds/mcmc/model/sampler_model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/base/wording.hpp"
+#include "host/numerics/covariance.hpp"
+#include "tallywalk/errors.hpp"
+
+namespace tallywalk {
+namespace {
+
+bool is_name(const std::string& name) {
+  try {
+    const Formula formula = parse_formula(name, {{name}}, "variables");
+    return formula.nodes().size() == 1 && formula.depends_on(0);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void check_variables(const Scope& scope, const std::string& key) {
+  const auto& names = scope.variables;
+  if (names.empty() || names.size() > max_variables) {
+    throw InputError(fmt::format("there are {} variables, and there must be from 1 to {}",
+                                 names.size(), max_variables),
+                     key, "name them as in variables = [\"x\", \"y\"]");
+  }
+  for (const std::string& name : names) {
+    if (!is_name(name)) {
+      throw InputError(fmt::format("\"{}\" cannot name a variable", shortened(name)), key,
+                       "use letters, digits and _, and begin with a letter");
+    }
+    if (std::ranges::count(names, name) > 1 || scope.parameters.contains(name)) {
+      throw InputError(fmt::format("{} is named twice among the variables and parameters", name),
+                       key, "rename one of them");
+    }
+  }
+}
+
+std::size_t draws_of(const std::vector<DrawStatement>& statements, int variable) {
+  return std::ranges::count(statements, variable, &DrawStatement::variable);
+}
+
+/// Every variable must be drawn, or it would never move.
+std::vector<DrawStatement> parse_statements(const DrawStatements& texts, const Scope& scope,
+                                            const std::string& key) {
+  if (texts.size() > max_statements) {
+    throw InputError(
+        fmt::format("{} has {} lines, and the limit is {}", key, texts.size(), max_statements), key,
+        "draw each variable fewer times");
+  }
+  std::vector<DrawStatement> statements;
+  statements.reserve(texts.size());
+  for (const std::string& text : texts) {
+    statements.push_back(parse_statement(text, scope, key));
+  }
+  for (int k = 0; k < std::ssize(scope.variables); ++k) {
+    if (draws_of(statements, k) == 0) {
+      throw InputError(fmt::format("{} never draws {}", key, scope.variables[k]), key,
+                       "add a line for it, or make it a parameter");
+    }
+  }
+  return statements;
+}
+
+std::vector<Bounds> bounds_by_slot(const Metropolis& model) {
+  std::vector<Bounds> result(model.variables.size());
+  for (const auto& [name, bounds] : model.bounds) {
+    const std::string key = "bounds." + name;
+    result[slot_of(name, model.variables, key)] = bounds;
+    if (!(bounds.low < bounds.high)) {
+      throw InputError(
+          fmt::format("{} is [{}, {}], which leaves no room", key, bounds.low, bounds.high), key,
+          "write the lower end first");
+    }
+  }
+  return result;
+}
+
+void check_scales(std::vector<double>& scale, std::size_t variables) {
+  if (scale.size() == 1) {
+    scale.resize(variables, double{scale[0]});
+  }
+  if (scale.size() != variables ||
+      std::ranges::any_of(scale, [](double sd) { return !(sd > 0) || std::isinf(sd); })) {
+    throw InputError(
+        fmt::format("proposal.scale is {}", shortened(fmt::to_string(fmt::join(scale, ", ")))),
+        "proposal.scale", "give one positive number, or one for each variable");
+  }
+}
+
+void check_proposal(SamplerModel& model) {
+  if (auto* step = std::get_if<StepScale>(&model.proposal)) {
+    check_scales(step->scale, model.size());
+  } else if (const auto* joint = std::get_if<StepCovariance>(&model.proposal)) {
+    check_covariance(joint->covariance, model.size(), "proposal.covariance");
+  } else if (const auto* texts = std::get_if<DrawStatements>(&model.proposal)) {
+    model.statements = parse_statements(*texts, model.scope, "proposal");
+    if (std::ssize(model.statements) > model.size()) {
+      throw InputError("proposal draws a variable twice", "proposal",
+                       "a proposal moves all variables at once, so give each one line");
+    }
+  } else if (const auto* function = std::get_if<ProposalFunction>(&model.proposal)) {
+    if (!function->propose || function->normals > max_statements) {
+      throw InputError(fmt::format("the proposal needs a function, and at most {} normals a move",
+                                   max_statements),
+                       "proposal");
+    }
+  }
+}
+
+/// x_k given the rest is normal, with variance 1/Q_kk and mean mu_k - sum of Q_kj/Q_kk (x_j -
+/// mu_j), where Q is the inverse of the covariance.
+std::vector<DrawStatement> full_conditionals(const std::vector<double>& mean,
+                                             const FactoredCovariance& covariance) {
+  const SquareMatrix precision = standard_precision(covariance);
+  const std::vector<double>& scale = covariance.scale;
+  std::vector<DrawStatement> statements;
+  for (int k = 0; k < std::ssize(mean); ++k) {
+    Formula centre;
+    centre.push_constant(mean[k]);
+    for (int j = 0; j < std::ssize(mean); ++j) {
+      if (j != k && precision[k][j] != 0) {
+        centre.push_variable(j);
+        if (mean[j] != 0) {
+          centre.push_constant(mean[j]);
+          centre.push(Op::subtract);
+        }
+        centre.push_constant(-precision[k][j] / precision[k][k] * (scale[k] / scale[j]));
+        centre.push(Op::multiply);
+        centre.push(Op::add);
+      }
+    }
+    Formula sd;
+    sd.push_constant(scale[k] / std::sqrt(precision[k][k]));
+    statements.push_back({k, {Distribution::normal, {centre, sd}}});
+  }
+  return statements;
+}
+
+std::vector<std::string> drawn_names(const DrawStatements& updates) {
+  std::vector<std::string> names;
+  for (const std::string& update : updates) {
+    const std::string name = drawn_name(update, "updates");
+    if (std::ranges::count(names, name) == 0 && names.size() <= max_statements) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+SamplerModel::SamplerModel(const Metropolis& model)
+    : scope{model.variables, model.parameters, model.data},
+      density_kernel(model.kernel),
+      proposal(model.proposal) {
+  check_variables(scope, "variables");
+  bounds = bounds_by_slot(model);
+  if (const auto* text = std::get_if<std::string>(&model.log_density)) {
+    density = parse_formula(*text, scope, "log_density");
+  } else {
+    density_function = std::get<DensityFunction>(model.log_density);
+  }
+  if (!density && !density_function) {
+    throw InputError("log_density is an empty function", "log_density");
+  }
+  check_proposal(*this);
+}
+
+SamplerModel::SamplerModel(const Gibbs& model)
+    : scope{model.variables.empty() ? drawn_names(model.updates) : model.variables,
+            model.parameters, model.data},
+      is_gibbs(true),
+      bounds(scope.variables.size()),
+      mean(model.mean),
+      covariance(model.covariance) {
+  if (model.updates.empty() == (mean.empty() && covariance.empty())) {
+    throw InputError("a Gibbs study needs either updates, or a mean and a covariance", "updates",
+                     "give one of the two");
+  }
+  check_variables(scope, model.variables.empty() ? "updates" : "variables");
+  if (!model.updates.empty()) {
+    statements = parse_statements(model.updates, scope, "updates");
+    return;
+  }
+  if (std::ssize(mean) != size() ||
+      !std::ranges::all_of(mean, [](double x) { return std::isfinite(x); })) {
+    throw InputError(fmt::format("mean must have {} finite numbers", size()), "mean",
+                     "give one for each variable");
+  }
+  check_covariance(covariance, size(), "covariance");
+  statements = full_conditionals(mean, *factored(covariance));
+}
+
+bool SamplerModel::is_discrete(int variable) const {
+  const auto last =
+      std::ranges::find(statements.rbegin(), statements.rend(), variable, &DrawStatement::variable);
+  return last != statements.rend() && info(last->law.distribution).is_discrete;
+}
+
+std::string SamplerModel::describe(std::span<const double> point) const {
+  std::vector<std::string> values(point.size());
+  for (std::size_t k = 0; k < point.size(); ++k) {
+    values[k] = fmt::format("{} = {}", scope.variables[k], point[k]);
+  }
+  return fmt::to_string(fmt::join(values, ", "));
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,44 @@
+// Metropolis and Gibbs models with their formulas parsed: all that samplers and references share.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/formula/draw_statement.hpp"
+#include "tallywalk/samplers.hpp"
+
+namespace tallywalk {
+
+inline constexpr std::size_t max_statements = 1000;
+
+/// Exactly one of `density`, `density_function` and `is_gibbs` is set.
+struct SamplerModel {
+  explicit SamplerModel(const Metropolis& model);
+  explicit SamplerModel(const Gibbs& model);
+
+  int size() const { return static_cast<int>(scope.variables.size()); }
+  /// Whether every draw of the variable is an integer.
+  bool is_discrete(int variable) const;
+  /// As in "x = 1, y = 2".
+  std::string describe(std::span<const double> point) const;
+
+  Scope scope;
+  bool is_gibbs = false;
+  std::optional<Formula> density;
+  DensityFunction density_function;
+  DensityKernel density_kernel;
+  /// If set, moves a random start to where the density is cheap enough to compute.
+  std::function<void(std::span<double> point)> ease_start;
+  std::vector<Bounds> bounds;
+  /// Scales come one for each variable.
+  RealProposal proposal;
+  /// The updates, or the proposal if it is written as statements.
+  std::vector<DrawStatement> statements;
+  /// A normal target's, or empty.
+  std::vector<double> mean;
+  SquareMatrix covariance;
+};
+
+}  // namespace tallywalk

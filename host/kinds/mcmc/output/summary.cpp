@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/io/terminal.hpp"
+#include "host/kinds/mcmc/io.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// A table with a row for each variable.
+Columns by_variable(const std::vector<std::string>& names) {
+  Columns table(evenly_picked(names.size(), names.size()));
+  table.add("", [&](std::size_t k) { return names[k]; });
+  return table;
+}
+
+void add_counts(Columns& table, const std::string& title, const std::vector<double>& values) {
+  table.add(title, [&](std::size_t k) {
+    return values[k] < 1e15 ? grouped(std::llround(values[k])) : figure(values[k], 3);
+  });
+}
+
+/// With `digits` significant digits of `spread`, however far from 0 the value is.
+std::string figure_beside(double value, double spread, int digits) {
+  const double lead = std::log10(std::abs(value) / spread);
+  return figure(value, digits + (lead > 0 ? static_cast<int>(std::min(lead + 1, 12.0)) : 0));
+}
+
+double sd_of(const JointMoments& moments, std::size_t k) {
+  return std::sqrt(moments.covariance[k][k]);
+}
+
+std::string moments_table(const SamplerResult& result) {
+  Columns table = by_variable(result.variables);
+  const auto add_mean = [&](const char* title, const JointMoments& moments) {
+    table.add(title,
+              [&](std::size_t k) { return figure_beside(moments.mean[k], sd_of(moments, k), 4); });
+  };
+  const auto add_sd = [&](const char* title, const JointMoments& moments) {
+    table.add(title, [&](std::size_t k) { return figure(sd_of(moments, k), 4); });
+  };
+  if (const auto& sample = result.empirical) {
+    add_mean("mean", *sample);
+    table.add_figures("+-", sample->mean_se, 2);
+    add_sd("sd", *sample);
+    for (const std::size_t level : {0, 2, 4}) {
+      table.add(fmt::format("{:g}%", 100 * quantile_levels[level]), [&](std::size_t k) {
+        return figure_beside(sample->quantiles[level][k], sd_of(*sample, k), 3);
+      });
+    }
+  }
+  if (result.exact) {
+    add_mean("exact mean", *result.exact);
+    add_sd("exact sd", *result.exact);
+  }
+  return table.text() + "\n";
+}
+
+std::string dependence_table(const SamplerResult& result, double draws) {
+  Columns table = by_variable(result.variables);
+  const auto add_lags = [&](const char* prefix, const JointMoments& moments) {
+    for (const int lag : {1, 10}) {
+      table.add(fmt::format("{}lag {}", prefix, lag),
+                [&](std::size_t k) { return figure(moments.autocorrelation[k][lag], 3); });
+    }
+  };
+  const Posterior& sample = *result.empirical;
+  add_lags("", sample);
+  if (result.exact && !result.exact->autocorrelation.empty()) {
+    add_lags("exact ", *result.exact);
+  }
+  add_counts(table, "ESS", sample.ess);
+  table.add("draws for one", [&](std::size_t k) { return figure(draws / sample.ess[k], 3); });
+  return "Autocorrelation, and the effective sample size of all draws\n" + table.text() + "\n";
+}
+
+}  // namespace
+
+std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics) {
+  Columns table = by_variable(draws.variables);
+  table.add_figures("R-hat", diagnostics.rhat, 4);
+  add_counts(table, "bulk ESS", diagnostics.ess_bulk);
+  add_counts(table, "tail ESS", diagnostics.ess_tail);
+  table.add_figures("MCSE of mean", diagnostics.mcse_mean, 2);
+  if (!std::ranges::all_of(diagnostics.nested_rhat, [](double x) { return std::isnan(x); })) {
+    table.add_figures("nested R-hat (all chains)", diagnostics.nested_rhat, 6);
+  }
+  return fmt::format("Diagnostics of {} chains of {} draws\n{}", grouped(draws.chains),
+                     grouped(draws.length), table.text() + "\n");
+}
+
+std::string summarize(const SamplerResult& result) {
+  const auto& sample = result.empirical;
+  if (!sample) {
+    return fmt::format("The target's moments, by {}\n\n{}", result.exact->method,
+                       moments_table(result));
+  }
+  std::uint64_t chains = 0;
+  for (const GroupAverages& group : sample->groups) {
+    chains += group.chains;
+  }
+  const double draws = static_cast<double>(chains) * static_cast<double>(sample->steps);
+  std::string text =
+      fmt::format("{} chains of {} counted steps", grouped(chains), grouped(sample->steps));
+  if (sample->acceptance_rate < 1) {
+    text += fmt::format(", {:.1f}% of them accepted", 100 * sample->acceptance_rate);
+  }
+  text += "\n\n" + moments_table(result) + dependence_table(result, draws) +
+          diagnostics_summary(sample->draws, sample->diagnostics);
+  if (result.run) {
+    text += describe(*result.run, "steps");
+  }
+  return text + describe(sample->convergence);
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,37 @@
+// The scheduler's messages, on MPI.
+#pragma once
+
+#include <mpi.h>
+
+#include <list>
+
+#include "host/schedule/communicator.hpp"
+
+namespace tallywalk::mpi {
+
+/// Making and destroying one are collective. A failed call goes to the communicator's error
+/// handler, which by default ends all ranks.
+class MpiCommunicator final : public Communicator {
+ public:
+  explicit MpiCommunicator(MPI_Comm original);
+  MpiCommunicator(const MpiCommunicator&) = delete;
+  MpiCommunicator& operator=(const MpiCommunicator&) = delete;
+  ~MpiCommunicator() override;
+
+  RankInfo rank_info() const override { return rank_info_; }
+  void send(int to, Channel channel, Words words) override;
+  std::optional<Message> poll(Channel channel) override;
+  void flush() override;
+
+ private:
+  struct Outgoing {
+    Words words;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  MPI_Comm own_ = MPI_COMM_NULL;
+  RankInfo rank_info_;
+  std::list<Outgoing> outgoing_;
+};
+
+}  // namespace tallywalk::mpi

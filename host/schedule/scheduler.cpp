@@ -1,0 +1,87 @@
+#include "host/schedule/scheduler.hpp"
+
+#include "host/base/cancellation.hpp"
+#include "host/schedule/task_sources.hpp"
+
+namespace tallywalk {
+
+RunInfo run_plan(const Plan& plan, const Options& options, Communicator* ranks) {
+  const auto start = Clock::now();
+  const RankInfo rank_info = rank_info_of(ranks);
+  WorkerSlots slots;
+  run_collectively(ranks, [&] { slots = choose_slots(plan, options, rank_info); });
+  RunInfo info;
+  run_collectively(ranks, [&] {
+    if (rank_info.rank > 0) {
+      WorkerRank source(plan, slots.width, *ranks);
+      ThreadPool(plan, slots, options, source, true).run();
+      return;
+    }
+    Coordinator source(plan, slots.width, ranks);
+    ThreadPool pool(plan, slots, options, source, rank_info.ranks > 1);
+    pool.run();
+    const Device device = slots.cpu_if_quick && !pool.used_gpu() ? cpu() : slots.devices.front();
+    info = {.backend = device.backend == Backend::cuda ? "cuda" : "cpu",
+            .device = device.name,
+            .threads = pool.threads() + source.other_threads(),
+            .method = plan.exemplar->method(),
+            .seconds = std::chrono::duration<double>(Clock::now() - start).count()};
+  });
+  return info;
+}
+
+Plan plan_of(const Job& job) {
+  const auto unowned = [&job](std::uint64_t /*point*/) {
+    return std::shared_ptr<const Job>(std::shared_ptr<const Job>(), &job);
+  };
+  return {.goal = Ranges({0, job.size()}), .exemplar = unowned(0), .make_job = unowned};
+}
+
+std::optional<Result> run_to_result(Plan plan, const Options& options, Communicator* ranks) {
+  std::optional<Result> result;
+  std::uint64_t work = 0;
+  std::chrono::duration<double> finishing{};
+  plan.finish = [&](std::uint64_t /*point*/, const Job& job, const Counted& counted) {
+    const auto start = Clock::now();
+    result = job.finish(*counted.tally);
+    work = counted.tally->work;
+    finishing = Clock::now() - start;
+    return Words();
+  };
+  RunInfo info = run_plan(plan, options, ranks);
+  if (result) {
+    info.work = work;
+    info.seconds -= finishing.count();
+    outcome(*result).run = std::move(info);
+  }
+  return result;
+}
+
+Sampled sample_job(const Job& job, const Options& options, std::optional<Range> range) {
+  Sampled sampled;
+  Plan plan = plan_of(job);
+  if (range) {
+    plan.goal = Ranges(*range);
+  }
+  plan.finish = [&](std::uint64_t /*point*/, const Job& /*job*/, Counted counted) {
+    sampled.tally = std::move(counted.tally);
+    return Words();
+  };
+  sampled.info = run_plan(plan, options);
+  sampled.info.work = sampled.tally->work;
+  return sampled;
+}
+
+void cancellable(const Options& options, const std::function<void()>& action) {
+  PeriodicTimer reporting(tick);
+  const CancellationCheck listener([&] {
+    reporting.if_due([&] {
+      if (options.progress && !options.progress({})) {
+        throw Cancelled();
+      }
+    });
+  });
+  action();
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,47 @@
+// Batches of birth-death trajectories that go from one observation to the next together, on a CPU
+// thread or on a GPU. Any CUDA failure throws a `RunError`.
+#pragma once
+
+#include <span>
+
+#include "kernels/birth_death/step/parameters.hpp"
+
+namespace tallywalk::kernels {
+
+/// The law of the start, with the population for each of its entries. A batch may refer to it.
+struct BatchStart {
+  StreamKey key;
+  StartCuts law;
+  const double* states = nullptr;
+};
+
+struct CountedState {
+  double state;
+  u64 count;
+};
+
+class Batch {
+ public:
+  virtual ~Batch() = default;
+  /// The fewest trajectories that keep the device busy, and the most that it takes at once.
+  virtual u32 width() const = 0;
+  virtual u32 capacity() const = 0;
+  /// Puts trajectories at their start. Their numbers share their high word.
+  virtual void begin(u64 first, u32 count) = 0;
+  /// The present populations, in any order. A state may be listed more than once.
+  virtual std::span<const CountedState> count_states() = 0;
+};
+
+class DirectBatch : public Batch {
+ public:
+  virtual void advance(const DirectInterval& law) = 0;
+};
+
+class ThinningBatch : public Batch {
+ public:
+  /// Works for a fraction of a second at most. Call it with `opening` first, and then without until
+  /// nothing is unfinished or in trouble. A later plan's table may only have pieces appended.
+  virtual ThinningReport advance(const ThinningPlan& plan, bool opening) = 0;
+};
+
+}  // namespace tallywalk::kernels

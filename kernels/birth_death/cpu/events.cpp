@@ -1,0 +1,212 @@
+// clang-format off
+#include "kernels/lanes/instruction_order.hpp"
+// clang-format on
+
+#include "kernels/birth_death/cpu/events.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/birth_death/cpu/events.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/birth_death/cpu/per_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tallywalk::kernels::HWY_NAMESPACE {
+
+// With AVX2, four vectors take the loop past the 4,096 instructions that a core keeps decoded.
+using ManyVectors = CpuLanes<HWY_TARGET == HWY_AVX2 ? 2 : 4>;
+using OneVector = CpuLanes<1>;
+constexpr int most_rounds = 4096;
+
+/// Walkers field by field, as lanes load and store them.
+template <class L>
+class TrajectoryColumns {
+ public:
+  /// Moves as many of `trajectories` as fit into lanes. The other lanes are idle.
+  static Trajectories<L> take(const EventPlan& plan, std::vector<TrajectoryState>& trajectories) {
+    TrajectoryColumns columns;
+    for (int lane = 0; lane < L::count; ++lane) {
+      TrajectoryState trajectory{.state = plan.low, .observation = plan.observations};
+      if (!trajectories.empty()) {
+        trajectory = trajectories.back();
+        trajectories.pop_back();
+      }
+      for_each_field(trajectory, columns.fields_, [lane](auto one, auto& all) { all[lane] = one; });
+    }
+    Trajectories<L> lanes;
+    for_each_field(lanes, columns.fields_,
+                   [](auto& to, auto& all) HWY_ATTR { to = L::load(all.data()); });
+    return lanes;
+  }
+
+  /// Appends the lanes that `picked` has a bit for.
+  static void give(Trajectories<L> lanes, u64 picked, std::vector<TrajectoryState>& trajectories) {
+    TrajectoryColumns columns;
+    for_each_field(lanes, columns.fields_,
+                   [](auto& from, auto& all) HWY_ATTR { store(from, all.data()); });
+    for (; picked != 0; picked &= picked - 1) {
+      const int lane = __builtin_ctzl(picked);
+      for_each_field(trajectories.emplace_back(), columns.fields_,
+                     [lane](auto& one, auto& all) { one = all[lane]; });
+    }
+  }
+
+ private:
+  template <class T>
+  using Column = std::array<T, L::count>;
+
+  template <class A, class B, class Visit>
+  static TALLYWALK_INLINE void for_each_field(A& a, B& b, Visit visit) {
+    visit(a.number, b.number);
+    visit(a.block, b.block);
+    visit(a.events, b.events);
+    visit(a.state, b.state);
+    visit(a.observation, b.observation);
+    visit(a.left, b.left);
+    visit(a.carry, b.carry);
+  }
+
+  TrajectoryFields<Column<u32>, Column<i32>, Column<float>> fields_;
+};
+
+/// Hands out the next fresh trajectories. Random starts are drawn for a batch at a time.
+template <class L>
+class Supply {
+ public:
+  TALLYWALK_INLINE Supply(const EventPlan& plan, PendingRange pending)
+      : first_(pending.next),
+        size_(plan.start.size > 1 ? std::min(pending.count, batch) : pending.count) {
+    for (u32 k = 0; plan.start.size > 1 && k < size_; k += L::count) {
+      const auto entry =
+          draw_start<L>(plan.start, plan.key, L::iota() + (first_ + k), plan.number_high);
+      store(gather(plan.start_states, entry), starts_.data() + k);
+    }
+  }
+
+  u32 taken() const { return taken_; }
+  bool empty() const { return taken_ == size_; }
+
+  /// Begins trajectories on the `idle` lanes, as far as they go round.
+  TALLYWALK_INLINE void fill(const EventPlan& plan, Trajectories<L>& lanes,
+                             const MaskOn<L, i32>& idle) {
+    const On<L, u32> place = rank(idle) + taken_;
+    const MaskOn<L, i32> begins = idle & (place < size_);
+    On<L, i32> start = plan.start_states[0];
+    if (plan.start.size > 1) {
+      start = gather(starts_.data(), bit_cast<i32>(select(begins, place, 0U)));
+    }
+    const Trajectories<L> begun = begin_trajectories<L>(plan, place + first_, start);
+    lanes = {select(begins, begun.number, lanes.number),
+             select(begins, begun.block, lanes.block),
+             select(begins, begun.events, lanes.events),
+             select(begins, begun.state, lanes.state),
+             select(begins, begun.observation, lanes.observation),
+             select(begins, begun.left, lanes.left),
+             select(begins, begun.carry, lanes.carry)};
+    taken_ = std::min(size_, taken_ + count(idle));
+  }
+
+ private:
+  static constexpr u32 batch = 512;
+  static_assert(batch % L::count == 0);
+
+  u32 first_;
+  u32 size_;
+  u32 taken_ = 0;
+  std::array<i32, batch> starts_;
+};
+
+template <class L>
+struct ListWriter {
+  ObservationList& list;
+  int size = 0;
+
+  TALLYWALK_INLINE void operator()(const Observations<L>& observation_records,
+                                   const On<L, i32>& state) {
+    compress_store(observation_records.row, observation_records.seen, list.rows.data() + size);
+    size += compress_store(state, observation_records.seen, list.states.data() + size);
+  }
+};
+
+/// The plan and the rates are copies, so that the compiler knows that no store changes them.
+template <class L, bool BySojourns, class Rates>
+HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
+                               std::vector<TrajectoryState>& trajectories, PendingRange& pending,
+                               ObservationList& observation_records) {
+  // Once the supply ends, the last few walkers are better off on one vector.
+  constexpr int too_many_idle =
+      L::count > OneVector::count ? L::count - OneVector::count : L::count;
+  Trajectories<L> lanes = TrajectoryColumns<L>::take(plan, trajectories);
+  Supply<L> supply(plan, pending);
+  On<L, u32> events = 0U;
+  ListWriter<L> writer{observation_records};
+  constexpr int fullest =
+      ObservationList::capacity - L::count * observation_records_per_block(BySojourns);
+  for (int round = 0; round < most_rounds && writer.size <= fullest; ++round) {
+    const MaskOn<L, i32> idle = lanes.observation == plan.observations;
+    if (!supply.empty()) {
+      if (any(idle)) {
+        supply.fill(plan, lanes, idle);
+      }
+      if (plan.start.size > 1 && any(strayed<L>(plan, lanes))) {
+        break;
+      }
+    } else if (supply.taken() < pending.count || count(idle) >= too_many_idle) {
+      break;
+    }
+    const On<L, u32> before = lanes.events;
+    if constexpr (BySojourns) {
+      draw_sojourns<L>(plan, rates, lanes, writer);
+    } else {
+      const Observations<L> seen = draw_events<L>(plan, rates, lanes);
+      writer(seen, lanes.state);
+    }
+    events = events + (lanes.events - before);
+    if (any(strayed<L>(plan, lanes))) {
+      break;
+    }
+  }
+  observation_records.size = writer.size;
+  pending = {pending.next + supply.taken(), pending.count - supply.taken()};
+  const auto unfinished = (lanes.observation < plan.observations) | strayed<L>(plan, lanes);
+  TrajectoryColumns<L>::give(lanes, bits_of(unfinished), trajectories);
+  return sum_of(events);
+}
+
+template <class L, class Rates>
+auto loop_for(const EventPlan& plan) {
+  return plan.by_sojourns ? advance_lanes<L, true, Rates> : advance_lanes<L, false, Rates>;
+}
+
+u64 advance_trajectories(const EventPlan& plan, const CpuRates& rates,
+                         std::vector<TrajectoryState>& trajectories, PendingRange& pending,
+                         ObservationList& observation_records) {
+  const bool few = trajectories.size() + pending.count <= OneVector::count;
+  return std::visit(
+      [&]<class Rates>(const Rates& form) {
+        const auto advance =
+            few ? loop_for<OneVector, Rates>(plan) : loop_for<ManyVectors, Rates>(plan);
+        return advance(plan, form, trajectories, pending, observation_records);
+      },
+      rates);
+}
+
+}  // namespace tallywalk::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tallywalk::kernels {
+
+HWY_EXPORT(advance_trajectories);
+
+u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates,
+                   std::vector<TrajectoryState>& trajectories, PendingRange& pending,
+                   ObservationList& observation_records) {
+  return HWY_DYNAMIC_DISPATCH(advance_trajectories)(plan, rates, trajectories, pending,
+                                                    observation_records);
+}
+
+}  // namespace tallywalk::kernels
+#endif

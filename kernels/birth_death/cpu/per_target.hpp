@@ -1,0 +1,11 @@
+// The steps of birth-death processes for the instruction set that Highway is compiling. Like
+// kernels/random/per_target.hpp, it has no guard.
+
+#include "kernels/birth_death/step/parameters.hpp"
+#include "kernels/random/per_target.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tallywalk::kernels::HWY_NAMESPACE {
+#include "kernels/birth_death/step/all.inl"
+}  // namespace tallywalk::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

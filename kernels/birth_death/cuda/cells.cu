@@ -1,0 +1,75 @@
+#include "kernels/birth_death/cuda/cells.hpp"
+#include "kernels/cuda/compiled_kernel.cuh"
+#include "kernels/cuda/compiler.hpp"
+
+namespace tallywalk::kernels {
+namespace {
+
+constexpr u64 cell_threads = 256;
+/// Few enough that a thread has several cells of a large array, which evens out their lengths.
+constexpr u64 blocks_per_multiprocessor = 4;
+
+std::string kernel_source(const std::string& function, int parameters) {
+  return "namespace tallywalk::kernels::one_lane {\n" + function + R"(
+struct Rates {
+  static __device__ void call(const Lane<double>* inputs, const double* data, Lane<double>* results) {
+    cell_rates(inputs, data, results);
+  }
+};
+extern "C" __global__ void __launch_bounds__(256)
+cells_kernel(const __grid_constant__ CellLaunch launch) {
+  advance_cells_on_gpu<)" +
+         std::to_string(parameters) + ", Rates>(launch);\n}\n}\n";
+}
+
+class CellStream final : public CellQueue {
+ public:
+  CellStream(const std::string& ptx, std::span<const double> data, cudaStream_t stream)
+      : stream_(stream),
+        kernel_(ptx, "cells_kernel"),
+        blocks_(stream_.attribute(cudaDevAttrMultiProcessorCount) * blocks_per_multiprocessor),
+        reads_host_memory_(stream_.attribute(cudaDevAttrPageableMemoryAccess) != 0) {
+    data_.upload(data);
+    report_.resize(1);
+    report_.zero();
+  }
+
+  void check_address(const void* address, const std::string& name) const override {
+    cudaPointerAttributes memory{};
+    check(cudaPointerGetAttributes(&memory, address), "looking up an array");
+    if (memory.type == cudaMemoryTypeUnregistered && !reads_host_memory_) {
+      throw InputError(name + " is in host memory, which the GPU cannot use", name,
+                       "give device or managed memory, or advance on the host");
+    }
+  }
+
+  void enqueue(const CellBatch& batch, u64 time_step) override {
+    const u64 blocks = std::min(blocks_, (batch.count - 1) / cell_threads + 1);
+    kernel_.launch(blocks, cell_threads, stream_,
+                   CellLaunch{batch, time_step, data_.data(), report_.data()});
+  }
+
+  CellReport take_report() override {
+    const CellReport report = report_.download(1).front();
+    report_.zero();
+    return report;
+  }
+
+ private:
+  GpuStream stream_;
+  CompiledKernel kernel_;
+  u64 blocks_;
+  bool reads_host_memory_;
+  GpuArray<double> data_{stream_};
+  GpuArray<CellReport> report_{stream_};
+};
+
+}  // namespace
+
+std::unique_ptr<CellQueue> make_cell_queue(const std::string& source, int parameters,
+                                           std::span<const double> data, void* stream) {
+  return std::make_unique<CellStream>(compile_to_ptx(kernel_source(source, parameters)), data,
+                                      static_cast<cudaStream_t>(stream));
+}
+
+}  // namespace tallywalk::kernels

@@ -1,0 +1,212 @@
+// The birth-death event step: Gillespie's method with one random word an event.
+//
+// A uniform u picks a birth if u < p = birth/total. Then u/p, or (1 - u)/(1 - p) after a death, is
+// uniform again and independent of the choice. It is the smaller of the two, and gives the wait.
+
+template <class L>
+using Trajectories = TrajectoryFields<On<L, u32>, On<L, i32>, On<L, float>>;
+
+/// What an event needs of a state. A rate of 0 has infinite odds, and is never drawn.
+template <class L>
+struct Odds {
+  On<L, float> per_birth;
+  On<L, float> per_death;
+  On<L, float> mean_wait;
+};
+
+template <class L>
+TALLYWALK_INLINE Odds<L> odds_of(const On<L, float>& birth, const On<L, float>& death) {
+  const On<L, float> total = birth + death;
+  return {total / birth, total / death, 1.0F / total};
+}
+
+/// Adding 0 keeps the product from being -0, whose odds would be minus infinity.
+template <class Real>
+TALLYWALK_INLINE Real rate_at(const Quadratic& rate, const Real& n) {
+  return fma(fma(rate.slope, n, rate.intercept), fma(rate.second_slope, n, rate.second_intercept),
+             0.0F);
+}
+
+template <class L>
+TALLYWALK_INLINE Odds<L> odds_at(const QuadraticRates& rates, const On<L, i32>& state) {
+  const On<L, float> n = convert<float>(state);
+  return odds_of<L>(rate_at(rates.birth, n), rate_at(rates.death, n));
+}
+
+template <class L>
+TALLYWALK_INLINE Odds<L> odds_at(const LineRates& rates, const On<L, i32>& state) {
+  const On<L, float> n = convert<float>(state);
+  return odds_of<L>(fma(rates.birth.slope, n, rates.birth.intercept),
+                    fma(rates.death.slope, n, rates.death.intercept));
+}
+
+template <class L>
+TALLYWALK_INLINE Odds<L> odds_at(const TabledRates& table, const On<L, i32>& state) {
+  On<L, float> birth;
+  On<L, float> death;
+  gather_pair(table.rates, state - table.first, birth, death);
+  return odds_of<L>(birth, death);
+}
+
+/// -log2(x / 2^32) for x from 1 to 2^32, within 4e-7 and the result's rounding. It needs no
+/// division, and is finite and not negative for any bits at all.
+template <class L>
+TALLYWALK_INLINE On<L, float> negative_log2(const On<L, float>& x) {
+  const On<L, i32> bits = bit_cast<i32>(x);
+  const On<L, float> exponent = convert<float>((bits >> 23) - (127 + 32));
+  const On<L, float> f = bit_cast<float>((bits & 0x007FFFFF) | 0x3F800000) - 1.5F;
+  // Chebyshev's approximation of log2(1.5 + f), whose error has a mean near 0.
+  On<L, float> series = fma(0.0144403525F, f, -0.025110141F);
+  series = fma(series, f, 0.0376104643F);
+  series = fma(series, f, -0.070594554F);
+  series = fma(series, f, 0.142508024F);
+  series = fma(series, f, -0.320631878F);
+  series = fma(series, f, 0.96179654F);
+  return abs(fma(series, f, 0.584962759F) + exponent);
+}
+
+/// Draws one event from `word`: moves `state`, and adds the wait to `elapsed`. Where nothing can
+/// happen, that is infinite or NaN from here on.
+template <class L>
+TALLYWALK_INLINE void jump(const Odds<L>& odds, const On<L, u32>& word, On<L, i32>& state,
+                           On<L, float>& elapsed) {
+  // 2^32 u and 2^32 (1 - u), both above 0, and both fine where they are small.
+  const On<L, u32> odd = word | 1U;
+  const On<L, float> after_birth = convert<float>(odd) * odds.per_birth;
+  const On<L, float> after_death = convert<float>(-odd) * odds.per_death;
+  const MaskOn<L, i32> birth = after_birth < after_death;
+  state = state + select(birth, On<L, i32>(1), -1);
+  elapsed = fma(negative_log2<L>(select(birth, after_birth, after_death)), odds.mean_wait, elapsed);
+}
+
+template <class L>
+TALLYWALK_INLINE Block<L> next_block(const EventPlan& plan, Trajectories<L>& trajectories) {
+  const Block<L> counter = {{trajectories.block, first_block_high(Purpose::steps),
+                             trajectories.number, plan.number_high}};
+  trajectories.block = trajectories.block + 1U;
+  return philox<L>(counter, plan.key);
+}
+
+/// Trajectories at their start.
+template <class L>
+TALLYWALK_INLINE Trajectories<L> begin_trajectories(const EventPlan& plan, const On<L, u32>& number,
+                                                    const On<L, i32>& state) {
+  return {number, 0U, 0U, state, plan.first_observation, plan.intervals[plan.first_observation],
+          0.0F};
+}
+
+/// Walkers that the host must see to before they go on.
+template <class L>
+TALLYWALK_INLINE MaskOn<L, i32> strayed(const EventPlan& plan,
+                                        const Trajectories<L>& trajectories) {
+  const u32 span = static_cast<u32>(plan.high - plan.low);
+  return (bit_cast<u32>(trajectories.state) - static_cast<u32>(plan.low) > span) |
+         (trajectories.events > plan.max_events - 1);
+}
+
+/// The lanes that reached an observation, which is of their present state, and its row.
+template <class L>
+struct Observations {
+  MaskOn<L, i32> seen;
+  On<L, i32> row;
+};
+
+struct Ignore {
+  template <class... Anything>
+  TALLYWALK_INLINE void operator()(const Anything&... /*news*/) const {}
+};
+
+/// Kahan's summation keeps 1e9 events in an interval on time.
+template <class L>
+TALLYWALK_INLINE void spend_time(Trajectories<L>& trajectories, const On<L, float>& elapsed) {
+  const On<L, float> owed = elapsed + trajectories.carry;
+  const On<L, float> left = trajectories.left - owed;
+  trajectories.carry = owed - (trajectories.left - left);
+  trajectories.left = left;
+}
+
+/// Moves the walkers that were `seen` on to their next observation, and takes `elapsed` from the
+/// time that the others have left.
+template <class L>
+TALLYWALK_INLINE void keep_time(const EventPlan& plan, Trajectories<L>& trajectories,
+                                const On<L, float>& elapsed, const MaskOn<L, i32>& seen) {
+  spend_time<L>(trajectories, elapsed);
+  trajectories.carry = select(seen, 0.0F, trajectories.carry);
+  trajectories.observation = select(seen, trajectories.observation + 1, trajectories.observation);
+  if (plan.spacing > 0) {
+    trajectories.left = select(seen, plan.spacing, trajectories.left);
+  } else {
+    const auto next = look_up(plan.intervals, plan.observations + 1, trajectories.observation);
+    trajectories.left = select(seen, next, trajectories.left);
+  }
+}
+
+/// Draws one block of events, and keeps those that come before the next observation. Waits have no
+/// memory, so the rest can be dropped. Finished walkers stay as they are.
+///
+/// The jumps are drawn ahead of their times, so the next state never waits for a logarithm.
+/// `on_jump(kept, elapsed, state)` is told of each.
+template <class L, class Rates, class OnJump = Ignore>
+TALLYWALK_INLINE Observations<L> draw_events(const EventPlan& plan, const Rates& rates,
+                                             Trajectories<L>& trajectories, OnJump on_jump = {}) {
+  const Block<L> block = next_block<L>(plan, trajectories);
+  const MaskOn<L, i32> active = trajectories.observation < plan.observations;
+  const On<L, float> limit = select(active, trajectories.left, 0.0F);
+  On<L, i32> ahead = trajectories.state;
+  On<L, u32> jumps = 0U;
+  On<L, float> elapsed = 0.0F;
+  On<L, float> first_wait = 0.0F;
+  TALLYWALK_UNROLL
+  for (int event = 0; event < events_per_block; ++event) {
+    const Odds<L> odds = odds_at<L>(rates, ahead);
+    jump<L>(odds, block.word[event], ahead, elapsed);
+    const MaskOn<L, i32> kept = elapsed < limit;
+    trajectories.state = select(kept, ahead, trajectories.state);
+    jumps = select(kept, event + 1U, jumps);
+    on_jump(kept, elapsed, ahead);
+    if (event == 0) {
+      first_wait = odds.mean_wait;
+    }
+  }
+
+  trajectories.events = trajectories.events + jumps;
+  const MaskOn<L, i32> seen = active & !(elapsed < limit);
+  const MaskOn<L, i32> stuck = first_wait > 0x1p127F;
+  const On<L, i32> row = trajectories.observation + trajectories.observation;
+  keep_time<L>(plan, trajectories, elapsed, seen);
+  trajectories.observation = select(stuck, plan.observations, trajectories.observation);
+  return {seen, select(stuck, row + 1, row)};
+}
+
+/// The step for evenly spaced observations that outnumber the events. It keeps every event up to
+/// the last observation. A stay in one state costs two calls of
+/// `on_observation_record(observation_records, state)`, however many observations it spans.
+/// `on_jump` is as for `draw_events`.
+template <class L, class Rates, class OnObservation, class OnJump = Ignore>
+TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
+                                    Trajectories<L>& trajectories,
+                                    OnObservation&& on_observation_record, OnJump on_jump = {}) {
+  const Block<L> block = next_block<L>(plan, trajectories);
+  const float per_spacing = (1.0F / Lane<float>(plan.spacing)).value;
+  const On<L, i32> first = trajectories.observation;
+  const On<L, float> to_come = convert<float>(plan.observations - first);
+  On<L, i32> ahead = trajectories.state;
+  On<L, float> elapsed = 0.0F;
+  On<L, float> passed = 0.0F;
+  TALLYWALK_UNROLL
+  for (int event = 0; event < events_per_block; ++event) {
+    jump<L>(odds_at<L>(rates, ahead), block.word[event], ahead, elapsed);
+    passed = floor((elapsed - trajectories.left) * per_spacing) + 1.0F;
+    passed = select(passed < 0.0F, 0.0F, passed);
+    const MaskOn<L, i32> kept = passed < to_come;
+    const On<L, i32> from = trajectories.observation;
+    const On<L, i32> to = first + convert<i32>(select(kept, passed, to_come));
+    on_observation_record(Observations<L>{from < to, from + from + 1}, trajectories.state);
+    on_observation_record(Observations<L>{from < to, to + to - 2}, trajectories.state);
+    trajectories.observation = to;
+    trajectories.state = select(kept, ahead, trajectories.state);
+    trajectories.events = select(kept, trajectories.events + 1U, trajectories.events);
+    on_jump(kept, elapsed, ahead);
+  }
+  spend_time<L>(trajectories, fma(passed, -plan.spacing, elapsed));
+}

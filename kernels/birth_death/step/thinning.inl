@@ -1,0 +1,193 @@
+// The thinning step (Lewis and Shedler 1979), for rates that change with time.
+//
+// Candidates come at a rate that bounds birth + death. A uniform level under that bound makes one a
+// birth if it is within the birth rate of the bottom, and a death if it is within the death rate of
+// the top. Lower bounds settle most candidates, and the formulas are asked only about the rest.
+
+template <class L>
+using ThinnedTrajectories = ThinnedFields<On<L, double>, On<L, u32>, On<L, i32>>;
+
+/// band * band_cells + cell, which are the exponent and first four bits of a double.
+template <DoubleLanes V>
+TALLYWALK_INLINE auto cell_of(const V& state) {
+  const V shifted = state + select(state < 16.0, V(16.0), state);
+  return bit_cast<i32>(convert<u32>(bit_cast<u64>(shifted) >> 48)) - (1023 + 4) * band_cells;
+}
+
+template <class L>
+TALLYWALK_INLINE void hold_at_stops(const ThinningPlan& plan,
+                                    ThinnedTrajectories<L>& trajectories) {
+  const auto stopped = (trajectories.state == plan.stops.first) |
+                       (trajectories.state == plan.stops.second) |
+                       (trajectories.state == plan.absorbing);
+  trajectories.time = select(stopped, plan.until, trajectories.time);
+}
+
+/// Before the first interval, only the walkers' states and numbers need be set.
+template <class L>
+TALLYWALK_INLINE void open_interval(const ThinningPlan& plan,
+                                    ThinnedTrajectories<L>& trajectories) {
+  if (plan.streams.observation == 0) {
+    trajectories.events = 0U;
+    trajectories.piece = gather(plan.table.first_pieces, cell_of(trajectories.state) >> 4);
+  }
+  trajectories.time = plan.from;
+  hold_at_stops<L>(plan, trajectories);
+}
+
+/// What only the formulas can settle.
+template <class L>
+struct SqueezeMiss {
+  On<L, double> state;
+  On<L, double> time;
+  /// The level's distances from the bottom and the top. Infinite if the rates are only checked.
+  On<L, float> birth_level;
+  On<L, float> death_level;
+  /// The least that a valid rate can be.
+  On<L, float> least;
+};
+
+template <class L>
+struct Candidate {
+  /// 1, -1, or 0 for no event and where it is `unsettled`.
+  On<L, i32> jump;
+  MaskOn<L, i32> unsettled;
+  SqueezeMiss<L> miss;
+};
+
+/// Moves the walkers on to their next candidate, or to the end of their piece or of the interval if
+/// that comes first. Waits have no memory, so the candidate is then dropped.
+template <class L>
+TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
+                                            ThinnedTrajectories<L>& trajectories,
+                                            const On<L, u32>& wait_word,
+                                            const On<L, u32>& level_word) {
+  using Floats = On<L, float>;
+  using V = On<L, double>;
+  const On<L, i32> entry =
+      (trajectories.piece << 4 | (cell_of(trajectories.state) & (band_cells - 1))) << 1;
+  Floats birth_low;
+  Floats birth_high;
+  Floats death_low;
+  Floats death_high;
+  gather_pair(plan.table.bounds, entry, birth_low, birth_high);
+  gather_pair(plan.table.bounds + 1, entry, death_low, death_high);
+  const Floats total = birth_high + death_high;
+
+  const V now = trajectories.time;
+  const V piece_end = gather(plan.table.ends, trajectories.piece);
+  const auto piece_ends_first = piece_end <= plan.until;
+  const V end = select(piece_ends_first, piece_end, plan.until);
+  const V next =
+      fma(convert<double>(quick_exponential(wait_word) / total), plan.table.time_unit, now);
+  const auto in_time = next < end;
+  // A walker that has changed bands may be in a piece that is already over.
+  const auto current = now < end;
+  trajectories.time = select(in_time, next, select(current, end, now));
+  const auto crosses = mask_for<i32>(piece_ends_first & !in_time & (now < plan.until));
+  trajectories.piece = select(crosses, trajectories.piece + 1, trajectories.piece);
+
+  const Floats never = bit_cast<float>(On<L, u32>(0x7f800000U));
+  const auto arrives = mask_for<i32>(in_time);
+  const On<L, u32> odd = level_word | 1U;
+  const Floats birth_level = select(arrives, convert<float>(odd) * 0x1p-32F * total, never);
+  const Floats death_level = select(arrives, convert<float>(-odd) * 0x1p-32F * total, never);
+  const auto birth = birth_level < birth_low;
+  const auto death = death_level < death_low;
+  const auto suspect = birth_low < 0.0F;
+  V asked_at = next;
+  if (any(suspect)) {
+    // With no candidate, the state lasts until `end`, so its rates are checked at a random time.
+    const V share = convert<double>(convert<float>(odd >> 8)) * 0x1p-24;
+    asked_at = select(in_time, next, fma(share, end - now, now));
+  }
+  return {select(birth, On<L, i32>(1), select(death, On<L, i32>(-1), 0)),
+          (arrives & !(birth | death)) | (suspect & mask_for<i32>(current)),
+          {trajectories.state, asked_at, birth_level, death_level,
+           select(total < never, select(suspect, birth_low, -never), never)}};
+}
+
+template <class L>
+struct Answer {
+  On<L, i32> jump;
+  MaskOn<L, double> invalid;
+};
+
+/// Settles a question, given the formulas' values at its state and time.
+template <class L>
+TALLYWALK_INLINE Answer<L> answer(const ThinningPlan& plan, const SqueezeMiss<L>& miss,
+                                  const On<L, double>& birth_rate,
+                                  const On<L, double>& death_rate) {
+  using V = On<L, double>;
+  const V birth = birth_rate * plan.table.time_unit;
+  const V death = select(miss.state == 0.0, 0.0, death_rate * plan.table.time_unit);
+  const V least = convert<double>(miss.least);
+  const V jump = select(convert<double>(miss.birth_level) < birth, 1.0,
+                        select(convert<double>(miss.death_level) < death, V(-1.0), 0.0));
+  return {convert<i32>(jump), !((birth >= least) & (death >= least) & is_finite(birth + death))};
+}
+
+template <class L>
+TALLYWALK_INLINE void make_jump(const ThinningPlan& plan, ThinnedTrajectories<L>& trajectories,
+                                const On<L, i32>& jump) {
+  const On<L, i32> before = cell_of(trajectories.state);
+  trajectories.state = trajectories.state + convert<double>(jump);
+  trajectories.events = trajectories.events + bit_cast<u32>(jump & 1);
+  if (const auto new_band = (before ^ cell_of(trajectories.state)) > band_cells - 1;
+      any(new_band)) {
+    const On<L, i32> link = trajectories.piece + trajectories.piece + ((jump + 1) >> 1);
+    trajectories.piece = select(new_band, gather(plan.table.links, link), trajectories.piece);
+  }
+  hold_at_stops<L>(plan, trajectories);
+}
+
+template <class L>
+TALLYWALK_INLINE MaskOn<L, double> outside_table(const ThinningPlan& plan,
+                                                 const ThinnedTrajectories<L>& trajectories) {
+  return (trajectories.state < plan.table.low) | (trajectories.state > plan.table.high);
+}
+
+/// What keeps one walker from beginning this round, or from ending the interval.
+TALLYWALK_INLINE ErrorCode error_code_of(const ThinningPlan& plan,
+                                         const ThinnedTrajectories<OneLane>& trajectory,
+                                         u32 round) {
+  if (trajectory.events.value >= plan.max_events) {
+    return ErrorCode::too_many_events;
+  }
+  if (round >= plan.max_rounds) {
+    return ErrorCode::too_many_rounds;
+  }
+  return any(outside_table<OneLane>(plan, trajectory)) ? ErrorCode::outside_table : ErrorCode::none;
+}
+
+/// One round of one walker. `rates(inputs, results)` takes n and t, and gives birth and death.
+/// After an invalid rate this returns false, with the walker at the time of it.
+template <class Rates, class OnJump = Ignore>
+TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
+                                     ThinnedTrajectories<OneLane>& trajectory, u32 round,
+                                     Rates rates, OnJump on_jump = {}) {
+  Block<OneLane> block =
+      philox(counter_in<OneLane>(plan.streams, trajectory.number, round), plan.streams.key);
+  for (int repeat = 0; repeat < candidates_per_round; ++repeat) {
+    const Candidate<OneLane> candidate =
+        propose_event<OneLane>(plan, trajectory, block.word[0], block.word[1]);
+    Answer<OneLane> settled = {candidate.jump, {false}};
+    if (any(candidate.unsettled)) {
+      const Lane<double> inputs[] = {candidate.miss.state, candidate.miss.time};
+      Lane<double> results[2];
+      rates(inputs, results);
+      settled = answer(plan, candidate.miss, results[0], results[1]);
+    }
+    if (any(settled.invalid)) {
+      trajectory.time = candidate.miss.time;
+      return false;
+    }
+    if (settled.jump.value != 0) {
+      make_jump<OneLane>(plan, trajectory, settled.jump);
+      on_jump(candidate.miss.time.value, trajectory.state.value);
+    }
+    block.word[0] = block.word[2];
+    block.word[1] = block.word[3];
+  }
+  return true;
+}

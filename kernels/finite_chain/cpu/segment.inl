@@ -1,0 +1,94 @@
+// Takes a batch of finite chains through a stretch of steps.
+
+struct Segment {
+  /// The first chain and the first step.
+  ChainMoment begin;
+  int steps;
+  /// The lanes that one step of the batch takes up: a power of two.
+  int width;
+  /// log2 of the steps that a block serves.
+  int block_bits;
+  /// Draw k of the stretch's b-th block of chain c is at k * draw_stride + b * width + c.
+  u32* draws;
+  /// The states at the beginning, then after each step.
+  u32* states;
+  /// Set if the steps are to count their own visits, which they do while they wait for look-ups.
+  StateCounter* visits;
+
+  u64 first_block() const { return begin.step >> block_bits; }
+  int blocks() const {
+    return static_cast<int>(((begin.step + steps - 1) >> block_bits) - first_block()) + 1;
+  }
+};
+
+template <int DrawBits>
+HWY_NOINLINE void fill_draws(const StreamKey key, const Segment segment) {
+  // More vectors than two would not fit the registers.
+  using L = CpuLanes<2>;
+  const int width_bits = std::countr_zero<u32>(segment.width);
+  const u64 first_block = segment.first_block();
+  const int size = segment.blocks() * segment.width;
+  for (int at = 0; at < size; at += L::count) {
+    const On<L, u32> place = L::iota() + at;
+    const Block<L> block =
+        philox<L>({{(place >> width_bits) + static_cast<u32>(first_block),
+                    static_cast<u32>(first_block >> 32),
+                    (place & (segment.width - 1)) + static_cast<u32>(segment.begin.chain),
+                    static_cast<u32>(segment.begin.chain >> 32)}},
+                  key);
+    TALLYWALK_UNROLL
+    for (int k = 0; k < 128 / DrawBits; ++k) {
+      store(chain_draw(block, DrawBits, k), segment.draws + k * draw_stride + at);
+    }
+  }
+}
+
+/// The batch is `Groups` sets of lanes side by side. The plan is a copy, so that the compiler knows
+/// that no store changes it.
+template <ChainStep Step, class L, int Groups>
+HWY_NOINLINE void take_steps(const ChainPlan plan, const Segment segment) {
+  constexpr int width = Groups * L::count;
+  constexpr int last_draw = (draws_per_step(Step) - 1) * draw_stride;
+  typename ChainsFor<L, Step>::Type chains[Groups];
+  TALLYWALK_UNROLL
+  for (int group = 0; group < Groups; ++group) {
+    chains[group] = {plan, L::load(segment.states + group * L::count)};
+  }
+  const int in_block = (1 << segment.block_bits) - 1;
+  const int skipped = static_cast<int>(segment.begin.step & in_block);
+  const bool counts = segment.visits != nullptr;
+  const auto visits = counts ? segment.visits->copies() : StateCounter::Copies{};
+  for (int t = 0; t < segment.steps; ++t) {
+    const u32* const from = segment.draws + ((t + skipped) >> segment.block_bits) * width +
+                            ((t + skipped) & in_block) * draws_per_step(Step) * draw_stride;
+    TALLYWALK_UNROLL
+    for (int group = 0; group < Groups; ++group) {
+      const int lane = group * L::count;
+      const On<L, u32> draws[] = {L::load(from + lane), L::load(from + last_draw + lane)};
+      chains[group].step(plan, draws, {segment.begin.chain + lane, segment.begin.step + t});
+      store(chains[group].state, segment.states + (t + 1) * width + lane);
+    }
+    if (counts && t > 0) {
+      visits.add<width>(segment.states + t * width);
+    }
+  }
+  if (counts) {
+    visits.add<width>(segment.states + segment.steps * width);
+  }
+}
+
+using Stepper = void (*)(ChainPlan, Segment);
+
+/// A few chains step faster in plain registers, where each operation has the least latency.
+template <ChainStep Step>
+Stepper stepper_for(int width) {
+  if (width > 8 || ChainRow::count == 1) {
+    return width == ChainRow::count      ? take_steps<Step, ChainRow, 1>
+           : width == CpuLanes<2>::count ? take_steps<Step, CpuLanes<2>, 1>
+                                         : take_steps<Step, CpuLanes<1>, 1>;
+  }
+  constexpr std::array<Stepper, 4> narrow = {
+      take_steps<Step, OneLane, 1>, take_steps<Step, OneLane, 2>, take_steps<Step, OneLane, 4>,
+      take_steps<Step, OneLane, 8>};
+  return narrow[std::countr_zero<u32>(width)];
+}

@@ -1,0 +1,185 @@
+#include <utility>
+
+#include "kernels/finite_chain/cuda/kernels.cuh"
+
+namespace tallywalk::kernels {
+namespace {
+
+using namespace one_lane;
+
+constexpr u32 most_near_states = 8192;
+/// Scores are under 2^40, so the sum of this many fits a word.
+constexpr u32 most_chains = 1 << 23;
+/// A launch takes milliseconds, and no block's counter overflows in it.
+constexpr u64 launch_steps = (u64{1} << 32) - 1;
+constexpr u64 longest_segment = 1 << 17;
+/// A shorter stretch does not repay emptying the registers.
+constexpr u32 shortest_packed_segment = 64;
+
+using WalkKernel = void (*)(ChainLaunch);
+
+template <ChainStep Step, class Visits>
+WalkKernel table_kernel(const ChainPlan& plan) {
+  return plan.draw_bits == 16 ? walk_chains_kernel<Step, 16, Visits>
+                              : walk_chains_kernel<Step, 32, Visits>;
+}
+
+template <class Visits>
+WalkKernel walk_kernel(const ChainPlan& plan) {
+  switch (plan.step) {
+    case ChainStep::dense:
+      return table_kernel<ChainStep::dense, Visits>(plan);
+    case ChainStep::band:
+      return table_kernel<ChainStep::band, Visits>(plan);
+    case ChainStep::sparse:
+      return table_kernel<ChainStep::sparse, Visits>(plan);
+    default:
+      return walk_chains_kernel<ChainStep::propose, 32, Visits>;
+  }
+}
+
+WalkKernel counting_kernel(const ChainPlan& plan, u32 steps) {
+  const bool packed = plan.step == ChainStep::dense && plan.states <= PackedVisits::most_states &&
+                      plan.draw_bits == 16 && steps >= shortest_packed_segment;
+  if (packed) {
+    return walk_chains_kernel<ChainStep::dense, 16, PackedVisits>;
+  }
+  return plan.states <= most_near_states && plan.scores == nullptr
+             ? walk_kernel<SharedVisits>(plan)
+             : walk_kernel<ScatteredVisits>(plan);
+}
+
+class GpuChains final : public ChainRunner {
+ public:
+  GpuChains(int device, const ChainPlan& plan) : stream_(device), plan_(plan) {
+    // The shared counters cover the states around the middle of the start.
+    near_size_ = std::min(plan.states, most_near_states);
+    const i32 middle =
+        plan.start_states[std::lower_bound(plan.start.cuts, plan.start.cuts + plan.start.size - 1,
+                                           1U << 31) -
+                          plan.start.cuts];
+    near_first_ = std::clamp<i32>(middle - near_size_ / 2, 0, plan.states - near_size_);
+    upload_tables();
+    for (GpuArray<Counter>* counts : {&visits_, &after_warmup_, &final_}) {
+      counts->resize(plan.states);
+      counts->zero();
+    }
+    sums_.resize(chain_sums);
+    blocks_ = stream_.resident_blocks(counting_kernel(plan, shortest_packed_segment), chain_threads,
+                                      shared_bytes());
+    capacity_ =
+        std::clamp<u64>(stream_.free_bytes() / 8 / (sizeof(u32) + sizeof(u64)), 1, most_chains);
+  }
+
+  u32 capacity() const override { return capacity_; }
+  u32 width() const override { return blocks_ * chain_threads; }
+
+  void run(u64 first, u32 count, const std::function<void()>& pulse) override {
+    states_.resize(count);
+    scores_.resize(count);
+    sums_.zero();
+    batch_ = {first, count, states_.data(), scores_.data()};
+    launch(start_chains_kernel, plan_, batch_);
+    walk(0, plan_.warmup, false, pulse);
+    launch(count_places_kernel, batch_, counts_in(after_warmup_));
+    walk(plan_.warmup, plan_.warmup + plan_.steps, true, pulse);
+    launch(count_places_kernel, batch_, counts_in(final_));
+    launch(add_scores_kernel, batch_, plan_.score_shift, sums_.data());
+    const std::vector<Counter> sums = sums_.download(chain_sums);
+    totals_.moves += sums[0];
+    totals_.score_sum += sums[1];
+    totals_.score_squares += sums[2] + (u128{sums[3]} << 32) + (u128{sums[4]} << 64);
+  }
+
+  ChainTotals take() override {
+    ChainTotals totals = std::exchange(totals_, {});
+    totals.visits = take_counts(visits_);
+    totals.after_warmup = take_counts(after_warmup_);
+    totals.final = take_counts(final_);
+    return totals;
+  }
+
+ private:
+  template <class T>
+  static void move_to(GpuArray<T>& array, const T*& table, std::size_t size) {
+    if (table != nullptr) {
+      array.upload({table, size});
+      table = array.data();
+    }
+  }
+
+  void upload_tables() {
+    AliasRows& table = plan_.table;
+    move_to(cuts_, plan_.start.cuts, plan_.start.size - 1);
+    move_to(start_states_, plan_.start_states, plan_.start.size);
+    move_to(cells_, table.cells, table.cell_count);
+    move_to(leftovers_, table.leftovers,
+            table.cell_count / (plan_.step == ChainStep::sparse ? 2 : 1));
+    move_to(rows_, table.rows, plan_.states);
+    move_to(weights_, plan_.proposal.weights, plan_.states + 1);
+    move_to(score_table_, plan_.scores, plan_.states);
+  }
+
+  std::size_t shared_bytes() const { return near_size_ * sizeof(u32); }
+  StateCounts counts_in(const GpuArray<Counter>& totals) const {
+    return {totals.data(), near_first_, near_size_};
+  }
+
+  template <class... Arguments>
+  void launch(void (*kernel)(Arguments...), Arguments... arguments) {
+    const u32 blocks = std::min<u32>(blocks_, (batch_.count - 1) / chain_threads + 1);
+    kernel<<<blocks, chain_threads, shared_bytes(), stream_.get()>>>(arguments...);
+    check(cudaGetLastError(), "launching a kernel of finite chains");
+  }
+
+  void walk(u64 from, u64 to, bool counted, const std::function<void()>& pulse) {
+    while (from < to) {
+      const auto steps = static_cast<u32>(std::min(
+          {to - from, launch_steps / batch_.count, longest_segment - from % longest_segment}));
+      launch(counted ? counting_kernel(plan_, steps) : walk_kernel<UncountedVisits>(plan_),
+             ChainLaunch{plan_, batch_, from, steps, counts_in(visits_), sums_.data()});
+      from += steps;
+      stream_.wait();
+      pulse();
+    }
+  }
+
+  std::vector<u64> take_counts(GpuArray<Counter>& counts) const {
+    std::vector<u64> by_state(plan_.states);
+    for (const auto [state, count] : take_counted_cells(stream_, counts)) {
+      by_state[state] = count;
+    }
+    return by_state;
+  }
+
+  GpuStream stream_;
+  /// With the tables on the device.
+  ChainPlan plan_;
+  u32 near_first_ = 0;
+  u32 near_size_ = 0;
+  int blocks_ = 1;
+  u32 capacity_ = 1;
+  ChainBatch batch_ = {};
+  ChainTotals totals_;
+  GpuArray<u32> cuts_{stream_};
+  GpuArray<i32> start_states_{stream_};
+  GpuArray<u32> cells_{stream_};
+  GpuArray<u64> leftovers_{stream_};
+  GpuArray<u32> rows_{stream_};
+  GpuArray<FloatPair> weights_{stream_};
+  GpuArray<u64> score_table_{stream_};
+  GpuArray<u32> states_{stream_};
+  GpuArray<u64> scores_{stream_};
+  GpuArray<Counter> visits_{stream_};
+  GpuArray<Counter> after_warmup_{stream_};
+  GpuArray<Counter> final_{stream_};
+  GpuArray<Counter> sums_{stream_};
+};
+
+}  // namespace
+
+std::unique_ptr<ChainRunner> make_gpu_chain_runner(int device, const ChainPlan& plan) {
+  return std::make_unique<GpuChains>(device, plan);
+}
+
+}  // namespace tallywalk::kernels

@@ -1,0 +1,42 @@
+// What the CPU and CUDA launchers of finite chains have in common.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "kernels/finite_chain/step/parameters.hpp"
+
+namespace tallywalk::kernels {
+
+__extension__ using u128 = unsigned __int128;
+
+struct ChainTotals {
+  /// By state.
+  std::vector<u64> visits;
+  std::vector<u64> after_warmup;
+  std::vector<u64> final;
+  /// The counted steps that changed the state.
+  u64 moves = 0;
+  /// Of the chains' total scores, after `score_shift`.
+  u128 score_sum = 0;
+  u128 score_squares = 0;
+};
+
+/// Runs the chains of a plan, whose tables must outlive it, on one CPU thread or one GPU.
+class ChainRunner {
+ public:
+  virtual ~ChainRunner() = default;
+  /// The most chains that one call of `run` takes, and the fewest that keep the device busy.
+  virtual u32 capacity() const = 0;
+  virtual u32 width() const = 0;
+  /// The chains' numbers all have the same high word. Calls `pulse` every few milliseconds.
+  virtual void run(u64 first, u32 count, const std::function<void()>& pulse) = 0;
+  /// What has been counted since the last call.
+  virtual ChainTotals take() = 0;
+};
+
+std::unique_ptr<ChainRunner> make_cpu_chain_runner(const ChainPlan& plan);
+std::unique_ptr<ChainRunner> make_gpu_chain_runner(int device, const ChainPlan& plan);
+
+}  // namespace tallywalk::kernels

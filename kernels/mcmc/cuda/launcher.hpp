@@ -1,0 +1,25 @@
+// Runs real-valued chains on one GPU, a thread for each.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/mcmc/plan.hpp"
+
+namespace tallywalk::kernels {
+
+/// The kernel that takes a batch through a leg: compiled from formulas, or else the caller's.
+struct GpuSteps {
+  /// Has `extern "C" advance(GpuSegment)`.
+  std::string ptx;
+  std::vector<double> data;
+  DensityKernel kernel;
+};
+
+/// The plan and the steps must outlive the launcher. `chains` bounds the memory that it takes.
+std::unique_ptr<ChainLauncher> make_gpu_chain_launcher(const SamplerPlan& plan,
+                                                       const GpuSteps& steps, u64 chains,
+                                                       int device);
+
+}  // namespace tallywalk::kernels

@@ -1,0 +1,9 @@
+// The steps of real-valued chains on one lane, for CUDA kernels and plain host code.
+#pragma once
+
+#include "../../random/one_lane.hpp"
+#include "parameters.hpp"
+
+namespace tallywalk::kernels::one_lane {
+#include "all.inl"
+}  // namespace tallywalk::kernels::one_lane

@@ -1,0 +1,18 @@
+// The functions and distributions on lanes, in order of use. The .inl files have no namespace,
+// includes or guards of their own, because they are compiled once for each instruction set.
+
+// clang-format off
+#include "../lanes/reals.inl"
+#include "../lanes/exponentials.inl"
+#include "../lanes/trigonometry.inl"
+#include "../lanes/log_gamma.inl"
+#include "../lanes/operations.inl"
+#include "philox.inl"
+#include "reader.inl"
+#include "words.inl"
+#include "saddle_point.inl"
+#include "counts.inl"
+#include "continuous.inl"
+#include "densities.inl"
+#include "start.inl"
+// clang-format on
