@@ -28,7 +28,7 @@ FAULTS = [
     Fault("sightings counted one time late", "host/kinds/birth_death/sampling/event_device.cpp",
           "int time = takes_effect(*seen);", "int time = takes_effect(*seen) + 1;", "birth_death"),
     Fault("streams reused after 2^32 trajectories", "host/kinds/birth_death/sampling/events.cpp",
-          "static_cast<std::uint32_t>(range.begin >> 32)", "0", "birth_death"),
+          "static_cast<std::uint32_t>(first >> 32)", "0", "birth_death"),
     Fault("a Poisson start off by one", "host/stats/start_table.cpp",
           "start.mean / static_cast<double>(j))",
           "start.mean / static_cast<double>(j + 1))", "birth_death"),

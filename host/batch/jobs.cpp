@@ -20,7 +20,7 @@ std::unique_ptr<Tally> empty_tally() {
 class IdleWorker final : public Worker {
  public:
   std::uint64_t width() const override { return 1; }
-  void run(Range /*range*/, const Pulse& /*pulse*/) override {}
+  void run(Range /*range*/) override {}
   std::unique_ptr<Tally> take() override { return empty_tally(); }
 };
 

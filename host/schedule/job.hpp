@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -45,16 +44,14 @@ class TallyOf final : public Tally {
   Counts counts;
 };
 
-/// Called by a worker at least every few hundredths of a second. It throws to abandon the work.
-using Pulse = std::function<void()>;
-
 /// Runs ranges on one CPU thread or one GPU, and keeps its buffers between them.
 class Worker {
  public:
   virtual ~Worker() = default;
   /// The fewest trajectories that keep the device busy.
   virtual std::uint64_t width() const = 0;
-  virtual void run(Range range, const Pulse& pulse) = 0;
+  /// Calls `check_cancellation` at least every few hundredths of a second.
+  virtual void run(Range range) = 0;
   /// Hands over the tally of the ranges run since the last call.
   virtual std::unique_ptr<Tally> take() = 0;
 };

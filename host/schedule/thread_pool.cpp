@@ -159,7 +159,6 @@ void ThreadPool::sample(OpenPoint& point, const Device& device, bool only_if_qui
       throw Cancelled();
     }
   });
-  const Pulse pulse = check_cancellation;
   const std::unique_ptr<Worker> worker = point.job().make_worker(device);
   Ranges held;
   const auto hand_in = [&] {
@@ -177,7 +176,7 @@ void ThreadPool::sample(OpenPoint& point, const Device& device, bool only_if_qui
       hand_in();
     }
     const auto start = Clock::now();
-    worker->run(range, pulse);
+    worker->run(range);
     const std::chrono::duration<double> spent = Clock::now() - start;
     held.add(range);
     sampled_ += range.size();
@@ -190,7 +189,7 @@ void ThreadPool::sample(OpenPoint& point, const Device& device, bool only_if_qui
     if (plan_.saves) {
       handing_in.if_due(hand_in);
     }
-    pulse();
+    check_cancellation();
   }
   hand_in();
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/birth_death/step/parameters.hpp"
+#include "kernels/launcher.hpp"
 
 namespace tallywalk::kernels {
 
@@ -20,12 +21,8 @@ struct CountedState {
   u64 count;
 };
 
-class Batch {
+class Batch : public Launcher {
  public:
-  virtual ~Batch() = default;
-  /// The fewest trajectories that keep the device busy, and the most that it takes at once.
-  virtual u32 width() const = 0;
-  virtual u32 capacity() const = 0;
   /// Puts trajectories at their start. Their numbers share their high word.
   virtual void begin(u64 first, u32 count) = 0;
   /// The present populations, in any order. A state may be listed more than once.

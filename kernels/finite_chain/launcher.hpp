@@ -1,11 +1,11 @@
 // What the CPU and CUDA launchers of finite chains have in common.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
 #include "kernels/finite_chain/step/parameters.hpp"
+#include "kernels/launcher.hpp"
 
 namespace tallywalk::kernels {
 
@@ -24,19 +24,16 @@ struct ChainTotals {
 };
 
 /// Runs the chains of a plan, whose tables must outlive it, on one CPU thread or one GPU.
-class ChainRunner {
+class ChainLauncher : public Launcher {
  public:
-  virtual ~ChainRunner() = default;
-  /// The most chains that one call of `run` takes, and the fewest that keep the device busy.
-  virtual u32 capacity() const = 0;
-  virtual u32 width() const = 0;
-  /// The chains' numbers all have the same high word. Calls `pulse` every few milliseconds.
-  virtual void run(u64 first, u32 count, const std::function<void()>& pulse) = 0;
+  /// The chains' numbers all have the same high word. Calls `check_cancellation` every few
+  /// milliseconds.
+  virtual void run(u64 first, u32 count) = 0;
   /// What has been counted since the last call.
   virtual ChainTotals take() = 0;
 };
 
-std::unique_ptr<ChainRunner> make_cpu_chain_runner(const ChainPlan& plan);
-std::unique_ptr<ChainRunner> make_gpu_chain_runner(int device, const ChainPlan& plan);
+std::unique_ptr<ChainLauncher> make_cpu_chain_launcher(const ChainPlan& plan);
+std::unique_ptr<ChainLauncher> make_gpu_chain_launcher(int device, const ChainPlan& plan);
 
 }  // namespace tallywalk::kernels

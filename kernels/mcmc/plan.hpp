@@ -65,9 +65,9 @@ struct ChainFault {
 std::optional<ChainFault> first_fault(const Segment& segment, const double* state);
 
 /// Runs one batch of chains at a time, on one CPU thread or one GPU.
-class ChainLauncher {
+class McmcLauncher {
  public:
-  virtual ~ChainLauncher() = default;
+  virtual ~McmcLauncher() = default;
   /// The most chains in a batch.
   virtual u32 capacity() const = 0;
   /// Starts a batch. Returns a power of two, no multiple of which a leg's counted steps may span.

@@ -14,5 +14,6 @@
 #include "counts.inl"
 #include "continuous.inl"
 #include "densities.inl"
+#include "family.inl"
 #include "start.inl"
 // clang-format on

@@ -8,6 +8,7 @@
 #endif
 
 #include "../lanes/one_lane.hpp"
+#include "family.hpp"
 #include "stream.hpp"
 
 namespace tallywalk::kernels::one_lane {

@@ -4,6 +4,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/lanes/one_lane.hpp"
+#include "kernels/random/family.hpp"
 #include "kernels/random/stream.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -9,7 +9,7 @@
 namespace tallywalk {
 namespace {
 
-Formula parsed(const std::string& text, std::size_t rows = 3) {
+Formula in_scope(const std::string& text, std::size_t rows = 3) {
   DataTable data{.names = {"u", "v"}, .columns = {{}, {}}};
   for (std::size_t row = 0; row < rows; ++row) {
     data.columns[0].push_back(std::sin(static_cast<double>(row)));
@@ -41,7 +41,7 @@ TEST(Program, ArithmeticAsWrittenKeepsItsBits) {
   for (const char* text : {"x", "2.5", "0.1*x + y/3 - 7", "3 - x*x/(y - 0.3)^2", "-(x - y)*(x - y)",
                            "if(x < y, min(x, 3), max(floor(y), abs(-x)))", "sqrt(x)*(x != y)"}) {
     SCOPED_TRACE(text);
-    expect_formula(parsed(text), Rounding::as_written, 0);
+    expect_formula(in_scope(text), Rounding::as_written, 0);
   }
 }
 
@@ -50,13 +50,13 @@ TEST(Program, RelaxedArithmeticKeepsItsValue) {
        {"-(x^2 - 1.8*x*y + y^2)/0.38", "x^3*y^-2 + 2*x*y*x*3", "(x/1e-200*1e-199)^2", "0*x + 1 - y",
         "log(x) + exp(-y/9) + lgamma(x) + sin(x)*cos(y) + log1p(x) + expm1(1/y) + x^0.3"}) {
     SCOPED_TRACE(text);
-    expect_formula(parsed(text), Rounding::relaxed, 1e-13);
+    expect_formula(in_scope(text), Rounding::relaxed, 1e-13);
   }
 }
 
 TEST(Program, RelaxedArithmeticDoesNotMoveJumps) {
   // 49 * (1/49) is less than 1.
-  expect_formula(parsed("floor(y/49) + (y/49 == 1)"), Rounding::relaxed, 0);
+  expect_formula(in_scope("floor(y/49) + (y/49 == 1)"), Rounding::relaxed, 0);
 }
 
 TEST(Program, SumsCoverEveryRowOnce) {
@@ -64,14 +64,14 @@ TEST(Program, SumsCoverEveryRowOnce) {
     for (const char* text : {"sum(x)", "sum((v - x - y*u)^2)/y", "sum(v*log(x) - lgamma(v + 1))",
                              "sum(exp(u*x/40) * sum(v + u*y)) + sum(abs(u - x))"}) {
       SCOPED_TRACE(testing::Message() << text << " over " << rows);
-      expect_formula(parsed(text, rows), Rounding::as_written, 1e-11);
-      expect_formula(parsed(text, rows), Rounding::relaxed, 1e-11);
+      expect_formula(in_scope(text, rows), Rounding::as_written, 1e-11);
+      expect_formula(in_scope(text, rows), Rounding::relaxed, 1e-11);
     }
   }
 }
 
 TEST(Program, SumsHoistWhatDoesNotNeedBothRowAndVariables) {
-  const Formula formula = parsed("sum(lgamma(v + 1)*log(x + y))", 100);
+  const Formula formula = in_scope("sum(lgamma(v + 1)*log(x + y))", 100);
   EXPECT_EQ(lower_formulas({&formula, 1}, Rounding::relaxed).sums.at(0).body.size(), 1);
 }
 

@@ -11,6 +11,8 @@
 #include <set>
 #include <thread>
 
+#include "host/base/cancellation.hpp"
+
 namespace tallywalk {
 namespace {
 
@@ -60,7 +62,7 @@ class BlockJob final : public Job {
   Result finish(const Tally& /*tally*/) const override { return {}; }
 
   std::uint64_t its_layout = 0;
-  std::function<void(Range, const Pulse&)> on_range = [](Range, const Pulse&) {};
+  std::function<void(Range)> on_range = [](Range) {};
   mutable std::atomic<std::uint64_t> ran = 0;
 
  private:
@@ -68,8 +70,8 @@ class BlockJob final : public Job {
    public:
     explicit BlockWorker(const BlockJob& job) : job_(job) {}
     std::uint64_t width() const override { return 20; }
-    void run(Range range, const Pulse& pulse) override {
-      job_.on_range(range, pulse);
+    void run(Range range) override {
+      job_.on_range(range);
       job_.ran += range.size();
       blocks_.merge(blocks_of(range));
     }
@@ -246,13 +248,13 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
   Words records;
   BlockJob job(50'000);
   const auto stop = [&](const Progress& /*progress*/) { return job.ran == 0; };
-  job.on_range = [](Range range, const Pulse& pulse) {
+  job.on_range = [](Range range) {
     // The first range is slow enough to be handed in, and the second never ends.
     std::this_thread::sleep_for(range.begin == 0 ? std::chrono::milliseconds(300)
                                                  : std::chrono::milliseconds(0));
     while (range.begin > 0) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      pulse();
+      check_cancellation();
     }
   };
   EXPECT_THROW(run_plan(checking_plan(job, 1, records, &store), {.threads = 1, .progress = stop}),
@@ -267,7 +269,7 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
 
 TEST(Scheduler, AnErrorOnOneRankEndsAllWithItsMessage) {
   BlockJob job(100'000);
-  job.on_range = [](Range range, const Pulse& /*pulse*/) {
+  job.on_range = [](Range range) {
     if (range.begin <= 70'000 && 70'000 < range.end) {
       throw RunError("trajectory 70000 ran away", "", "stop it");
     }
@@ -285,13 +287,11 @@ TEST(Scheduler, APointsErrorSparesTheOthersButADevicesDoesNot) {
   plan.make_job = [&](std::uint64_t point) { return plan_of(point == 2 ? bad : good).exemplar; };
   plan.fail = [](std::uint64_t /*point*/, Error& /*error*/) { return Words{7}; };
 
-  bad.on_range = [](Range /*range*/, const Pulse& /*pulse*/) { throw RunError("too many events"); };
+  bad.on_range = [](Range /*range*/) { throw RunError("too many events"); };
   EXPECT_THAT(Post().run(3, plan, 2), testing::Each(""));
   EXPECT_EQ(records, (Words{1, 1, 7, 1}));
 
-  bad.on_range = [](Range /*range*/, const Pulse& /*pulse*/) {
-    throw DeviceError("the card fell off");
-  };
+  bad.on_range = [](Range /*range*/) { throw DeviceError("the card fell off"); };
   EXPECT_THAT(Post().run(3, plan, 2), testing::Each("the card fell off"));
 }
 

@@ -1,9 +1,9 @@
 #include "host/kinds/finite_chain/job.hpp"
 
-#include "config.hpp"
 #include "host/kinds/finite_chain/reference/analysis.hpp"
 #include "host/kinds/finite_chain/sampling/chain_tables.hpp"
 #include "host/kinds/finite_chain/sampling/counts.hpp"
+#include "host/schedule/backend.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "kernels/finite_chain/step/one_lane.hpp"
 
@@ -12,42 +12,35 @@ namespace {
 
 using ChainTally = TallyOf<ChainCounts>;
 
-std::unique_ptr<kernels::ChainRunner> make_runner(const Device& device,
-                                                  const kernels::ChainPlan& plan) {
-  if constexpr (built_with_cuda) {
-    if (device.backend == Backend::cuda) {
-      return kernels::make_gpu_chain_runner(device.index, plan);
-    }
-  }
-  return kernels::make_cpu_chain_runner(plan);
+std::unique_ptr<kernels::ChainLauncher> new_launcher(const Device& device,
+                                                     const kernels::ChainPlan& plan) {
+  return make_launcher<kernels::ChainLauncher>(
+      device, [&] { return kernels::make_cpu_chain_launcher(plan); },
+      [&] { return kernels::make_gpu_chain_launcher(device.index, plan); });
 }
 
 class ChainWorker final : public Worker {
  public:
   ChainWorker(const Device& device, const kernels::ChainPlan& plan)
-      : runner_(make_runner(device, plan)), steps_(plan.warmup + plan.steps) {}
+      : launcher_(new_launcher(device, plan)), steps_(plan.warmup + plan.steps) {}
 
-  std::uint64_t width() const override { return runner_->width(); }
+  std::uint64_t width() const override { return launcher_->width(); }
 
-  void run(Range range, const Pulse& pulse) override {
-    for (std::uint64_t first = range.begin; first < range.end;) {
-      const std::uint64_t with_same_high_word = (first | UINT32_MAX) + 1 - first;
-      const std::uint32_t count =
-          std::min<std::uint64_t>({range.end - first, with_same_high_word, runner_->capacity()});
-      runner_->run(first, count, pulse);
-      first += count;
-    }
+  void run(Range range) override {
+    kernels::for_each_batch(
+        range.begin, range.end, launcher_->capacity(),
+        [&](std::uint64_t first, std::uint32_t count) { launcher_->run(first, count); });
     work_ += range.size() * steps_;
   }
 
   std::unique_ptr<Tally> take() override {
-    auto tally = std::make_unique<ChainTally>(ChainCounts(runner_->take()));
+    auto tally = std::make_unique<ChainTally>(ChainCounts(launcher_->take()));
     tally->work = std::exchange(work_, 0);
     return tally;
   }
 
  private:
-  std::unique_ptr<kernels::ChainRunner> runner_;
+  std::unique_ptr<kernels::ChainLauncher> launcher_;
   std::uint64_t steps_;
   std::uint64_t work_ = 0;
 };

@@ -51,7 +51,7 @@ class SamplerJob final : public Job {
   Posterior posterior(const Tally& tally) const {
     Posterior result =
         summarize_chains(setup_.model, setup_.schedule, SamplerTally::counts_in(tally));
-    result.proposal_covariance = setup_.piloted(check_cancellation).step;
+    result.proposal_covariance = setup_.piloted().step;
     use_exact_convergence(result);
     return result;
   }

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "host/base/cancellation.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/birth_death/cpu/cells.cpp"
 #include <hwy/foreach_target.h>
@@ -26,20 +28,20 @@ class CellPool {
   CellPool(const CellBatch& batch, u64 begin, u64 end, CellEvaluator& evaluator)
       : batch_(batch), evaluator_(evaluator), next_(begin), end_(end) {}
 
-  CellReport run(const std::function<void()>& pulse) {
+  CellReport run() {
     while (top_up() && size_ > 0) {
       // NOLINTNEXTLINE(misc-redundant-expression): without vectors, both are one lane.
       (this->*(size_ > FewLanes::count ? &CellPool::walk<ManyLanes> : &CellPool::walk<FewLanes>))();
-      if (rounds_ >= rounds_per_pulse) {
+      if (rounds_ >= rounds_per_check) {
         rounds_ = 0;
-        pulse();
+        check_cancellation();
       }
     }
     return report_;
   }
 
  private:
-  static constexpr int rounds_per_pulse = 1024;
+  static constexpr int rounds_per_check = 1024;
   static constexpr int stride = block_points;
   static_assert(ManyLanes::count <= stride);
 
@@ -98,7 +100,7 @@ class CellPool {
     do {
       draw_cell_events<L>(clock, number_high, Formulas<L>{*this}, cells);
       failed = cells.invalid | ran_away(clock, cells);
-    } while (++rounds_ < rounds_per_pulse && !any(failed) &&
+    } while (++rounds_ < rounds_per_check && !any(failed) &&
              count(under_way(cells)) * 8 > size_ * 7);
 
     const On<L, double> population = cells.origin + convert<double>(cells.trajectories.state);
@@ -172,9 +174,8 @@ class CellPool {
   alignas(64) double inputs_[1 + most_cell_parameters][stride] = {};
 };
 
-CellReport advance_cells(const CellBatch& batch, u64 begin, u64 end, CellEvaluator& evaluator,
-                         const std::function<void()>& pulse) {
-  return CellPool(batch, begin, end, evaluator).run(pulse);
+CellReport advance_cells(const CellBatch& batch, u64 begin, u64 end, CellEvaluator& evaluator) {
+  return CellPool(batch, begin, end, evaluator).run();
 }
 
 }  // namespace
@@ -187,8 +188,8 @@ namespace tallywalk::kernels {
 HWY_EXPORT(advance_cells);
 
 CellReport advance_cells_on_cpu(const CellBatch& batch, u64 begin, u64 end,
-                                CellEvaluator& evaluator, const std::function<void()>& pulse) {
-  return HWY_DYNAMIC_DISPATCH(advance_cells)(batch, begin, end, evaluator, pulse);
+                                CellEvaluator& evaluator) {
+  return HWY_DYNAMIC_DISPATCH(advance_cells)(batch, begin, end, evaluator);
 }
 
 }  // namespace tallywalk::kernels

@@ -23,8 +23,8 @@ class CellEvaluator {
 
 /// Advances the cells at the places from `begin` up to `end` in the batch, whose numbers share
 /// their high word. Stops at the first fault, and leaves its `time_step` and `parameters` unset.
-/// Calls `pulse` every millisecond or so.
+/// Calls `check_cancellation` every millisecond or so.
 CellReport advance_cells_on_cpu(const CellBatch& batch, u64 begin, u64 end,
-                                CellEvaluator& evaluator, const std::function<void()>& pulse);
+                                CellEvaluator& evaluator);
 
 }  // namespace tallywalk::kernels

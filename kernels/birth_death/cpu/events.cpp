@@ -123,10 +123,9 @@ struct ListWriter {
   ObservationList& list;
   int size = 0;
 
-  TALLYWALK_INLINE void operator()(const Observations<L>& observation_records,
-                                   const On<L, i32>& state) {
-    compress_store(observation_records.row, observation_records.seen, list.rows.data() + size);
-    size += compress_store(state, observation_records.seen, list.states.data() + size);
+  TALLYWALK_INLINE void operator()(const Observations<L>& observations, const On<L, i32>& state) {
+    compress_store(observations.row, observations.seen, list.rows.data() + size);
+    size += compress_store(state, observations.seen, list.states.data() + size);
   }
 };
 
@@ -134,16 +133,15 @@ struct ListWriter {
 template <class L, bool BySojourns, class Rates>
 HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
                                std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                               ObservationList& observation_records) {
+                               ObservationList& observations) {
   // Once the supply ends, the last few walkers are better off on one vector.
   constexpr int too_many_idle =
       L::count > OneVector::count ? L::count - OneVector::count : L::count;
   Trajectories<L> lanes = TrajectoryColumns<L>::take(plan, trajectories);
   Supply<L> supply(plan, pending);
   On<L, u32> events = 0U;
-  ListWriter<L> writer{observation_records};
-  constexpr int fullest =
-      ObservationList::capacity - L::count * observation_records_per_block(BySojourns);
+  ListWriter<L> writer{observations};
+  constexpr int fullest = ObservationList::capacity - L::count * observations_per_block(BySojourns);
   for (int round = 0; round < most_rounds && writer.size <= fullest; ++round) {
     const MaskOn<L, i32> idle = lanes.observation == plan.observations;
     if (!supply.empty()) {
@@ -168,7 +166,7 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
       break;
     }
   }
-  observation_records.size = writer.size;
+  observations.size = writer.size;
   pending = {pending.next + supply.taken(), pending.count - supply.taken()};
   const auto unfinished = (lanes.observation < plan.observations) | strayed<L>(plan, lanes);
   TrajectoryColumns<L>::give(lanes, bits_of(unfinished), trajectories);
@@ -182,13 +180,13 @@ auto loop_for(const EventPlan& plan) {
 
 u64 advance_trajectories(const EventPlan& plan, const CpuRates& rates,
                          std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                         ObservationList& observation_records) {
+                         ObservationList& observations) {
   const bool few = trajectories.size() + pending.count <= OneVector::count;
   return std::visit(
       [&]<class Rates>(const Rates& form) {
         const auto advance =
             few ? loop_for<OneVector, Rates>(plan) : loop_for<ManyVectors, Rates>(plan);
-        return advance(plan, form, trajectories, pending, observation_records);
+        return advance(plan, form, trajectories, pending, observations);
       },
       rates);
 }
@@ -203,9 +201,9 @@ HWY_EXPORT(advance_trajectories);
 
 u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates,
                    std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                   ObservationList& observation_records) {
+                   ObservationList& observations) {
   return HWY_DYNAMIC_DISPATCH(advance_trajectories)(plan, rates, trajectories, pending,
-                                                    observation_records);
+                                                    observations);
 }
 
 }  // namespace tallywalk::kernels

@@ -28,6 +28,6 @@ struct ObservationList {
 /// have strayed.
 u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates,
                    std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                   ObservationList& observation_records);
+                   ObservationList& observations);
 
 }  // namespace tallywalk::kernels

@@ -22,7 +22,7 @@ class EventStream final : public GpuEvents {
     // A small card gets fewer threads and counters, so that each kind of buffer takes at most an
     // eighth of its memory.
     const u64 share = stream_.free_bytes() / 8;
-    const u64 spill_room = spills_per_thread + observation_records_per_block(plan.by_sojourns);
+    const u64 spill_room = spills_per_thread + observations_per_block(plan.by_sojourns);
     const u64 bytes_per_block =
         shared_cells * sizeof(u32) + event_threads * (2 * most_claimed * sizeof(TrajectoryState) +
                                                       spill_room * sizeof(Observation));
@@ -70,8 +70,8 @@ class EventStream final : public GpuEvents {
     trajectories.erase(first_resumed, first_resumed + (claimed - begun));
     const std::vector<TrajectoryState> returned = returned_.download(counters.returned);
     trajectories.insert(trajectories.end(), returned.begin(), returned.end());
-    for (const Observation observation_record : spill_.download(counters.spilled)) {
-      spilled.push_back({observation_record, 1});
+    for (const Observation observation : spill_.download(counters.spilled)) {
+      spilled.push_back({observation, 1});
     }
     return counters.events;
   }
@@ -80,7 +80,7 @@ class EventStream final : public GpuEvents {
     std::vector<CountedObservation> counts;
     for (const auto& [grid, cells] : {std::pair{near_, &near_counts_}, {far_, &far_counts_}}) {
       for (const auto [cell, count] : take_counted_cells(stream_, *cells)) {
-        counts.push_back({grid.observation_record(cell), count});
+        counts.push_back({grid.observation(cell), count});
       }
     }
     return counts;

@@ -120,11 +120,10 @@ struct Recorder {
   bool has_recorded = false;
   bool has_room = true;
 
-  __device__ void operator()(const Observations<OneLane>& observation_record, Lane<i32> state) {
-    if (any(observation_record.seen)) {
+  __device__ void operator()(const Observations<OneLane>& observation, Lane<i32> state) {
+    if (any(observation.seen)) {
       has_recorded = true;
-      has_room =
-          record(launch, near_counts, {observation_record.row.value, state.value}) && has_room;
+      has_room = record(launch, near_counts, {observation.row.value, state.value}) && has_room;
     }
   }
 };
@@ -146,9 +145,9 @@ __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) 
     if constexpr (BySojourns) {
       draw_sojourns<OneLane>(plan, launch.rates, trajectory, recorder);
     } else {
-      const Observations<OneLane> observation_record =
+      const Observations<OneLane> observation =
           draw_events<OneLane>(plan, launch.rates, trajectory);
-      recorder(observation_record, trajectory.state);
+      recorder(observation, trajectory.state);
     }
     if (!recorder.has_recorded) {
       continue;

@@ -83,12 +83,12 @@ struct TabledRates {
 
 /// A sighting in row 2k + 1 stands for observation k and all later ones. One in row 2k is
 /// observation k alone or, by stays, ends such a run after observation k.
-TALLYWALK_INLINE constexpr i32 observation_record_rows(i32 observations) {
+TALLYWALK_INLINE constexpr i32 observation_rows(i32 observations) {
   return 2 * observations;
 }
 
 /// The most sightings that one block of a trajectory's events gives.
-TALLYWALK_INLINE constexpr int observation_records_per_block(bool by_sojourns) {
+TALLYWALK_INLINE constexpr int observations_per_block(bool by_sojourns) {
   return by_sojourns ? 2 * events_per_block : 1;
 }
 

@@ -48,23 +48,6 @@ TALLYWALK_INLINE Odds<L> odds_at(const TabledRates& table, const On<L, i32>& sta
   return odds_of<L>(birth, death);
 }
 
-/// -log2(x / 2^32) for x from 1 to 2^32, within 4e-7 and the result's rounding. It needs no
-/// division, and is finite and not negative for any bits at all.
-template <class L>
-TALLYWALK_INLINE On<L, float> negative_log2(const On<L, float>& x) {
-  const On<L, i32> bits = bit_cast<i32>(x);
-  const On<L, float> exponent = convert<float>((bits >> 23) - (127 + 32));
-  const On<L, float> f = bit_cast<float>((bits & 0x007FFFFF) | 0x3F800000) - 1.5F;
-  // Chebyshev's approximation of log2(1.5 + f), whose error has a mean near 0.
-  On<L, float> series = fma(0.0144403525F, f, -0.025110141F);
-  series = fma(series, f, 0.0376104643F);
-  series = fma(series, f, -0.070594554F);
-  series = fma(series, f, 0.142508024F);
-  series = fma(series, f, -0.320631878F);
-  series = fma(series, f, 0.96179654F);
-  return abs(fma(series, f, 0.584962759F) + exponent);
-}
-
 /// Draws one event from `word`: moves `state`, and adds the wait to `elapsed`. Where nothing can
 /// happen, that is infinite or NaN from here on.
 template <class L>
@@ -180,12 +163,12 @@ TALLYWALK_INLINE Observations<L> draw_events(const EventPlan& plan, const Rates&
 
 /// The step for evenly spaced observations that outnumber the events. It keeps every event up to
 /// the last observation. A stay in one state costs two calls of
-/// `on_observation_record(observation_records, state)`, however many observations it spans.
+/// `on_observation(observations, state)`, however many observations it spans.
 /// `on_jump` is as for `draw_events`.
 template <class L, class Rates, class OnObservation, class OnJump = Ignore>
 TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
-                                    Trajectories<L>& trajectories,
-                                    OnObservation&& on_observation_record, OnJump on_jump = {}) {
+                                    Trajectories<L>& trajectories, OnObservation&& on_observation,
+                                    OnJump on_jump = {}) {
   const Block<L> block = next_block<L>(plan, trajectories);
   const float per_spacing = (1.0F / Lane<float>(plan.spacing)).value;
   const On<L, i32> first = trajectories.observation;
@@ -201,8 +184,8 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
     const MaskOn<L, i32> kept = passed < to_come;
     const On<L, i32> from = trajectories.observation;
     const On<L, i32> to = first + convert<i32>(select(kept, passed, to_come));
-    on_observation_record(Observations<L>{from < to, from + from + 1}, trajectories.state);
-    on_observation_record(Observations<L>{from < to, to + to - 2}, trajectories.state);
+    on_observation(Observations<L>{from < to, from + from + 1}, trajectories.state);
+    on_observation(Observations<L>{from < to, to + to - 2}, trajectories.state);
     trajectories.observation = to;
     trajectories.state = select(kept, ahead, trajectories.state);
     trajectories.events = select(kept, trajectories.events + 1U, trajectories.events);

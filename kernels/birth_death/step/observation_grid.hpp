@@ -13,7 +13,7 @@ struct ObservationGrid {
   /// The states of the plan's window, or as many around `centre` as fit in `cells` cells.
   static ObservationGrid around(i32 centre, const EventPlan& plan, u64 cells) {
     const i64 window = i64{plan.high} - plan.low + 1;
-    const i64 fitting = static_cast<i64>(cells) / observation_record_rows(plan.observations);
+    const i64 fitting = static_cast<i64>(cells) / observation_rows(plan.observations);
     const i64 width = window < fitting ? window : fitting;
     const i64 last_first = plan.low + window - width;
     const i64 first = centre - width / 2 < last_first ? centre - width / 2 : last_first;
@@ -21,7 +21,7 @@ struct ObservationGrid {
   }
 
   TALLYWALK_INLINE u32 cells(const EventPlan& plan) const {
-    return observation_record_rows(plan.observations) * width;
+    return observation_rows(plan.observations) * width;
   }
   TALLYWALK_INLINE u32 column(i32 state) const {
     return static_cast<u32>(state) - static_cast<u32>(first);
@@ -30,13 +30,13 @@ struct ObservationGrid {
   TALLYWALK_INLINE u32 cell(Observation seen) const {
     return seen.row * width + column(seen.state);
   }
-  Observation observation_record(u64 cell) const {
+  Observation observation(u64 cell) const {
     return {static_cast<i32>(cell / width), first + static_cast<i32>(cell % width)};
   }
 };
 
 struct CountedObservation {
-  Observation observation_record;
+  Observation observation;
   u64 count;
 };
 

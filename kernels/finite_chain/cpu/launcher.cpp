@@ -10,6 +10,7 @@
 #include <bit>
 #include <utility>
 
+#include "host/base/cancellation.hpp"
 #include "kernels/finite_chain/launcher.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -29,7 +30,7 @@ constexpr int most_visits = 8 * segment_blocks;
 #include "kernels/finite_chain/cpu/counters.inl"
 #include "kernels/finite_chain/cpu/segment.inl"
 
-class CpuChains final : public ChainRunner {
+class CpuChains final : public ChainLauncher {
  public:
   explicit CpuChains(const ChainPlan& plan)
       : plan_(plan),
@@ -41,12 +42,12 @@ class CpuChains final : public ChainRunner {
   u32 capacity() const override { return 1 << 20; }
   u32 width() const override { return ChainRow::count; }
 
-  void run(u64 first, u32 count, const std::function<void()>& pulse) override {
+  void run(u64 first, u32 count) override {
     for (u32 done = 0; done < count; done += live_) {
       begin_batch(first + done, count - done);
-      walk(0, plan_.warmup, false, pulse);
+      walk(0, plan_.warmup, false);
       count_places(after_warmup_);
-      walk(plan_.warmup, plan_.warmup + plan_.steps, true, pulse);
+      walk(plan_.warmup, plan_.warmup + plan_.steps, true);
       count_places(final_);
       add_scores();
     }
@@ -80,7 +81,7 @@ class CpuChains final : public ChainRunner {
   bool steps_count() const { return is_full() && visits_.counts_one_by_one(); }
 
   /// Stretches end at multiples of their length, so the high word of their blocks never changes.
-  void walk(u64 from, u64 to, bool counted, const std::function<void()>& pulse) {
+  void walk(u64 from, u64 to, bool counted) {
     const u64 length = u64{segment_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
     while (from < to) {
       const auto steps = static_cast<int>(std::min(to - from, length - (from & (length - 1))));
@@ -100,7 +101,7 @@ class CpuChains final : public ChainRunner {
       store(ChainRow::load(&states_[steps * width_]), states_.data());
       from += steps;
       if (++stretches_ % 1024 == 0) {
-        pulse();
+        check_cancellation();
       }
     }
   }
@@ -197,7 +198,7 @@ class CpuChains final : public ChainRunner {
   Stepper stepper_ = nullptr;
 };
 
-ChainRunner* new_chain_runner(const ChainPlan& plan) {
+ChainLauncher* new_chain_launcher(const ChainPlan& plan) {
   return new CpuChains(plan);
 }
 
@@ -207,10 +208,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tallywalk::kernels {
 
-HWY_EXPORT(new_chain_runner);
+HWY_EXPORT(new_chain_launcher);
 
-std::unique_ptr<ChainRunner> make_cpu_chain_runner(const ChainPlan& plan) {
-  return std::unique_ptr<ChainRunner>(HWY_DYNAMIC_DISPATCH(new_chain_runner)(plan));
+std::unique_ptr<ChainLauncher> make_cpu_chain_launcher(const ChainPlan& plan) {
+  return std::unique_ptr<ChainLauncher>(HWY_DYNAMIC_DISPATCH(new_chain_launcher)(plan));
 }
 
 }  // namespace tallywalk::kernels

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "host/base/cancellation.hpp"
 #include "kernels/finite_chain/cuda/kernels.cuh"
 
 namespace tallywalk::kernels {
@@ -49,7 +50,7 @@ WalkKernel counting_kernel(const ChainPlan& plan, u32 steps) {
              : walk_kernel<ScatteredVisits>(plan);
 }
 
-class GpuChains final : public ChainRunner {
+class GpuChains final : public ChainLauncher {
  public:
   GpuChains(int device, const ChainPlan& plan) : stream_(device), plan_(plan) {
     // The shared counters cover the states around the middle of the start.
@@ -74,15 +75,15 @@ class GpuChains final : public ChainRunner {
   u32 capacity() const override { return capacity_; }
   u32 width() const override { return blocks_ * chain_threads; }
 
-  void run(u64 first, u32 count, const std::function<void()>& pulse) override {
+  void run(u64 first, u32 count) override {
     states_.resize(count);
     scores_.resize(count);
     sums_.zero();
     batch_ = {first, count, states_.data(), scores_.data()};
     launch(start_chains_kernel, plan_, batch_);
-    walk(0, plan_.warmup, false, pulse);
+    walk(0, plan_.warmup, false);
     launch(count_places_kernel, batch_, counts_in(after_warmup_));
-    walk(plan_.warmup, plan_.warmup + plan_.steps, true, pulse);
+    walk(plan_.warmup, plan_.warmup + plan_.steps, true);
     launch(count_places_kernel, batch_, counts_in(final_));
     launch(add_scores_kernel, batch_, plan_.score_shift, sums_.data());
     const std::vector<Counter> sums = sums_.download(chain_sums);
@@ -132,7 +133,7 @@ class GpuChains final : public ChainRunner {
     check(cudaGetLastError(), "launching a kernel of finite chains");
   }
 
-  void walk(u64 from, u64 to, bool counted, const std::function<void()>& pulse) {
+  void walk(u64 from, u64 to, bool counted) {
     while (from < to) {
       const auto steps = static_cast<u32>(std::min(
           {to - from, launch_steps / batch_.count, longest_segment - from % longest_segment}));
@@ -140,7 +141,7 @@ class GpuChains final : public ChainRunner {
              ChainLaunch{plan_, batch_, from, steps, counts_in(visits_), sums_.data()});
       from += steps;
       stream_.wait();
-      pulse();
+      check_cancellation();
     }
   }
 
@@ -178,7 +179,7 @@ class GpuChains final : public ChainRunner {
 
 }  // namespace
 
-std::unique_ptr<ChainRunner> make_gpu_chain_runner(int device, const ChainPlan& plan) {
+std::unique_ptr<ChainLauncher> make_gpu_chain_launcher(int device, const ChainPlan& plan) {
   return std::make_unique<GpuChains>(device, plan);
 }
 

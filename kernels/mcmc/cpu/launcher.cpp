@@ -167,7 +167,7 @@ HWY_EXPORT(advance_block);
 HWY_EXPORT(observe_block);
 HWY_EXPORT(finish_block);
 
-Segment CpuChainLauncher::segment() {
+Segment CpuMcmcLauncher::segment() {
   Segment segment = plan_.segment(first_chain_, chains_);
   segment.stride = stride_;
   segment.state = state_.data();
@@ -179,7 +179,7 @@ Segment CpuChainLauncher::segment() {
 }
 
 // Either way a leg's draws of one variable take 8 KiB, and stay in the cache until they are summed.
-u32 CpuChainLauncher::open(u32 first_chain, u32 chains) {
+u32 CpuMcmcLauncher::open(u32 first_chain, u32 chains) {
   const bool is_narrow = chains <= block_step;
   const u32 segment_steps = is_narrow ? longest_cpu_segment : lags;
   const int variables = plan_.variables;
@@ -201,7 +201,7 @@ u32 CpuChainLauncher::open(u32 first_chain, u32 chains) {
   return segment_steps;
 }
 
-std::optional<ChainFault> CpuChainLauncher::advance(u64 first_step, u32 steps) {
+std::optional<ChainFault> CpuMcmcLauncher::advance(u64 first_step, u32 steps) {
   Segment next = segment();
   next.first_step = first_step;
   next.steps = steps;
@@ -214,7 +214,7 @@ std::optional<ChainFault> CpuChainLauncher::advance(u64 first_step, u32 steps) {
   return std::nullopt;
 }
 
-std::vector<double> CpuChainLauncher::close() {
+std::vector<double> CpuMcmcLauncher::close() {
   HWY_DYNAMIC_DISPATCH(finish_block)(segment(), tally_.data());
   return std::exchange(kept_, {});
 }

@@ -11,10 +11,10 @@ namespace tallywalk::kernels {
 /// The most counted steps in a leg.
 inline constexpr u32 longest_cpu_segment = 64;
 
-class CpuChainLauncher final : public ChainLauncher {
+class CpuMcmcLauncher final : public McmcLauncher {
  public:
   /// Reads the plan afresh for each leg, so a pilot may change its step between legs.
-  explicit CpuChainLauncher(const SamplerPlan& plan) : plan_(plan) {}
+  explicit CpuMcmcLauncher(const SamplerPlan& plan) : plan_(plan) {}
 
   u32 capacity() const override { return block_points; }
   u32 open(u32 first_chain, u32 chains) override;

@@ -71,9 +71,9 @@ __global__ void finish_chains(Segment segment, u64* tally) {
   }
 }
 
-class GpuChainLauncher final : public ChainLauncher {
+class GpuMcmcLauncher final : public McmcLauncher {
  public:
-  GpuChainLauncher(const SamplerPlan& plan, const GpuSteps& steps, u64 chains, int device)
+  GpuMcmcLauncher(const SamplerPlan& plan, const GpuSteps& steps, u64 chains, int device)
       : plan_(plan), steps_(steps), stream_(device) {
     if (!steps.kernel) {
       compiled_.emplace(steps.ptx, "advance");
@@ -187,10 +187,9 @@ class GpuChainLauncher final : public ChainLauncher {
 
 }  // namespace
 
-std::unique_ptr<ChainLauncher> make_gpu_chain_launcher(const SamplerPlan& plan,
-                                                       const GpuSteps& steps, u64 chains,
-                                                       int device) {
-  return std::make_unique<GpuChainLauncher>(plan, steps, chains, device);
+std::unique_ptr<McmcLauncher> make_gpu_mcmc_launcher(const SamplerPlan& plan, const GpuSteps& steps,
+                                                     u64 chains, int device) {
+  return std::make_unique<GpuMcmcLauncher>(plan, steps, chains, device);
 }
 
 }  // namespace tallywalk::kernels

@@ -18,8 +18,7 @@ struct GpuSteps {
 };
 
 /// The plan and the steps must outlive the launcher. `chains` bounds the memory that it takes.
-std::unique_ptr<ChainLauncher> make_gpu_chain_launcher(const SamplerPlan& plan,
-                                                       const GpuSteps& steps, u64 chains,
-                                                       int device);
+std::unique_ptr<McmcLauncher> make_gpu_mcmc_launcher(const SamplerPlan& plan, const GpuSteps& steps,
+                                                     u64 chains, int device);
 
 }  // namespace tallywalk::kernels

@@ -56,30 +56,6 @@ class Variates {
   On<L, float> held_[4] = {};
 };
 
-template <DoubleLanes V>
-TALLYWALK_FUNCTION V draw_from(Family family, StreamOf<V>& stream, const V& a, const V& b) {
-  switch (family) {
-#define TALLYWALK_CASE(name, ...) \
-  case Family::name:              \
-    return draw_##name(stream, __VA_ARGS__);
-    TALLYWALK_DISTRIBUTIONS(TALLYWALK_CASE)
-#undef TALLYWALK_CASE
-  }
-  return not_a_number<V>();
-}
-
-template <DoubleLanes V>
-TALLYWALK_FUNCTION V log_density_of(Family family, const V& x, const V& a, const V& b) {
-  switch (family) {
-#define TALLYWALK_CASE(name, ...) \
-  case Family::name:              \
-    return name##_log_density(x, __VA_ARGS__);
-    TALLYWALK_DISTRIBUTIONS(TALLYWALK_CASE)
-#undef TALLYWALK_CASE
-  }
-  return not_a_number<V>();
-}
-
 /// All that the chains from column `lane` on draw during a leg. `Source` is like `Variates`.
 template <class L, class Source>
 struct Noise {

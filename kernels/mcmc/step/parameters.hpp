@@ -2,20 +2,10 @@
 #pragma once
 
 #include "../../lanes/exact_sum.hpp"
+#include "../../random/family.hpp"
 #include "../../random/stream.hpp"
 
-/// Calls `X(name, parameters...)` for each distribution.
-// clang-format off
-#define TALLYWALK_DISTRIBUTIONS(X)                                           \
-  X(normal, a, b) X(lognormal, a, b) X(uniform, a, b) X(exponential, a)      \
-  X(gamma, a, b) X(beta, a, b) X(poisson, a) X(binomial, a, b)
-// clang-format on
-
 namespace tallywalk::kernels {
-
-#define TALLYWALK_NAME(name, ...) name,
-enum class Family : i32 { TALLYWALK_DISTRIBUTIONS(TALLYWALK_NAME) };
-#undef TALLYWALK_NAME
 
 /// One line `variable ~ family(...)` of a Gibbs sweep or of a proposal.
 struct Statement {

@@ -55,7 +55,7 @@ TEST(ChainSampler, TalliesSaveLoadAndMergeExactly) {
   const auto job = make_job(study);
   const auto worker = job->make_worker({});
   const auto tally_of = [&](Range range) {
-    worker->run(range, [] {});
+    worker->run(range);
     return worker->take();
   };
   const auto saved = [](const Tally& tally) {

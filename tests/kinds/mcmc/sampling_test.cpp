@@ -161,7 +161,7 @@ TEST(Reproducibility, RangesSaveAndMergeToTheSameBits) {
   const auto total = job->make_tally();
   for (const Range range : {Range{2000, 2100}, {3, 4}, {0, 3}, {21, 2000}, {4, 21}}) {
     const auto worker = job->make_worker({});
-    worker->run(range, [] {});
+    worker->run(range);
     Words words;
     worker->take()->save(words);
     WordReader reader(words);

@@ -7,10 +7,12 @@
 #include <thread>
 
 #include "config.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/formula/cuda_source.hpp"
 #include "host/kinds/birth_death/cells/model.hpp"
 #include "host/schedule/devices.hpp"
 #include "kernels/birth_death/cuda/cells.hpp"
+#include "kernels/launcher.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -32,14 +34,14 @@ class CellTeam {
   void serve(std::uint64_t share, bool leader) noexcept {
     try {
       const auto evaluator = model_.make_evaluator();
-      const std::function<void()> pulse = [&] { heed(leader); };
+      const CancellationCheck check([&] { heed(leader); });
       for (std::uint64_t begin = 0; (begin = next_.fetch_add(share)) < batch_.count;) {
-        run(begin, std::min(begin + share, batch_.count), *evaluator, pulse);
-        pulse();
+        run(begin, std::min(begin + share, batch_.count), *evaluator);
+        check_cancellation();
       }
       while (leader && options_.progress && done_ < batch_.count) {
         std::this_thread::yield();
-        pulse();
+        check_cancellation();
       }
     } catch (...) {
       if (!failed_.exchange(true)) {
@@ -56,20 +58,17 @@ class CellTeam {
   }
 
  private:
-  void run(std::uint64_t begin, std::uint64_t end, kernels::CellEvaluator& evaluator,
-           const std::function<void()>& pulse) {
-    constexpr std::uint64_t same_high_word = std::uint64_t{1} << 32;
-    while (begin < end) {
-      const std::uint64_t count =
-          std::min(end - begin, same_high_word - (batch_.first + begin) % same_high_word);
-      const auto report = advance_cells_on_cpu(batch_, begin, begin + count, evaluator, pulse);
+  void run(std::uint64_t begin, std::uint64_t end, kernels::CellEvaluator& evaluator) {
+    const auto run_batch = [&](std::uint64_t first, std::uint32_t count) {
+      const std::uint64_t place = first - batch_.first;
+      const auto report = advance_cells_on_cpu(batch_, place, place + count, evaluator);
       if (report.fault.status != kernels::CellStatus::done) {
         refuse(report.fault);
       }
       events_ += report.events;
       done_ += count;
-      begin += count;
-    }
+    };
+    kernels::for_each_batch(batch_.first + begin, batch_.first + end, largest_share, run_batch);
   }
 
   [[noreturn]] void refuse(kernels::CellFault fault) const {

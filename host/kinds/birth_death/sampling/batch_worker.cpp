@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/base/cancellation.hpp"
 #include "host/kinds/birth_death/model/ensemble.hpp"
 
 namespace tallywalk {
@@ -22,20 +23,17 @@ void refuse_huge_population(double time) {
       "times", "shorten times, or set stop_at");
 }
 
-void BatchWorker::run(Range range, const Pulse& pulse) {
-  constexpr std::uint64_t low_words = std::uint64_t{1} << 32;
-  while (range.size() > 0) {
-    const std::uint64_t size = std::min(
-        {range.size(), std::uint64_t{batch().capacity()}, low_words - range.begin % low_words});
-    batch().begin(range.begin, static_cast<std::uint32_t>(size));
-    kernels::IntervalStreams streams{key_, static_cast<std::uint32_t>(range.begin >> 32)};
-    for (; streams.observation < ensemble_.times.size(); ++streams.observation) {
-      tally_->work += advance(streams, size, pulse);
-      observe(streams.observation);
-      pulse();
-    }
-    range.begin += size;
-  }
+void BatchWorker::run(Range range) {
+  kernels::for_each_batch(
+      range.begin, range.end, batch().capacity(), [&](std::uint64_t first, std::uint32_t size) {
+        batch().begin(first, size);
+        kernels::IntervalStreams streams{key_, static_cast<std::uint32_t>(first >> 32)};
+        for (; streams.observation < ensemble_.times.size(); ++streams.observation) {
+          tally_->work += advance(streams, size);
+          observe(streams.observation);
+          check_cancellation();
+        }
+      });
 }
 
 void BatchWorker::observe(std::size_t observation) {

@@ -34,14 +34,13 @@ class BatchWorker : public Worker {
       : ensemble_(ensemble), key_(key), tally_(empty_tally(ensemble)) {}
 
   std::uint64_t width() const final { return batch().width(); }
-  void run(Range range, const Pulse& pulse) final;
+  void run(Range range) final;
   std::unique_ptr<Tally> take() final { return std::exchange(tally_, empty_tally(ensemble_)); }
 
  private:
   virtual kernels::Batch& batch() const = 0;
   /// Takes the batch, of `size` trajectories, to the observation of `streams`. Returns the work.
-  virtual std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t size,
-                                const Pulse& pulse) = 0;
+  virtual std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t size) = 0;
   void observe(std::size_t observation);
 
   const Ensemble& ensemble_;

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config.hpp"
 #include "host/kinds/birth_death/sampling/batch_worker.hpp"
+#include "host/schedule/backend.hpp"
 #include "kernels/birth_death/cpu/batches.hpp"
 #include "kernels/birth_death/cuda/batches.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
@@ -48,8 +48,7 @@ class DirectWorker final : public BatchWorker {
  private:
   kernels::Batch& batch() const override { return *batch_; }
 
-  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t size,
-                        const Pulse& /*pulse*/) override {
+  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t size) override {
     kernels::DirectInterval law = laws_[streams.observation];
     law.streams = streams;
     batch_->advance(law);
@@ -84,12 +83,9 @@ class DirectSampler final : public PopulationSampler {
 
  private:
   std::unique_ptr<kernels::DirectBatch> make_batch(const Device& device) const {
-    if constexpr (built_with_cuda) {
-      if (device.backend == Backend::cuda) {
-        return kernels::make_gpu_direct_batch(device.index, start_.view());
-      }
-    }
-    return kernels::make_cpu_direct_batch(start_.view());
+    return make_launcher<kernels::DirectBatch>(
+        device, [&] { return kernels::make_cpu_direct_batch(start_.view()); },
+        [&] { return kernels::make_gpu_direct_batch(device.index, start_.view()); });
   }
 
   const Ensemble& ensemble_;

@@ -45,7 +45,7 @@ BirthDeathSample Engine::simulate(std::uint64_t first) {
   // A worker that throws is left with unfinished trajectories, so it is kept only on success.
   std::unique_ptr<Worker> worker =
       state_->worker ? std::move(state_->worker) : state_->job->make_worker(state_->device);
-  worker->run(range, [] {});
+  worker->run(range);
   const std::unique_ptr<Tally> tally = worker->take();
   state_->worker = std::move(worker);
   state_->next = range.end;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "config.hpp"
+#include "host/schedule/backend.hpp"
 #include "kernels/birth_death/cuda/events.hpp"
 
 namespace tallywalk {
@@ -13,29 +13,28 @@ using kernels::CountedObservation;
 
 /// Adds sightings to the counts. Those that last are carried from each time to the next, so they
 /// cost one addition a time however many there are. Both ends of a stay must be among them.
-void add_observation_records(std::span<const CountedObservation> observation_records,
-                             const EventTables& tables, PopulationCounts& counts) {
+void add_observations(std::span<const CountedObservation> observations, const EventTables& tables,
+                      PopulationCounts& counts) {
   std::vector<CountedObservation> lasting;
-  for (const CountedObservation& seen : observation_records) {
-    if (seen.observation_record.row % 2 == 0 && !tables.plan().by_sojourns) {
-      counts.add(seen.observation_record.row / 2, tables.origin() + seen.observation_record.state,
-                 seen.count);
+  for (const CountedObservation& seen : observations) {
+    if (seen.observation.row % 2 == 0 && !tables.plan().by_sojourns) {
+      counts.add(seen.observation.row / 2, tables.origin() + seen.observation.state, seen.count);
     } else {
       lasting.push_back(seen);
     }
   }
   // Either kind changes the count of its state from this observation on.
   const auto takes_effect = [](const CountedObservation& seen) {
-    return seen.observation_record.row / 2 + 1 - seen.observation_record.row % 2;
+    return seen.observation.row / 2 + 1 - seen.observation.row % 2;
   };
   std::ranges::sort(lasting, {}, [&](const CountedObservation& seen) {
-    return std::pair(seen.observation_record.state, takes_effect(seen));
+    return std::pair(seen.observation.state, takes_effect(seen));
   });
   std::uint64_t resting = 0;
   for (auto seen = lasting.begin(); seen != lasting.end(); ++seen) {
-    const auto [row, state] = seen->observation_record;
+    const auto [row, state] = seen->observation;
     resting += row % 2 == 1 ? seen->count : -seen->count;
-    const bool is_last = seen + 1 == lasting.end() || seen[1].observation_record.state != state;
+    const bool is_last = seen + 1 == lasting.end() || seen[1].observation.state != state;
     const int until = is_last ? tables.plan().observations : takes_effect(seen[1]);
     for (int time = takes_effect(*seen); time < until && resting > 0; ++time) {
       counts.add(time, tables.origin() + state, resting);
@@ -48,7 +47,7 @@ class CpuDevice final : public EventDevice {
  public:
   explicit CpuDevice(const EventTables& tables) : tables_(tables) {}
 
-  std::uint64_t width() const override { return kernels::cpu_trajectories; }
+  std::uint32_t width() const override { return kernels::cpu_trajectories; }
 
   void set_window(const kernels::EventPlan& plan, const RateWindow& window) override {
     rates_ = window.cpu_rates();
@@ -79,7 +78,7 @@ class CpuDevice final : public EventDevice {
   void drain(PopulationCounts& counts) override {
     for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
       if (cells_[cell] != 0) {
-        loose_.push_back({grid_.observation_record(cell), std::exchange(cells_[cell], 0)});
+        loose_.push_back({grid_.observation(cell), std::exchange(cells_[cell], 0)});
       }
     }
     add_loose(counts);
@@ -89,7 +88,7 @@ class CpuDevice final : public EventDevice {
   static constexpr std::uint64_t most_cells = 1 << 20;
 
   void add_loose(PopulationCounts& counts) {
-    add_observation_records(loose_, tables_, counts);
+    add_observations(loose_, tables_, counts);
     loose_.clear();
   }
 
@@ -106,7 +105,7 @@ class GpuDevice final : public EventDevice {
   GpuDevice(const EventTables& tables, std::unique_ptr<kernels::GpuEvents> gpu)
       : tables_(tables), gpu_(std::move(gpu)) {}
 
-  std::uint64_t width() const override { return gpu_->width(); }
+  std::uint32_t width() const override { return gpu_->width(); }
 
   void set_window(const kernels::EventPlan& plan, const RateWindow& window) override {
     gpu_->set_window(plan, window.table(), window.first(), window.centre());
@@ -117,12 +116,12 @@ class GpuDevice final : public EventDevice {
                         kernels::PendingRange& pending, PopulationCounts& counts) override {
     std::vector<CountedObservation> spilled;
     const std::uint64_t events = gpu_->advance(plan, trajectories, pending, spilled);
-    add_observation_records(spilled, tables_, counts);
+    add_observations(spilled, tables_, counts);
     return events;
   }
 
   void drain(PopulationCounts& counts) override {
-    add_observation_records(gpu_->take_counts(), tables_, counts);
+    add_observations(gpu_->take_counts(), tables_, counts);
   }
 
  private:
@@ -133,13 +132,12 @@ class GpuDevice final : public EventDevice {
 }  // namespace
 
 std::unique_ptr<EventDevice> make_event_device(const Device& device, const EventTables& tables) {
-  if constexpr (built_with_cuda) {
-    if (device.backend == Backend::cuda) {
-      return std::make_unique<GpuDevice>(tables,
-                                         kernels::make_gpu_events(device.index, tables.plan()));
-    }
-  }
-  return std::make_unique<CpuDevice>(tables);
+  return make_launcher<EventDevice>(
+      device, [&] { return std::make_unique<CpuDevice>(tables); },
+      [&] {
+        return std::make_unique<GpuDevice>(tables,
+                                           kernels::make_gpu_events(device.index, tables.plan()));
+      });
 }
 
 }  // namespace tallywalk

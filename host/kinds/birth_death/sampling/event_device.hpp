@@ -6,15 +6,14 @@
 
 #include "host/kinds/birth_death/sampling/population_counts.hpp"
 #include "host/kinds/birth_death/sampling/rate_window.hpp"
+#include "kernels/launcher.hpp"
 #include "tallywalk/options.hpp"
 
 namespace tallywalk {
 
-class EventDevice {
+class EventDevice : public kernels::Launcher {
  public:
-  virtual ~EventDevice() = default;
-  /// The walkers that it advances together.
-  virtual std::uint64_t width() const = 0;
+  std::uint32_t capacity() const final { return 1 << 30; }
   /// Must follow a `drain`, and be called again after any change to the window.
   virtual void set_window(const kernels::EventPlan& plan, const RateWindow& window) = 0;
   /// See `kernels::advance_on_cpu`. Some sightings go to `counts` at once, the rest at `drain`.

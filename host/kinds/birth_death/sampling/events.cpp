@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "host/base/cancellation.hpp"
 #include "host/kinds/birth_death/sampling/event_device.hpp"
 #include "host/kinds/birth_death/sampling/event_path.hpp"
 #include "host/kinds/birth_death/sampling/sampler.hpp"
@@ -25,19 +26,15 @@ class EventWorker final : public Worker {
 
   std::uint64_t width() const override { return device_->width(); }
 
-  void run(Range range, const Pulse& pulse) override {
+  void run(Range range) override {
     if (plan_.first_observation > 0) {
       tally_->counts.add(0, tables_.origin() + tables_.home(), range.size());
     }
-    // Within a piece, the high word of the trajectories' numbers is constant.
-    constexpr std::uint64_t piece = 1 << 30;
-    while (range.size() > 0) {
-      const std::uint64_t count = std::min(range.size(), piece - range.begin % piece);
-      plan_.number_high = static_cast<std::uint32_t>(range.begin >> 32);
-      run_piece({static_cast<std::uint32_t>(range.begin), static_cast<std::uint32_t>(count)},
-                pulse);
-      range.begin += count;
-    }
+    kernels::for_each_batch(range.begin, range.end, device_->capacity(),
+                            [&](std::uint64_t first, std::uint32_t count) {
+                              plan_.number_high = static_cast<std::uint32_t>(first >> 32);
+                              run_piece({static_cast<std::uint32_t>(first), count});
+                            });
   }
 
   std::unique_ptr<Tally> take() override {
@@ -46,18 +43,18 @@ class EventWorker final : public Worker {
   }
 
  private:
-  void run_piece(kernels::PendingRange pending, const Pulse& pulse) {
+  void run_piece(kernels::PendingRange pending) {
     while (pending.count > 0) {
-      run_in(home_, pending, pulse);
+      run_in(home_, pending);
       while (!parked_.empty()) {
         kernels::PendingRange none;
-        run_in(unpark(), none, pulse);
+        run_in(unpark(), none);
       }
     }
   }
 
   /// Until no walker is left in `window`. Nothing fresh begins while many are parked.
-  void run_in(RateWindow& window, kernels::PendingRange& pending, const Pulse& pulse) {
+  void run_in(RateWindow& window, kernels::PendingRange& pending) {
     while (true) {
       kernels::PendingRange none;
       kernels::PendingRange& supply = parked_.size() < width() ? pending : none;
@@ -68,7 +65,7 @@ class EventWorker final : public Worker {
       tally_->work += device_->advance(plan_, trajectories_, supply, tally_->counts);
       std::erase_if(trajectories_,
                     [&](const TrajectoryState& trajectory) { return !stays(trajectory, window); });
-      pulse();
+      check_cancellation();
     }
   }
 

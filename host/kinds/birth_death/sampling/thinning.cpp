@@ -3,13 +3,14 @@
 
 #include <numeric>
 
-#include "config.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/formula/compile.hpp"
 #include "host/formula/cuda_source.hpp"
 #include "host/formula/parse.hpp"
 #include "host/kinds/birth_death/sampling/batch_worker.hpp"
 #include "host/kinds/birth_death/sampling/event_tables.hpp"
 #include "host/kinds/birth_death/sampling/rate_bounds.hpp"
+#include "host/schedule/backend.hpp"
 #include "kernels/birth_death/cpu/batches.hpp"
 #include "kernels/birth_death/cuda/batches.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
@@ -116,8 +117,7 @@ class ThinningWorker final : public BatchWorker {
  private:
   kernels::Batch& batch() const override { return *batch_; }
 
-  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t /*size*/,
-                        const Pulse& pulse) override {
+  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t /*size*/) override {
     std::uint64_t events = 0;
     for (bool opening = true;; opening = false) {
       const auto report = batch_->advance(study_.plan(streams, *table_), opening);
@@ -127,7 +127,7 @@ class ThinningWorker final : public BatchWorker {
       } else if (report.unfinished == 0) {
         return events;
       }
-      pulse();
+      check_cancellation();
     }
   }
 
@@ -182,12 +182,7 @@ class ThinningSampler final : public PopulationSampler {
 
   std::string method() const override { return "events"; }
 
-  bool runs_on_gpu() const override {
-    if constexpr (built_with_cuda) {
-      return kernels::can_compile_kernels();
-    }
-    return false;
-  }
+  bool runs_on_gpu() const override { return kernels::can_compile_kernels(); }
 
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return std::make_unique<ThinningWorker>(study_, make_batch(device));
@@ -199,18 +194,18 @@ class ThinningSampler final : public PopulationSampler {
 
  private:
   std::unique_ptr<kernels::ThinningBatch> make_batch(const Device& device) const {
-    if constexpr (built_with_cuda) {
-      if (device.backend == Backend::cuda) {
-        const std::lock_guard lock(compiling_);
-        if (ptx_.empty()) {
-          data_.clear();
-          ptx_ = kernels::compile_thinning_kernel(
-              print_function("thinned_rates", study_.rates, data_));
-        }
-        return kernels::make_gpu_thinning_batch(device.index, study_.start.view(), ptx_, data_);
+    const auto on_gpu = [&] {
+      const std::lock_guard lock(compiling_);
+      if (ptx_.empty()) {
+        data_.clear();
+        ptx_ =
+            kernels::compile_thinning_kernel(print_function("thinned_rates", study_.rates, data_));
       }
-    }
-    return kernels::make_cpu_thinning_batch(study_.start.view(), study_.rates);
+      return kernels::make_gpu_thinning_batch(device.index, study_.start.view(), ptx_, data_);
+    };
+    return make_launcher<kernels::ThinningBatch>(
+        device, [&] { return kernels::make_cpu_thinning_batch(study_.start.view(), study_.rates); },
+        on_gpu);
   }
 
   Thinning study_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/base/cancellation.hpp"
 #include "host/kinds/mcmc/sampling/make_plan.hpp"
 #include "host/kinds/mcmc/sampling/marginal.hpp"
 #include "kernels/mcmc/step/one_lane.hpp"
@@ -89,14 +90,13 @@ void plan_stretches(SamplerPlan& plan, const FactoredCovariance& step) {
 
 }  // namespace
 
-std::uint64_t steps_between_pulses(const SamplerPlan& plan, std::uint64_t chains) {
+std::uint64_t steps_between_checks(const SamplerPlan& plan, std::uint64_t chains) {
   return static_cast<std::uint64_t>(
       std::clamp(3e7 / plan.cost() / static_cast<double>(chains), 1.0, 1024.0));
 }
 
-PilotChains::PilotChains(SamplerPlan plan, const Pulse& pulse)
+PilotChains::PilotChains(SamplerPlan plan)
     : plan_(std::move(plan)),
-      pulse_(pulse),
       chains_(plan_.cost() < 2000 + 200 * plan_.variables ? kernels::block_points : 8) {
   plan_.key = pilot_key(plan_.key);
   plan_.warmup = ~std::uint64_t{0};
@@ -113,10 +113,10 @@ double PilotChains::advance(std::uint64_t steps) {
   const std::span<double> accepted = launcher_.state(StateRows{variables()}.accepted());
   std::ranges::fill(accepted, 0);
   for (const std::uint64_t end = step_ + steps; step_ < end && !has_stopped_;) {
-    const std::uint64_t segment = std::min(end - step_, steps_between_pulses(plan_, chains_));
+    const std::uint64_t segment = std::min(end - step_, steps_between_checks(plan_, chains_));
     has_stopped_ = launcher_.advance(step_, static_cast<std::uint32_t>(segment)).has_value();
     step_ += segment;
-    pulse_();
+    check_cancellation();
   }
   return std::reduce(accepted.begin(), accepted.end()) / static_cast<double>(steps * chains_);
 }
@@ -151,8 +151,8 @@ void PilotChains::gather_stragglers() {
   }
 }
 
-SquareMatrix run_pilot(const SamplerModel& model, SamplerPlan& plan, const Pulse& pulse) {
-  PilotChains chains(plan, pulse);
+SquareMatrix run_pilot(const SamplerModel& model, SamplerPlan& plan) {
+  PilotChains chains(plan);
   Snapshots draws;
   std::optional<FactoredCovariance> step;
   if (!model.is_gibbs && std::holds_alternative<TunedStep>(model.proposal)) {

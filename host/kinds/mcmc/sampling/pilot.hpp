@@ -15,7 +15,7 @@ using Snapshots = std::vector<std::vector<double>>;
 /// The chains of a pilot. They reject an undefined point, and leave it to the run to report one.
 class PilotChains {
  public:
-  PilotChains(kernels::SamplerPlan plan, const Pulse& pulse);
+  explicit PilotChains(kernels::SamplerPlan plan);
 
   int size() const { return chains_; }
   int variables() const { return plan_.variables; }
@@ -33,8 +33,7 @@ class PilotChains {
 
  private:
   kernels::SamplerPlan plan_;
-  kernels::CpuChainLauncher launcher_{plan_};
-  const Pulse& pulse_;
+  kernels::CpuMcmcLauncher launcher_{plan_};
   int chains_;
   std::uint64_t step_ = 0;
   bool has_stopped_ = false;
@@ -45,9 +44,9 @@ class PilotChains {
 FactoredCovariance tune_step(PilotChains& chains, Snapshots& snapshots);
 
 /// Completes the plan with its frames and any tuned step, whose covariance it returns.
-SquareMatrix run_pilot(const SamplerModel& model, kernels::SamplerPlan& plan, const Pulse& pulse);
+SquareMatrix run_pilot(const SamplerModel& model, kernels::SamplerPlan& plan);
 
-/// The most steps of so many chains that may run between two pulses.
-std::uint64_t steps_between_pulses(const kernels::SamplerPlan& plan, std::uint64_t chains);
+/// The most steps of so many chains that may run between two checks for cancellation.
+std::uint64_t steps_between_checks(const kernels::SamplerPlan& plan, std::uint64_t chains);
 
 }  // namespace tallywalk

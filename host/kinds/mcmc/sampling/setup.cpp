@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <chrono>
 
-#include "config.hpp"
+#include "host/base/cancellation.hpp"
 #include "host/kinds/mcmc/sampling/counts.hpp"
 #include "host/kinds/mcmc/sampling/make_plan.hpp"
 #include "host/kinds/mcmc/sampling/pilot.hpp"
 #include "host/kinds/mcmc/sampling/starts.hpp"
+#include "host/schedule/backend.hpp"
 #include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "kernels/mcmc/step/one_lane.hpp"
@@ -26,15 +27,15 @@ class SamplerWorker final : public Worker {
 
   uint64_t width() const override { return width_; }
 
-  void run(Range range, const Pulse& pulse) override {
+  void run(Range range) override {
     if (!launcher_) {
-      plan_ = &setup_.piloted(pulse).plan;
-      launcher_ = make_launcher();
+      plan_ = &setup_.piloted().plan;
+      launcher_ = new_launcher();
     }
     for (uint64_t first = range.begin; first < range.end;) {
       const uint64_t limit = first < kernels::lagged_chains ? kernels::lagged_chains : range.end;
       const uint64_t end = std::min({range.end, limit, first + launcher_->capacity()});
-      run_batch(static_cast<uint32_t>(first), static_cast<uint32_t>(end - first), pulse);
+      run_batch(static_cast<uint32_t>(first), static_cast<uint32_t>(end - first));
       first = end;
     }
     tally_->work += range.size() * (plan_->warmup + plan_->steps);
@@ -52,14 +53,13 @@ class SamplerWorker final : public Worker {
     return std::make_unique<SamplerTally>(SamplerCounts(setup_.model.size(), setup_.schedule));
   }
 
-  std::unique_ptr<kernels::ChainLauncher> make_launcher() const {
-    if constexpr (built_with_cuda) {
-      if (device_.backend == Backend::cuda) {
-        return make_gpu_chain_launcher(*plan_, setup_.gpu_steps(), setup_.schedule.chains,
-                                       device_.index);
-      }
-    }
-    return std::make_unique<kernels::CpuChainLauncher>(*plan_);
+  std::unique_ptr<kernels::McmcLauncher> new_launcher() const {
+    return make_launcher<kernels::McmcLauncher>(
+        device_, [&] { return std::make_unique<kernels::CpuMcmcLauncher>(*plan_); },
+        [&] {
+          return make_gpu_mcmc_launcher(*plan_, setup_.gpu_steps(), setup_.schedule.chains,
+                                        device_.index);
+        });
   }
 
   /// The most steps that a leg from `step` on may have.
@@ -72,10 +72,10 @@ class SamplerWorker final : public Worker {
     return std::min((counted < half ? half : plan_->steps) - counted, window - counted % window);
   }
 
-  void run_batch(uint32_t first, uint32_t chains, const Pulse& pulse) {
+  void run_batch(uint32_t first, uint32_t chains) {
     const uint64_t window = launcher_->open(first, chains);
     const uint64_t longest =
-        steps_between_pulses(*plan_, std::min<uint64_t>(chains, kernels::block_points));
+        steps_between_checks(*plan_, std::min<uint64_t>(chains, kernels::block_points));
     uint64_t unheeded = 0;
     for (uint64_t step = 0; step < plan_->warmup + plan_->steps;) {
       const uint64_t steps = std::min(longest, room(step, window));
@@ -86,7 +86,7 @@ class SamplerWorker final : public Worker {
       unheeded += steps;
       if (unheeded >= longest || device_.backend == Backend::cuda) {
         unheeded = 0;
-        pulse();
+        check_cancellation();
       }
     }
     tally_->counts.keep(first, launcher_->close());
@@ -97,7 +97,7 @@ class SamplerWorker final : public Worker {
   uint64_t width_;
   std::unique_ptr<SamplerTally> tally_;
   const kernels::SamplerPlan* plan_ = nullptr;
-  std::unique_ptr<kernels::ChainLauncher> launcher_;
+  std::unique_ptr<kernels::McmcLauncher> launcher_;
 };
 
 }  // namespace
@@ -110,14 +110,14 @@ SamplerSetup::SamplerSetup(SamplerModel checked, const Sampling& sampling,
   plan_.starts = draw_starts(model, schedule, plan_);
 }
 
-const SamplerSetup::Piloted& SamplerSetup::piloted(const Pulse& pulse) const {
+const SamplerSetup::Piloted& SamplerSetup::piloted() const {
   std::unique_lock lock(mutex_, std::defer_lock);
   while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20))) {
-    pulse();
+    check_cancellation();
   }
   if (!piloted_) {
     kernels::SamplerPlan plan = plan_;
-    SquareMatrix step = run_pilot(model, plan, pulse);
+    SquareMatrix step = run_pilot(model, plan);
     piloted_ = {std::move(plan), std::move(step)};
   }
   return *piloted_;
@@ -129,10 +129,8 @@ const kernels::GpuSteps& SamplerSetup::gpu_steps() const {
     const auto* compiled = plan_.proposal_function.propose.target<CompiledProposal>();
     kernels::GpuSteps steps{.kernel =
                                 compiled != nullptr ? compiled->kernel : model.density_kernel};
-    if constexpr (built_with_cuda) {
-      if (!steps.kernel) {
-        steps.ptx = kernels::compile_to_ptx(print_sampler(plan_, steps.data));
-      }
+    if (!steps.kernel) {
+      steps.ptx = kernels::compile_to_ptx(print_sampler(plan_, steps.data));
     }
     gpu_steps_ = std::move(steps);
   }
@@ -146,12 +144,9 @@ bool SamplerSetup::runs_on_gpu() const {
   if (model.density_kernel) {
     return plan_.statements.empty();
   }
-  if constexpr (built_with_cuda) {
-    // NVRTC's library is slow to open, so that waits until there is a GPU.
-    return !model.density_function &&
-           (kernels::find_gpus().names.empty() || kernels::can_compile_kernels());
-  }
-  return !model.density_function;
+  // NVRTC's library is slow to open, so that waits until there is a GPU.
+  return !model.density_function &&
+         (kernels::find_gpus().names.empty() || kernels::can_compile_kernels());
 }
 
 std::unique_ptr<Worker> SamplerSetup::make_worker(const Device& device) const {

@@ -22,7 +22,7 @@ class SamplerSetup {
     SquareMatrix step;
   };
 
-  const Piloted& piloted(const Pulse& pulse) const;
+  const Piloted& piloted() const;
   const kernels::GpuSteps& gpu_steps() const;
   bool runs_on_gpu() const;
   std::unique_ptr<Worker> make_worker(const Device& device) const;

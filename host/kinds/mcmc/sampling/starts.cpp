@@ -84,10 +84,10 @@ class StartDrawer {
         point.push_back(value);
         return point;
       }
-      if (log_density != -INFINITY) {
-        refuse_start(model_, fmt::format("log_density is {} at the initial point {}",
-                                         std::isnan(log_density) ? "NaN" : "infinite",
-                                         model_.describe(point)));
+      if (value != -INFINITY) {
+        refuse_start(model_,
+                     fmt::format("log_density is {} at the initial point {}",
+                                 std::isnan(value) ? "NaN" : "infinite", model_.describe(point)));
       }
     }
     refuse_start(model_,

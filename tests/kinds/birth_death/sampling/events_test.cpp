@@ -19,7 +19,7 @@ void expect_mean(const BirthDeathStudy& study, double mean) {
 Words tally_of(const Job& job, const std::vector<Range>& ranges) {
   const auto worker = job.make_worker({});
   for (const Range range : ranges) {
-    worker->run(range, [] {});
+    worker->run(range);
   }
   Words words;
   worker->take()->save(words);
@@ -98,7 +98,7 @@ TEST(Events, RareEventsKeepTheirChance) {
   const auto study = by_events("1e4", "0.1", 1, {1}, 4000);
   const auto job = make_job(Study(study));
   const auto worker = job->make_worker({});
-  worker->run({0, job->size()}, [] {});
+  worker->run({0, job->size()});
   const auto events = static_cast<double>(worker->take()->work);
   const double deaths = (events - (sample_of(study).mean[0] - 1) * 4000) / 2;
   EXPECT_NEAR(deaths, 400, 5 * 20);

@@ -1,0 +1,25 @@
+// Draws and log densities of a distribution that is chosen at run time.
+
+template <DoubleLanes V>
+TALLYWALK_FUNCTION V draw_from(Family family, StreamOf<V>& stream, const V& a, const V& b) {
+  switch (family) {
+#define TALLYWALK_CASE(name, ...) \
+  case Family::name:              \
+    return draw_##name(stream, __VA_ARGS__);
+    TALLYWALK_DISTRIBUTIONS(TALLYWALK_CASE)
+#undef TALLYWALK_CASE
+  }
+  return not_a_number<V>();
+}
+
+template <DoubleLanes V>
+TALLYWALK_FUNCTION V log_density_of(Family family, const V& x, const V& a, const V& b) {
+  switch (family) {
+#define TALLYWALK_CASE(name, ...) \
+  case Family::name:              \
+    return name##_log_density(x, __VA_ARGS__);
+    TALLYWALK_DISTRIBUTIONS(TALLYWALK_CASE)
+#undef TALLYWALK_CASE
+  }
+  return not_a_number<V>();
+}
