@@ -5,10 +5,13 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
+#include <vector>
 
 namespace tallywalk {
 
-/// Not negative, and possibly infinite. A product with 0 is 0.
+/// A number that is not negative, and may be infinite. Products along a chain can pass 1e100000,
+/// which this type holds. A product with 0 is 0.
 class ExtendedDouble {
  public:
   ExtendedDouble(double value = 0) : ExtendedDouble(value, 0) {}
@@ -19,10 +22,10 @@ class ExtendedDouble {
     return {std::exp(rest), static_cast<std::int64_t>(steps)};
   }
 
-  /// 0 or infinity outside the range of a double.
+  /// Gives 0 or infinity outside the range of a double.
   explicit operator double() const {
-    return std::ldexp(mantissa_,
-                      static_cast<int>(std::clamp<std::int64_t>(exponent_, -4, 4)) * bits);
+    const auto exponent = static_cast<int>(std::clamp<std::int64_t>(exponent_, -4, 4));
+    return exponent == 0 ? mantissa_ : std::ldexp(mantissa_, exponent * bits);
   }
   bool is_zero() const { return mantissa_ == 0; }
 
@@ -46,6 +49,7 @@ class ExtendedDouble {
                ? a
                : ExtendedDouble(a.mantissa_ + b.mantissa_ * (gap == 0 ? 1 : 1 / base), a.exponent_);
   }
+  ExtendedDouble& operator+=(ExtendedDouble other) { return *this = *this + other; }
   friend bool operator<(ExtendedDouble a, ExtendedDouble b) {
     return a.exponent_ == b.exponent_ ? a.mantissa_ < b.mantissa_ : a.exponent_ < b.exponent_;
   }
@@ -54,7 +58,7 @@ class ExtendedDouble {
   // The value is mantissa * base^exponent, with the mantissa from base^(-1/2) up to base^(1/2).
   static constexpr int bits = 512;
   static constexpr double base = 0x1p512;
-  /// The exponent of infinity, and less that of 0.
+  /// Infinity has this exponent, and 0 has its negative.
   static constexpr std::int64_t extreme = std::int64_t{1} << 60;
 
   ExtendedDouble(double mantissa, std::int64_t exponent)
@@ -77,5 +81,15 @@ class ExtendedDouble {
   double mantissa_;
   std::int64_t exponent_;
 };
+
+/// Returns each weight's share of the sum of the weights.
+inline std::vector<double> shares_of(const std::vector<ExtendedDouble>& weights) {
+  const ExtendedDouble total = std::accumulate(weights.begin(), weights.end(), ExtendedDouble());
+  std::vector<double> shares(weights.size());
+  std::ranges::transform(weights, shares.begin(), [total](ExtendedDouble weight) {
+    return static_cast<double>(weight / total);
+  });
+  return shares;
+}
 
 }  // namespace tallywalk

@@ -22,7 +22,7 @@ bool in_target(const ChainModel& model, const CommunicatingClass& found) {
 }
 
 /// Sets pi_j = pi_i p_ij / p_ji along a tree, and returns the largest relative gap on other edges.
-double balance_weights(const SparseRows& moves, std::vector<Scaled>& weights) {
+double balance_weights(const SparseRows& moves, std::vector<ExtendedDouble>& weights) {
   weights.assign(moves.rows(), 0);
   weights[0] = 1;
   double gap = 0;
@@ -35,9 +35,9 @@ double balance_weights(const SparseRows& moves, std::vector<Scaled>& weights) {
       if (back == 0) {
         return 1;
       }
-      const Scaled weight = weights[i] * moves.value[k] / back;
-      if (weights[j].positive()) {
-        gap = std::max(gap, std::abs((weight / weights[j]).value() - 1));
+      const ExtendedDouble weight = weights[i] * moves.value[k] / back;
+      if (!weights[j].is_zero()) {
+        gap = std::max(gap, std::abs(static_cast<double>(weight / weights[j]) - 1));
       } else {
         weights[j] = weight;
         reached.push_back(j);
@@ -65,8 +65,8 @@ class Iteration {
     return shares_of({spread.begin(), spread.end()});
   }
 
-  std::vector<Scaled> visits(std::vector<double> law) {
-    std::vector<Scaled> total(law.size());
+  std::vector<ExtendedDouble> visits(std::vector<double> law) {
+    std::vector<ExtendedDouble> total(law.size());
     while (std::reduce(law.begin(), law.end()) > 1e-17) {
       for (std::size_t i = 0; i < law.size(); ++i) {
         total[i] += pace * law[i];
@@ -120,7 +120,7 @@ auto by_either_method(const Subchain& part, Budget& budget, Solve solve) {
 }
 
 std::vector<double> stationary_law(const Subchain& part, Budget& budget, FiniteChainExact& exact) {
-  std::vector<Scaled> weights;
+  std::vector<ExtendedDouble> weights;
   const double gap = balance_weights(part.moves, weights);
   exact.reversible = *exact.reversible && gap <= balanced;
   if (gap <= exactly_balanced) {
@@ -165,16 +165,16 @@ double follow_transients(const Transitions& chain, const std::vector<std::uint32
     start.push_back(chain.model().start[i]);
   }
   Budget budget = reduction_budget();
-  const std::vector<Scaled> visits =
+  const std::vector<ExtendedDouble> visits =
       by_either_method(part, budget, [&](auto&& method) { return method.visits(start); });
-  Scaled steps;
+  ExtendedDouble steps;
   for (std::size_t place = 0; place < transient.size(); ++place) {
     steps += visits[place];
     for (const std::uint32_t k : matrix.row(transient[place])) {
-      arrivals[matrix.column[k]] += (visits[place] * matrix.value[k]).value();
+      arrivals[matrix.column[k]] += static_cast<double>(visits[place] * matrix.value[k]);
     }
   }
-  return steps.value();
+  return static_cast<double>(steps);
 }
 
 /// By recurrent state, the chance that it is the first one entered. Empty if that is not known.

@@ -292,9 +292,10 @@ void StateReduction::end_removal(std::uint32_t state, double departure) {
   inward_.end_row();
 }
 
-void StateReduction::substitute_back(std::vector<Scaled>& weights, std::size_t count) const {
+void StateReduction::substitute_back(std::vector<ExtendedDouble>& weights,
+                                     std::size_t count) const {
   for (std::size_t k = count; k-- > 0;) {
-    Scaled inflow = weights[order_[k]];
+    ExtendedDouble inflow = weights[order_[k]];
     for (const std::uint32_t at : inward_.row(k)) {
       inflow += weights[inward_.column[at]] * inward_.value[at];
     }
@@ -303,14 +304,14 @@ void StateReduction::substitute_back(std::vector<Scaled>& weights, std::size_t c
 }
 
 std::vector<double> StateReduction::stationary() const {
-  std::vector<Scaled> weights(order_.size());
+  std::vector<ExtendedDouble> weights(order_.size());
   weights[order_.back()] = 1;
   substitute_back(weights, order_.size() - 1);
   return shares_of(weights);
 }
 
-std::vector<Scaled> StateReduction::visits(std::span<const double> start) const {
-  std::vector<Scaled> weights(start.begin(), start.end());
+std::vector<ExtendedDouble> StateReduction::visits(std::span<const double> start) const {
+  std::vector<ExtendedDouble> weights(start.begin(), start.end());
   for (std::size_t k = 0; k < order_.size(); ++k) {
     for (const std::uint32_t at : onward_.row(k)) {
       weights[onward_.column[at]] += weights[order_[k]] * onward_.value[at];

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "host/kinds/finite_chain/reference/scaled.hpp"
 #include "host/numerics/budget.hpp"
 #include "host/numerics/dense_matrix.hpp"
+#include "host/numerics/extended_double.hpp"
 #include "host/numerics/sparse_rows.hpp"
 
 namespace tallywalk {
@@ -40,7 +40,7 @@ class StateReduction {
   /// The stationary law of an irreducible chain without exits.
   std::vector<double> stationary() const;
   /// The expected visits before leaving, from the weights `start`: x (I - Q) = start.
-  std::vector<Scaled> visits(std::span<const double> start) const;
+  std::vector<ExtendedDouble> visits(std::span<const double> start) const;
   /// Replaces each state's reward by the expected total before leaving: (I - Q) y = rewards.
   void accumulate(std::vector<double>& rewards) const;
 
@@ -52,7 +52,7 @@ class StateReduction {
 
   void reduce_dense(DenseMatrix matrix, std::span<const std::uint32_t> states);
   void end_removal(std::uint32_t state, double departure);
-  void substitute_back(std::vector<Scaled>& weights, std::size_t count) const;
+  void substitute_back(std::vector<ExtendedDouble>& weights, std::size_t count) const;
 
   /// By the order of removal: the state, its chance of moving on, where it then went, and the
   /// chances of moving to it, among the states that were left.
