@@ -126,7 +126,7 @@ void PointRecorder::serve(Plan& plan) {
   plan.fail = [this](std::uint64_t point, Error& error) { return fail(point, error); };
   // A shard that has only a slice of its point leaves the rest to the merge.
   if (plan.goal.count() == plan.exemplar->size()) {
-    plan.finish = [this](std::uint64_t point, const Job& job, const Counted& counted) {
+    plan.finish = [this](std::uint64_t point, const Job& job, const LoadedPart& counted) {
       return finish(point, job, *counted.tally);
     };
   }

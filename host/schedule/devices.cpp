@@ -85,9 +85,8 @@ WorkerSlots choose_slots(const Plan& plan, const Options& options, const RankInf
   // Asking a job may itself look for a GPU.
   const bool runs_on_gpu = options.backend != Backend::cpu && plan.exemplar->runs_on_gpu();
   const std::vector<Device> gpus = own_gpus(options.backend, runs_on_gpu, rank_info);
-  const std::uint64_t blocks = divide_up(plan.goal.count(), plan.exemplar->grain());
-  const std::uint64_t most =
-      std::max<std::uint64_t>(1, std::min<std::uint64_t>(blocks, max_threads) * plan.points);
+  const std::uint64_t most = std::max<std::uint64_t>(
+      1, std::min<std::uint64_t>(plan.goal.count(), max_threads) * plan.points);
   if (gpus.empty()) {
     return {.devices = std::vector(std::min(threads, most), cpu()), .width = threads * cpu_width};
   }

@@ -45,7 +45,6 @@ std::vector<Task> Dispatcher::lease(int pool, std::uint64_t width) {
       tasks.push_back(issue({0, point, true, plan_.goal, std::move(parts)}));
       wanted -= size;
     } else {
-      keep_usable(parts, *plan_.exemplar);
       splits_[point] = {std::move(left), std::move(parts)};
       lease_range(point, wanted, tasks);
       break;
@@ -87,12 +86,7 @@ double Dispatcher::portion(int pool, std::uint64_t width) {
 
 Parts Dispatcher::recall(std::uint64_t point, Ranges& left) {
   Parts parts = plan_.store == nullptr ? Parts() : plan_.store->recall(point);
-  // The exemplar only resembles the point's own job, which sorts out a whole task's parts again.
-  Parts outlines;
-  for (const Part& part : parts) {
-    outlines.push_back({part.ranges, part.grain, part.layout});
-  }
-  left = plan_.goal.without(keep_usable(outlines, *plan_.exemplar));
+  left = plan_.goal.without(keep_usable(parts, plan_.exemplar->size()));
   resumed_ += plan_.goal.count() - left.count();
   return parts;
 }
@@ -109,8 +103,7 @@ void Dispatcher::lease_range(std::uint64_t point, double portion, std::vector<Ta
     settle(point);
     return;
   }
-  const std::uint64_t grain = plan_.exemplar->grain();
-  std::uint64_t count = divide_up(static_cast<std::uint64_t>(portion), grain) * grain;
+  auto count = static_cast<std::uint64_t>(portion);
   Ranges ranges;
   while (count > 0 && !split.left.empty()) {
     const Range range = split.left.take(count);

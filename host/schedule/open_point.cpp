@@ -4,15 +4,12 @@
 
 namespace tallywalk {
 
-void OpenPoint::prepare(std::shared_ptr<const Job> job, bool extensible) {
+void OpenPoint::prepare(std::shared_ptr<const Job> job) {
   job_ = std::move(job);
-  if (extensible) {
-    apart_from_ = job_->size() - job_->size() % job_->grain();
-  }
-  left_ = aligned(task_.ranges, *job_).without(keep_usable(task_.parts, *job_));
+  left_ = task_.ranges.without(keep_usable(task_.parts, job_->size()));
   for (const Part& part : std::exchange(task_.parts, {})) {
     if (!part.ranges.empty()) {
-      hand_in(Counted::load(part, *job_));
+      hand_in(LoadedPart::load(part, *job_));
     }
   }
   size_ = left_.count();
@@ -28,19 +25,14 @@ Range OpenPoint::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t 
   const std::uint64_t left = unclaimed_;
   const std::uint64_t least = std::min(width, divide_up(size_, sharers));
   const std::uint64_t fair = sharers == 1 ? left : std::max(least, left / (2 * sharers));
-  std::uint64_t count = divide_up(std::min(wanted, fair), job_->grain()) * job_->grain();
-  if (const Range next = left_.list().front(); !is_apart(next)) {
-    count = std::min(count, apart_from_ - next.begin);
-  }
-  const Range range = left_.take(count);
+  const Range range = left_.take(std::min(wanted, fair));
   unclaimed_ -= range.size();
   return range;
 }
 
-void OpenPoint::hand_in(Counted counted) {
+void OpenPoint::hand_in(LoadedPart part) {
   const std::lock_guard lock(counts_mutex_);
-  Counted& total = is_apart(counted.ranges.list().front()) ? last_block_ : body_;
-  total.absorb(std::move(counted));
+  total_.merge(std::move(part));
   changed_ = true;
 }
 
@@ -48,17 +40,15 @@ void OpenPoint::flush(const std::function<void(Parts)>& send) {
   const std::lock_guard lock(counts_mutex_);
   if (prepared_ && std::exchange(changed_, false)) {
     Parts parts;
-    body_.save(parts, *job_);
-    last_block_.save(parts, *job_);
+    total_.save(parts);
     send(std::move(parts));
   }
 }
 
-Counted OpenPoint::release() {
+LoadedPart OpenPoint::release() {
   const std::lock_guard lock(counts_mutex_);
   changed_ = false;
-  body_.absorb(std::exchange(last_block_, {}));
-  return std::exchange(body_, {});
+  return std::exchange(total_, {});
 }
 
 void OpenPoint::fail(const Error& error) {

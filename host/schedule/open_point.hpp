@@ -16,24 +16,21 @@ class OpenPoint {
   const Task& task() const { return task_; }
   const Job& job() const { return *job_; }
 
-  /// Loads the task's parts, and finds what is left to do. With `extensible`, a last block that is
-  /// short of the grain is counted apart, since a larger sample cannot use it.
-  void prepare(std::shared_ptr<const Job> job, bool extensible);
+  /// Loads the task's parts, and finds what is left to do.
+  void prepare(std::shared_ptr<const Job> job);
   bool is_prepared() const { return prepared_; }
   std::uint64_t unclaimed() const { return unclaimed_; }
 
   /// About `wanted` trajectories, for one of `sharers` workers that `width` keeps busy. Ranges
   /// shrink towards the end, so that all finish together.
   Range claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers);
-  /// Such a range must be handed in alone.
-  bool is_apart(Range range) const { return range.begin >= apart_from_; }
-  void hand_in(Counted counted);
+  void hand_in(LoadedPart part);
 
   /// Calls `send` with what has been handed in, unless nothing has since the last call. The calls
   /// do not overlap, so older parts never follow newer ones.
   void flush(const std::function<void(Parts)>& send);
   /// All that has been handed in, as one.
-  Counted release();
+  LoadedPart release();
 
   /// Stops the claims. The first error is kept.
   void fail(const Error& error);
@@ -43,7 +40,6 @@ class OpenPoint {
  private:
   Task task_;
   std::shared_ptr<const Job> job_;
-  std::uint64_t apart_from_ = UINT64_MAX;
   std::uint64_t size_ = 0;
   std::atomic<bool> prepared_ = false;
   std::atomic<bool> failed_ = false;
@@ -54,8 +50,7 @@ class OpenPoint {
   std::optional<Error> error_;
 
   std::mutex counts_mutex_;
-  Counted body_;
-  Counted last_block_;
+  LoadedPart total_;
   bool changed_ = false;
 };
 

@@ -1,8 +1,15 @@
 #include "host/schedule/part.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace tallywalk {
+namespace {
+
+/// Two words of each stored part always have these values.
+constexpr std::array<std::uint64_t, 2> reserved = {1, 0};
+
+}  // namespace
 
 void append_ranges(Words& words, const Ranges& ranges) {
   words.push_back(ranges.list().size());
@@ -26,7 +33,7 @@ void append_parts(Words& words, const Parts& parts) {
   words.push_back(parts.size());
   for (const Part& part : parts) {
     append_ranges(words, part.ranges);
-    words.insert(words.end(), {part.grain, part.layout, part.work});
+    words.insert(words.end(), {reserved[0], reserved[1], part.work});
     append_list(words, part.tally);
   }
 }
@@ -34,7 +41,9 @@ void append_parts(Words& words, const Parts& parts) {
 Parts read_parts(WordReader& words) {
   Parts parts;
   for (std::uint64_t left = words.length(); left > 0; --left) {
-    Part part{read_ranges(words), words.word(), words.word(), words.word()};
+    Part part{read_ranges(words)};
+    WordReader::expect(words.word() == reserved[0] && words.word() == reserved[1]);
+    part.work = words.word();
     const auto tally = words.list();
     part.tally.assign(tally.begin(), tally.end());
     parts.push_back(std::move(part));
@@ -42,24 +51,12 @@ Parts read_parts(WordReader& words) {
   return parts;
 }
 
-Ranges aligned(const Ranges& ranges, const Job& job) {
-  const auto align = [&](std::uint64_t number) {
-    return number >= job.size() ? job.size() : number - number % job.grain();
-  };
-  Ranges result;
-  for (const Range range : ranges.list()) {
-    result.add({align(range.begin), align(range.end)});
-  }
-  return result;
-}
-
-Ranges keep_usable(Parts& parts, const Job& job) {
+Ranges keep_usable(Parts& parts, std::uint64_t size) {
   std::ranges::sort(parts, std::greater(), [](const Part& part) { return part.ranges.count(); });
   Ranges covered;
   Parts usable;
   for (Part& part : parts) {
-    if (part.grain == job.grain() && part.layout == job.layout() &&
-        aligned(part.ranges, job) == part.ranges && !part.ranges.overlaps(covered)) {
+    if (!part.ranges.overlaps(Ranges({size, UINT64_MAX})) && !part.ranges.overlaps(covered)) {
       covered.add(part.ranges);
       usable.push_back(std::move(part));
     }
@@ -68,23 +65,23 @@ Ranges keep_usable(Parts& parts, const Job& job) {
   return covered;
 }
 
-Counted Counted::load(const Part& part, const Job& job) {
-  Counted counted{part.ranges, job.make_tally()};
+LoadedPart LoadedPart::load(const Part& part, const Job& job) {
+  LoadedPart loaded{part.ranges, job.make_tally()};
   WordReader words(part.tally);
-  counted.tally->load(words);
+  loaded.tally->load(words);
   WordReader::expect(words.finished());
-  counted.tally->work = part.work;
-  return counted;
+  loaded.tally->work = part.work;
+  return loaded;
 }
 
-void Counted::save(Parts& parts, const Job& job) const {
+void LoadedPart::save(Parts& parts) const {
   if (tally) {
-    parts.push_back({ranges, job.grain(), job.layout(), tally->work});
+    parts.push_back({ranges, tally->work});
     tally->save(parts.back().tally);
   }
 }
 
-void Counted::absorb(Counted other) {
+void LoadedPart::merge(LoadedPart other) {
   if (!tally) {
     *this = std::move(other);
   } else if (other.tally) {

@@ -8,14 +8,11 @@
 
 namespace tallywalk {
 
-/// It can be kept and passed on without the job.
+/// The tally of some finished ranges of one job, serialised so that it can be saved or sent.
 struct Part {
   Ranges ranges;
-  /// Those of the job that made it.
-  std::uint64_t grain = 1;
-  std::uint64_t layout = 0;
   std::uint64_t work = 0;
-  Words tally;
+  Words tally = {};
 };
 
 using Parts = std::vector<Part>;
@@ -25,24 +22,20 @@ Ranges read_ranges(WordReader& words);
 void append_parts(Words& words, const Parts& parts);
 Parts read_parts(WordReader& words);
 
-/// Moves each end down to a multiple of the job's grain, unless it is the job's own end. Ranges
-/// that adjoin still do afterwards.
-Ranges aligned(const Ranges& ranges, const Job& job);
-
-/// Drops the parts that `job` would not have made, and those that repeat a larger one's
+/// Drops the parts that reach past `size` trajectories, and those that repeat a larger part's
 /// trajectories. Returns the ranges of the others.
-Ranges keep_usable(Parts& parts, const Job& job);
+Ranges keep_usable(Parts& parts, std::uint64_t size);
 
-/// A part in the form in which it can grow.
-struct Counted {
+/// A part whose tally is deserialised, so that others can be merged into it.
+struct LoadedPart {
   Ranges ranges = {};
-  /// Null while there are no ranges.
+  /// The tally is null while there are no ranges.
   std::unique_ptr<Tally> tally = {};
 
-  static Counted load(const Part& part, const Job& job);
-  /// Appends nothing if there are no ranges.
-  void save(Parts& parts, const Job& job) const;
-  void absorb(Counted other);
+  static LoadedPart load(const Part& part, const Job& job);
+  /// Appends the serialised part to `parts`, unless it has no ranges.
+  void save(Parts& parts) const;
+  void merge(LoadedPart other);
 };
 
 }  // namespace tallywalk

@@ -7,15 +7,15 @@
 namespace tallywalk {
 namespace {
 
-PartialTally saved(const Counted& counted, const Job& job) {
+PartialTally saved(const LoadedPart& part) {
   Parts parts;
-  counted.save(parts, job);
+  part.save(parts);
   PartialTally tally{{sampler_version}};
   append_parts(tally.words, parts);
   return tally;
 }
 
-Counted loaded(const PartialTally& tally, const Job& job) {
+LoadedPart loaded(const PartialTally& tally, const Job& job) {
   if (tally.words.empty()) {
     return {};
   }
@@ -23,9 +23,9 @@ Counted loaded(const PartialTally& tally, const Job& job) {
   WordReader::expect(words.word() == sampler_version);
   Parts parts = read_parts(words);
   const std::size_t count = parts.size();
-  keep_usable(parts, job);
+  keep_usable(parts, job.size());
   WordReader::expect(words.finished() && count <= 1 && parts.size() == count);
-  return parts.empty() ? Counted() : Counted::load(parts.front(), job);
+  return parts.empty() ? LoadedPart() : LoadedPart::load(parts.front(), job);
 }
 
 }  // namespace
@@ -36,36 +36,36 @@ std::uint64_t PreparedStudy::size() const {
   return job_->size();
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): a documented member.
 std::uint64_t PreparedStudy::grain() const {
-  return job_->grain();
+  return 1;
 }
 
 PartialTally PreparedStudy::sample(std::uint64_t begin, std::uint64_t end,
                                    const Options& options) const {
   const Ranges ranges({begin, end});
-  if (begin > end || aligned(ranges, *job_) != ranges) {
-    throw InputError(
-        fmt::format("{} to {} is no piece of this study", begin, end), "",
-        fmt::format("begin and end at multiples of {} up to {}, or end there", grain(), size()));
+  if (begin > end || end > size()) {
+    throw InputError(fmt::format("{} to {} is no piece of this study", begin, end), "",
+                     fmt::format("give a begin and an end in order, up to {}", size()));
   }
   if (ranges.empty()) {
     return {};
   }
-  return saved({ranges, sample_job(*job_, options, Range{begin, end}).tally}, *job_);
+  return saved({ranges, sample_job(*job_, options, Range{begin, end}).tally});
 }
 
 PartialTally PreparedStudy::merge(const PartialTally& a, const PartialTally& b) const {
-  Counted total = loaded(a, *job_);
-  Counted more = loaded(b, *job_);
+  LoadedPart total = loaded(a, *job_);
+  LoadedPart more = loaded(b, *job_);
   if (total.ranges.overlaps(more.ranges)) {
     throw InputError("the two tallies have trajectories in common");
   }
-  total.absorb(std::move(more));
-  return saved(total, *job_);
+  total.merge(std::move(more));
+  return saved(total);
 }
 
 Result PreparedStudy::finish(const PartialTally& tally) const {
-  const Counted total = loaded(tally, *job_);
+  const LoadedPart total = loaded(tally, *job_);
   if (const Ranges missing = Ranges({0, size()}).without(total.ranges); !missing.empty()) {
     throw InputError(fmt::format("the tally lacks {} trajectories, from number {} on",
                                  missing.count(), missing.list().front().begin));

@@ -35,7 +35,7 @@ struct Plan {
 
   /// Makes the record of a point that has reached the goal. It runs on any thread of any rank, but
   /// on rank 0 if the plan has one point. What it throws ends the run.
-  std::function<Words(std::uint64_t point, const Job& job, Counted counted)> finish = {};
+  std::function<Words(std::uint64_t point, const Job& job, LoadedPart part)> finish = {};
   /// Makes the record of a point that failed. Without it, the error ends the run.
   std::function<Words(std::uint64_t point, Error& error)> fail = {};
   /// Gets each record on rank 0, one at a time.

@@ -41,10 +41,10 @@ std::optional<Result> run_to_result(Plan plan, const Options& options, Communica
   std::optional<Result> result;
   std::uint64_t work = 0;
   std::chrono::duration<double> finishing{};
-  plan.finish = [&](std::uint64_t /*point*/, const Job& job, const Counted& counted) {
+  plan.finish = [&](std::uint64_t /*point*/, const Job& job, const LoadedPart& part) {
     const auto start = Clock::now();
-    result = job.finish(*counted.tally);
-    work = counted.tally->work;
+    result = job.finish(*part.tally);
+    work = part.tally->work;
     finishing = Clock::now() - start;
     return Words();
   };
@@ -63,8 +63,8 @@ Sampled sample_job(const Job& job, const Options& options, std::optional<Range> 
   if (range) {
     plan.goal = Ranges(*range);
   }
-  plan.finish = [&](std::uint64_t /*point*/, const Job& /*job*/, Counted counted) {
-    sampled.tally = std::move(counted.tally);
+  plan.finish = [&](std::uint64_t /*point*/, const Job& /*job*/, LoadedPart part) {
+    sampled.tally = std::move(part.tally);
     return Words();
   };
   sampled.info = run_plan(plan, options);

@@ -123,7 +123,7 @@ std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::find_task() {
 void ThreadPool::contribute(OpenPoint& point, const Device& device) {
   try {
     if (!point.is_prepared()) {
-      point.prepare(plan_.make_job(point.task().point), plan_.saves);
+      point.prepare(plan_.make_job(point.task().point));
       const std::lock_guard lock(mutex_);
       changed_.notify_all();
     }
@@ -171,9 +171,6 @@ void ThreadPool::sample(OpenPoint& point, const Device& device, bool only_if_qui
     const Range range = point.claim(wanted, worker->width(), divide_up(threads_, open_));
     if (range.size() == 0) {
       break;
-    }
-    if (point.is_apart(range)) {
-      hand_in();
     }
     const auto start = Clock::now();
     worker->run(range);

@@ -25,7 +25,7 @@ class PreparedStudy {
 
   /// The number of trajectories or chains.
   std::uint64_t size() const;
-  /// Pieces begin and end at multiples of this, or end at `size()`.
+  /// Pieces begin and end at multiples of this, which is 1 for every study.
   std::uint64_t grain() const;
 
   /// Runs those numbered from `begin` up to, but not including, `end`.

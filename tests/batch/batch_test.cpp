@@ -276,7 +276,7 @@ TEST(CheckpointFormat, ItsChecksumIsCrc64Xz) {
 TEST(CheckpointFormat, AnyWordsAreReadOrRefused) {
   const Words sound =
       CheckpointHead{
-          .label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 1, 0, 7, {1, 2}}}}}}
+          .label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 7, {1, 2}}}}}}
           .words();
   EXPECT_EQ(CheckpointHead::read(bytes_of(sound)).words(), sound);
   EXPECT_TRUE(rc::check([&](std::size_t place, std::uint64_t word, bool small) {

@@ -10,7 +10,7 @@ void load(const Parts& parts) {
   static const auto job =
       make_job(Study(BirthDeathStudy{{"n", "n"}, {.times = {1}, .trajectories = 1000}}));
   for (const Part& part : parts) {
-    Counted::load(part, *job).absorb(Counted::load(part, *job));
+    LoadedPart::load(part, *job).merge(LoadedPart::load(part, *job));
   }
 }
 

@@ -16,72 +16,57 @@
 namespace tallywalk {
 namespace {
 
-/// The blocks that were run, as their first number and their size.
-struct Blocks {
-  std::multiset<std::pair<std::uint64_t, std::uint64_t>> seen;
+/// The trajectories that were run, and how many there were with any repeats.
+struct Coverage {
+  Ranges ranges;
+  std::uint64_t count = 0;
 
-  void merge(const Blocks& other) { seen.insert(other.seen.begin(), other.seen.end()); }
+  void merge(const Coverage& other) {
+    ranges.add(other.ranges);
+    count += other.count;
+  }
   void save(Words& words) const {
-    words.push_back(seen.size());
-    for (const auto& [first, size] : seen) {
-      words.insert(words.end(), {first, size});
-    }
+    append_ranges(words, ranges);
+    words.push_back(count);
   }
-  void load(WordReader& words) {
-    for (std::uint64_t left = words.length(); left > 0; --left) {
-      seen.insert({words.word(), words.word()});
-    }
-  }
+  void load(WordReader& words) { *this = {read_ranges(words), words.word()}; }
 };
 
-constexpr std::uint64_t block = 8;
-
-Blocks blocks_of(Range range) {
-  Blocks blocks;
-  for (std::uint64_t first = range.begin; first < range.end; first += block) {
-    blocks.seen.insert({first, std::min(block, range.end - first)});
-  }
-  return blocks;
-}
-
-class BlockJob final : public Job {
+class MockJob final : public Job {
  public:
-  explicit BlockJob(std::uint64_t size) : size_(size) {}
+  explicit MockJob(std::uint64_t size) : size_(size) {}
 
   std::uint64_t size() const override { return size_; }
-  std::uint64_t grain() const override { return block; }
-  std::uint64_t layout() const override { return its_layout; }
   bool runs_on_gpu() const override { return false; }
-  std::string method() const override { return "blocks"; }
+  std::string method() const override { return "mock"; }
   std::unique_ptr<Tally> make_tally() const override {
-    return std::make_unique<TallyOf<Blocks>>(Blocks());
+    return std::make_unique<TallyOf<Coverage>>(Coverage());
   }
   std::unique_ptr<Worker> make_worker(const Device& /*device*/) const override {
-    return std::make_unique<BlockWorker>(*this);
+    return std::make_unique<MockWorker>(*this);
   }
   Result finish(const Tally& /*tally*/) const override { return {}; }
 
-  std::uint64_t its_layout = 0;
   std::function<void(Range)> on_range = [](Range) {};
   mutable std::atomic<std::uint64_t> ran = 0;
 
  private:
-  class BlockWorker final : public Worker {
+  class MockWorker final : public Worker {
    public:
-    explicit BlockWorker(const BlockJob& job) : job_(job) {}
+    explicit MockWorker(const MockJob& job) : job_(job) {}
     std::uint64_t width() const override { return 20; }
     void run(Range range) override {
       job_.on_range(range);
       job_.ran += range.size();
-      blocks_.merge(blocks_of(range));
+      coverage_.merge({Ranges(range), range.size()});
     }
     std::unique_ptr<Tally> take() override {
-      return std::make_unique<TallyOf<Blocks>>(std::exchange(blocks_, {}));
+      return std::make_unique<TallyOf<Coverage>>(std::exchange(coverage_, {}));
     }
 
    private:
-    const BlockJob& job_;
-    Blocks blocks_;
+    const MockJob& job_;
+    Coverage coverage_;
   };
 
   std::uint64_t size_;
@@ -104,19 +89,19 @@ class MemoryStore final : public Store {
 };
 
 /// Ranks that are threads of this process.
-class Post {
+class LocalRanks {
  public:
   class Rank final : public Communicator {
    public:
-    Rank(Post& post, RankInfo rank_info) : post_(post), rank_info_(rank_info) {}
+    Rank(LocalRanks& network, RankInfo rank_info) : network_(network), rank_info_(rank_info) {}
     RankInfo rank_info() const override { return rank_info_; }
     void send(int to, Channel channel, Words words) override {
-      const std::lock_guard lock(post_.mutex_);
-      post_.boxes_[{to, channel}].push_back({rank_info_.rank, std::move(words)});
+      const std::lock_guard lock(network_.mutex_);
+      network_.boxes_[{to, channel}].push_back({rank_info_.rank, std::move(words)});
     }
     std::optional<Message> poll(Channel channel) override {
-      const std::lock_guard lock(post_.mutex_);
-      std::deque<Message>& box = post_.boxes_[{rank_info_.rank, channel}];
+      const std::lock_guard lock(network_.mutex_);
+      std::deque<Message>& box = network_.boxes_[{rank_info_.rank, channel}];
       if (box.empty()) {
         return std::nullopt;
       }
@@ -127,7 +112,7 @@ class Post {
     void flush() override {}
 
    private:
-    Post& post_;
+    LocalRanks& network_;
     RankInfo rank_info_;
   };
 
@@ -137,9 +122,9 @@ class Post {
     ranks.reserve(count);
     for (int rank = 0; rank < count; ++rank) {
       ranks.push_back(std::async(std::launch::async, [&, rank]() -> std::string {
-        Rank peers(*this, {rank, count, rank, count});
+        Rank communicator(*this, {rank, count, rank, count});
         try {
-          run_plan(plan, {.threads = threads}, &peers);
+          run_plan(plan, {.threads = threads}, &communicator);
           return "";
         } catch (const Error& error) {
           return error.what();
@@ -159,16 +144,17 @@ class Post {
   std::map<std::pair<int, Communicator::Channel>, std::deque<Communicator::Message>> boxes_;
 };
 
-/// A point's record is 1 if each of its blocks was counted once, and 0 otherwise.
-Plan checking_plan(const BlockJob& job, std::uint64_t points, Words& records,
+/// A point's record is 1 if each of its trajectories was counted once, and 0 otherwise.
+Plan checking_plan(const MockJob& job, std::uint64_t points, Words& records,
                    Store* store = nullptr) {
   Plan plan = plan_of(job);
   plan.points = points;
   plan.saves = store != nullptr;
   plan.store = store;
-  plan.finish = [](std::uint64_t /*point*/, const Job& done, const Counted& counted) {
-    const Blocks& blocks = TallyOf<Blocks>::counts_in(*counted.tally);
-    return Words{blocks.seen == blocks_of({0, done.size()}).seen ? 1U : 0U};
+  plan.finish = [](std::uint64_t /*point*/, const Job& done, const LoadedPart& total) {
+    const Coverage& coverage = TallyOf<Coverage>::counts_in(*total.tally);
+    return Words{coverage.ranges == Ranges({0, done.size()}) && coverage.count == done.size() ? 1U
+                                                                                              : 0U};
   };
   records.assign(points, 0);
   plan.receive = [&records](std::uint64_t point, const Words& record) {
@@ -201,13 +187,13 @@ TEST(Ranges, BehaveLikeSetsOfNumbers) {
   }));
 }
 
-TEST(Scheduler, RunsEachBlockOnceOnAnyThreadsAndRanks) {
+TEST(Scheduler, RunsEachTrajectoryOnceOnAnyThreadsAndRanks) {
   for (const int ranks : {1, 2, 5}) {
     for (const auto [points, size] :
          {std::array<std::uint64_t, 2>{1, 5}, {1, 20'003}, {3, 9'001}, {300, 77}}) {
-      const BlockJob job(size);
+      const MockJob job(size);
       Words records;
-      const auto errors = Post().run(ranks, checking_plan(job, points, records), 3);
+      const auto errors = LocalRanks().run(ranks, checking_plan(job, points, records), 3);
       EXPECT_THAT(errors, testing::Each(""));
       EXPECT_THAT(records, testing::Each(1)) << ranks << " ranks, " << points << " points";
       EXPECT_EQ(job.ran, points * size);
@@ -218,35 +204,33 @@ TEST(Scheduler, RunsEachBlockOnceOnAnyThreadsAndRanks) {
 TEST(Scheduler, RunsInsideACallersParallelRegion) {
   std::array<std::uint64_t, 2> counted = {};
 #pragma omp parallel for num_threads(2)
-  for (std::uint64_t& blocks : counted) {
-    blocks =
-        TallyOf<Blocks>::counts_in(*sample_job(BlockJob(8'000), {.threads = 4}).tally).seen.size();
+  for (std::uint64_t& count : counted) {
+    count = TallyOf<Coverage>::counts_in(*sample_job(MockJob(8'000), {.threads = 4}).tally).count;
   }
-  EXPECT_THAT(counted, testing::Each(1'000));
+  EXPECT_THAT(counted, testing::Each(8'000));
 }
 
-TEST(Scheduler, ExtendsASampleWithoutItsShortLastBlock) {
+TEST(Scheduler, ExtendsAStoredSample) {
   for (const int ranks : {1, 3}) {
     MemoryStore store;
     Words records;
-    Post().run(ranks, checking_plan(BlockJob(1'003), 1, records, &store), 2);
-    const BlockJob larger(2'005);
-    Post().run(ranks, checking_plan(larger, 1, records, &store), 2);
+    LocalRanks().run(ranks, checking_plan(MockJob(1'003), 1, records, &store), 2);
+    const MockJob larger(2'005);
+    LocalRanks().run(ranks, checking_plan(larger, 1, records, &store), 2);
     EXPECT_EQ(records, Words{1});
-    EXPECT_EQ(larger.ran, 1'005);
+    EXPECT_EQ(larger.ran, 1'002);
 
-    BlockJob regrouped(3'000);
-    regrouped.its_layout = 1;
-    Post().run(ranks, checking_plan(regrouped, 1, records, &store), 2);
+    // A part that reaches past a smaller sample cannot be cut down to it.
+    const MockJob smaller(500);
+    LocalRanks().run(ranks, checking_plan(smaller, 1, records, &store), 2);
     EXPECT_EQ(records, Words{1});
-    EXPECT_EQ(regrouped.ran, 3'000);
   }
 }
 
 TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
   MemoryStore store;
   Words records;
-  BlockJob job(50'000);
+  MockJob job(50'000);
   const auto stop = [&](const Progress& /*progress*/) { return job.ran == 0; };
   job.on_range = [](Range range) {
     // The first range is slow enough to be handed in, and the second never ends.
@@ -260,7 +244,7 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
   EXPECT_THROW(run_plan(checking_plan(job, 1, records, &store), {.threads = 1, .progress = stop}),
                Cancelled);
 
-  const BlockJob again(50'000);
+  const MockJob again(50'000);
   run_plan(checking_plan(again, 1, records, &store), {.threads = 2});
   EXPECT_EQ(records, Words{1});
   EXPECT_EQ(again.ran, 50'000 - job.ran);
@@ -268,31 +252,31 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
 }
 
 TEST(Scheduler, AnErrorOnOneRankEndsAllWithItsMessage) {
-  BlockJob job(100'000);
+  MockJob job(100'000);
   job.on_range = [](Range range) {
     if (range.begin <= 70'000 && 70'000 < range.end) {
       throw RunError("trajectory 70000 ran away", "", "stop it");
     }
   };
   Words records;
-  EXPECT_THAT(Post().run(4, checking_plan(job, 1, records), 2),
+  EXPECT_THAT(LocalRanks().run(4, checking_plan(job, 1, records), 2),
               testing::Each("trajectory 70000 ran away\n  hint: stop it"));
 }
 
 TEST(Scheduler, APointsErrorSparesTheOthersButADevicesDoesNot) {
-  const BlockJob good(5'000);
-  BlockJob bad(5'000);
+  const MockJob good(5'000);
+  MockJob bad(5'000);
   Words records;
   Plan plan = checking_plan(good, 4, records);
   plan.make_job = [&](std::uint64_t point) { return plan_of(point == 2 ? bad : good).exemplar; };
   plan.fail = [](std::uint64_t /*point*/, Error& /*error*/) { return Words{7}; };
 
   bad.on_range = [](Range /*range*/) { throw RunError("too many events"); };
-  EXPECT_THAT(Post().run(3, plan, 2), testing::Each(""));
+  EXPECT_THAT(LocalRanks().run(3, plan, 2), testing::Each(""));
   EXPECT_EQ(records, (Words{1, 1, 7, 1}));
 
   bad.on_range = [](Range /*range*/) { throw DeviceError("the card fell off"); };
-  EXPECT_THAT(Post().run(3, plan, 2), testing::Each("the card fell off"));
+  EXPECT_THAT(LocalRanks().run(3, plan, 2), testing::Each("the card fell off"));
 }
 
 }  // namespace

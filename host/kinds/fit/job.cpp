@@ -34,9 +34,7 @@ class FitJob final : public Job {
       : model_(study.model), peaks_(model_), chains_(make_chains(study, point)) {}
 
   std::uint64_t size() const override { return chains_->size(); }
-  std::uint64_t grain() const override { return chains_->grain(); }
   bool runs_on_gpu() const override { return false; }
-  std::uint64_t layout() const override { return chains_->layout(); }
   std::string method() const override { return chains_->method(); }
   std::unique_ptr<Tally> make_tally() const override { return chains_->make_tally(); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
