@@ -2,6 +2,7 @@
 #include "bench/support.hpp"
 #include "bench/textbook.hpp"
 #include "config.hpp"
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tallywalk/errors.hpp"
+#include "tallywalk/outcome.hpp"
 
 namespace tallywalk {
 
@@ -30,7 +31,11 @@ inline void append_text(Words& words, std::string_view text) {
 /// Reads words in order. Anything that does not fit throws an `InputError`.
 class WordReader {
  public:
-  explicit WordReader(std::span<const std::uint64_t> words) : rest_(words) {}
+  explicit WordReader(std::span<const std::uint64_t> words, int version = sampler_version)
+      : rest_(words), version_(version) {}
+
+  /// The `sampler_version` of the release that wrote the words, which decides a tally's layout.
+  int version() const { return version_; }
 
   static void expect(bool condition) {
     if (!condition) {
@@ -63,6 +68,7 @@ class WordReader {
 
  private:
   std::span<const std::uint64_t> rest_;
+  int version_;
 };
 
 }  // namespace tallywalk

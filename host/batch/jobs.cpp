@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/base/cancellation.hpp"
+#include "host/kinds/kinds.hpp"
 
 namespace tallywalk {
 namespace {
@@ -52,8 +53,11 @@ Range slice(Range whole, std::uint64_t index, std::uint64_t count) {
 }  // namespace
 
 Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, bool sampled,
-           std::uint64_t likely)
-    : sweep_(sweep), study_at_(std::move(study_at)), sampled_(sampled) {
+           std::uint64_t likely, bool with_reference)
+    : sweep_(sweep),
+      study_at_(std::move(study_at)),
+      sampled_(sampled),
+      with_reference_(with_reference) {
   // This prime is above the limit on points, so that its multiples scatter over all of them.
   constexpr std::uint64_t stride = 2'654'435'761;
   constexpr std::uint64_t enough_alike = 256;
@@ -89,7 +93,10 @@ std::shared_ptr<const Job> Jobs::make(std::uint64_t point) const {
   if (!sampled_) {
     return std::make_shared<ReferenceJob>(study);
   }
-  return make_job(study, sweep_ == nullptr ? kernels::SweepPoint() : kernels::SweepPoint{point});
+  std::shared_ptr<Job> job =
+      make_job(study, sweep_ == nullptr ? kernels::SweepPoint() : kernels::SweepPoint{point});
+  job->with_reference = with_reference_;
+  return job;
 }
 
 std::shared_ptr<const Job> Jobs::at(std::uint64_t point) {

@@ -14,12 +14,13 @@ class Jobs {
   /// Makes the first job that can be made, beginning with that of `likely`. If none can, the
   /// mistake is the study's and not a point's, and is thrown.
   Jobs(const Sweep* sweep, std::function<Study(std::uint64_t point)> study_at, bool sampled,
-       std::uint64_t likely = 0);
+       std::uint64_t likely = 0, bool with_reference = true);
 
   std::uint64_t points() const { return sweep_ == nullptr ? 1 : sweep_->size(); }
   /// The sample size of each point.
   std::uint64_t size() const { return exemplar_->size(); }
-  /// A point that has a job.
+  const std::shared_ptr<const Job>& exemplar() const { return exemplar_; }
+  /// The point whose job is the exemplar.
   std::uint64_t exemplar_point() const { return exemplar_point_; }
 
   /// For all points.
@@ -36,6 +37,7 @@ class Jobs {
   const Sweep* sweep_;
   std::function<Study(std::uint64_t)> study_at_;
   bool sampled_;
+  bool with_reference_;
   std::uint64_t exemplar_point_ = 0;
   std::shared_ptr<const Job> exemplar_;
 

@@ -120,8 +120,8 @@ Compatibility compatibility(std::string_view their_text, std::string_view our_te
     return {fmt::format("this study with a larger sample ({})", theirs["size"].dump())};
   }
   const bool is_reference = theirs["size"] == 0 && ours["size"] != 0;
-  if (theirs["sampler_version"] != ours["sampler_version"] && !is_reference) {
-    return {"the work of another version of the samplers, which draws other numbers"};
+  if (theirs["sampler_version"] > ours["sampler_version"] && !is_reference) {
+    return {"the work of a newer tallywalk"};
   }
   return {"", is_reference, theirs["size"] == ours["size"]};
 }

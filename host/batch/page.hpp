@@ -4,14 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "host/io/figure.hpp"
 #include "host/io/json_fwd.hpp"
-#include "host/kinds/figures.hpp"
 #include "tallywalk/sweep.hpp"
 
 namespace tallywalk {
-
-/// `understood` is `study` as its file gave it, with defaults.
-std::string result_page(const Result& result, const Study& study, const Json& understood);
 
 /// Shows an evenly spread part of the points, so its size does not grow with the sweep.
 class SweepPage {

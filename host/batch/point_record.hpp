@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/base/words.hpp"
-#include "host/kinds/figures.hpp"
+#include "host/io/figure.hpp"
 
 namespace tallywalk {
 

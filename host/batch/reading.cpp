@@ -10,13 +10,18 @@
 namespace tallywalk {
 namespace {
 
-Study read_study(StudyReader& reader) {
-  std::vector<std::string> names;
-  for (const Kind& kind : kinds) {
-    names.emplace_back(kind.name);
+/// Reads one point's document by the descriptor of its kind.
+struct ReadStudy {
+  ReadStudy(StudyDocument& document, bool sampled)
+      : kind(kind_of(Value(document.values(), ""))), reader(document, kind.keys, sampled) {
+    reader.check_keys();
+    study = kind.read(reader);
   }
-  return kinds[reader.require("kind", R"("birth-death")").choice(names)].read(reader);
-}
+
+  const Kind& kind;
+  StudyReader reader;
+  Study study;
+};
 
 /// Columns without a name or without a number, such as row numbers and labels, are left out.
 Sweep sweep_of_rows(const DataTable& table, std::vector<std::string>& notes) {
@@ -72,7 +77,8 @@ StudySource::StudySource(std::string given_text, const std::filesystem::path& pa
 StudyReading::StudyReading(const StudySource& source, bool sampled)
     : written_(source.document), sampled_(sampled), base_(written_) {
   base_.forget_inputs();
-  StudyReader reader(base_, sampled);
+  StudyReader reader(base_, common_keys(), sampled);
+  with_reference_ = !reader.has("reference") || reader.find("reference")->boolean();
   const auto sweep = reader.find("sweep");
   if (!sweep) {
     return;
@@ -101,16 +107,15 @@ StudyDocument StudyReading::document_at(std::uint64_t point) const {
 
 Study StudyReading::study_at(std::uint64_t point) const {
   StudyDocument document = document_at(point);
-  StudyReader reader(document, sampled_);
-  return read_study(reader);
+  return ReadStudy(document, sampled_).study;
 }
 
 ResolvedStudy StudyReading::resolve(std::uint64_t point) const {
   const auto document = std::make_shared<StudyDocument>(document_at(point));
-  StudyReader reader(*document, sampled_);
-  const auto study = std::make_shared<const Study>(read_study(reader));
+  const ReadStudy read(*document, sampled_);
+  const StudyReader& reader = read.reader;
   if (!sweep_) {
-    return {document, nullptr, sampled_, reader.review_parameters(), study};
+    return {&read.kind, document, nullptr, sampled_, reader.review_parameters()};
   }
   std::vector<std::string> swept;
   for (const auto& [name, values] : sweep_->axes()) {
@@ -120,9 +125,10 @@ ResolvedStudy StudyReading::resolve(std::uint64_t point) const {
   std::vector<std::string> notes =
       reader.review_parameters(swept, sweep_->is_grid() || swept.size() == 1);
   notes.insert(notes.end(), sweep_notes_.begin(), sweep_notes_.end());
+  std::set<std::string> used = reader.used_parameters();
   document->values()["parameters"] = base_.values().at("parameters");
   document->values()["sweep"] = written_.values().at("sweep");
-  return {document, sweep_, sampled_, std::move(notes)};
+  return {&read.kind, document, sweep_, sampled_, std::move(notes), std::move(used)};
 }
 
 }  // namespace tallywalk

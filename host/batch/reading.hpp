@@ -1,10 +1,14 @@
 // Reads a study file, and the study at each point of its sweep.
 #pragma once
 
+#include <set>
+
 #include "host/io/study_document.hpp"
 #include "tallywalk/study_file.hpp"
 
 namespace tallywalk {
+
+struct Kind;
 
 /// A study as it was given, from which it can be read again.
 struct StudySource {
@@ -18,13 +22,14 @@ struct StudySource {
 
 /// A study as it was understood.
 struct ResolvedStudy {
-  /// With the defaults filled in.
+  const Kind* kind = nullptr;
+  /// The document has its defaults filled in.
   std::shared_ptr<const StudyDocument> document;
   std::shared_ptr<const Sweep> sweep;
   bool sampled = true;
   std::vector<std::string> notes = {};
-  /// Null for a sweep.
-  std::shared_ptr<const Study> typed = {};
+  /// For a sweep, the parameters that the study's formulas use.
+  std::set<std::string> used_parameters = {};
 };
 
 /// One reading of a study's input files. Its errors are not yet located.
@@ -34,6 +39,8 @@ class StudyReading {
 
   /// Null for a plain study.
   const Sweep* sweep() const { return sweep_.get(); }
+  /// The value of the key `reference`.
+  bool with_reference() const { return with_reference_; }
   /// Any thread may call this.
   Study study_at(std::uint64_t point) const;
   /// The study at `point` must be valid.
@@ -44,6 +51,7 @@ class StudyReading {
 
   const StudyDocument& written_;
   bool sampled_;
+  bool with_reference_ = true;
   /// Without the sweep.
   StudyDocument base_;
   std::shared_ptr<const Sweep> sweep_;

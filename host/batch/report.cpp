@@ -1,4 +1,3 @@
-#include "host/batch/page.hpp"
 #include "host/batch/report_data.hpp"
 #include "host/io/json.hpp"
 #include "host/io/terminal.hpp"
@@ -10,8 +9,8 @@ namespace {
 
 class PlainReportData final : public ReportData {
  public:
-  PlainReportData(RunContext about, Result result)
-      : ReportData(std::move(about)), result_(std::move(result)) {
+  PlainReportData(RunContext about, Result result, std::shared_ptr<const Job> job)
+      : ReportData(std::move(about)), result_(std::move(result)), job_(std::move(job)) {
     const std::vector<std::string>& first = context().study.notes;
     std::vector<std::string>& notes = tallywalk::outcome(result_).notes;
     notes.insert(notes.begin(), first.begin(), first.end());
@@ -27,31 +26,38 @@ class PlainReportData final : public ReportData {
 
   std::string summary() const override {
     const auto& verdict = outcome().verdict;
-    return std::visit([](const auto& result) { return summarize(result); }, result_) +
-           (verdict ? describe(*verdict) : "");
+    return kind().summarize(result_) + (verdict ? describe(*verdict) : "");
   }
 
   std::string html() const override {
-    return result_page(result_, *context().study.typed, context().study.document->values());
+    const std::optional<Result> with_paths =
+        job_ ? job_->with_example_paths(result_) : std::nullopt;
+    PageContent content = kind().page_content(with_paths ? *with_paths : result_);
+    content.details = kind().summarize(result_);
+    return framed(content, outcome(), context().study.document->values());
   }
 
  private:
+  const Kind& kind() const { return *context().study.kind; }
+
   void write_tables(Folder& folder) const override {
     TidyTables tables([&](const std::string& name, const std::string& header) {
       OutputFile& file = folder.file(name);
       file.write(header);
       return [&file](std::string_view line) { file.write(line); };
     });
-    std::visit([&](const auto& result) { add_tables(tables, result); }, result_);
+    kind().add_tables(tables, result_);
   }
 
   Result result_;
+  std::shared_ptr<const Job> job_;
 };
 
 }  // namespace
 
-std::shared_ptr<const ReportData> make_report_data(RunContext context, Result result) {
-  return std::make_shared<PlainReportData>(std::move(context), std::move(result));
+std::shared_ptr<const ReportData> make_report_data(RunContext context, Result result,
+                                                   std::shared_ptr<const Job> job) {
+  return std::make_shared<PlainReportData>(std::move(context), std::move(result), std::move(job));
 }
 
 Folder RunContext::open_folder(const std::filesystem::path& path, bool overwrite,
@@ -75,7 +81,7 @@ Json RunContext::heading(const Outcome& outcome) const {
                {"study", values},
                {"notes", outcome.notes}};
   if (outcome.run) {
-    json["sampler_version"] = sampler_version;
+    json["sampler_version"] = outcome.run->sampler_version;
     json["verdict"] = outcome.verdict;
     json["run"] = outcome.run;
   }
@@ -84,7 +90,7 @@ Json RunContext::heading(const Outcome& outcome) const {
 
 Json result_tree(const RunContext& context, const Result& result) {
   Json json = context.heading(outcome(result));
-  std::visit([&](const auto& kind) { add_fields(json, kind); }, result);
+  context.study.kind->add_fields(json, result);
   return json;
 }
 

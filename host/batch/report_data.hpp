@@ -44,7 +44,9 @@ class ReportData {
   RunContext context_;
 };
 
-std::shared_ptr<const ReportData> make_report_data(RunContext context, Result result);
+/// The `job` that sampled the result, if one did, replays its paths for the page.
+std::shared_ptr<const ReportData> make_report_data(RunContext context, Result result,
+                                                   std::shared_ptr<const Job> job = {});
 
 /// The words of each point's `PointRecord`.
 using Records = std::function<Words(std::uint64_t point)>;

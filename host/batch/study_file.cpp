@@ -74,7 +74,7 @@ class Session {
     reading_.emplace(*context_.source, request_.sampled);
     jobs_.emplace(
         reading_->sweep(), [this](std::uint64_t point) { return reading_->study_at(point); },
-        request_.sampled, request_.shard ? request_.shard->index : 0);
+        request_.sampled, request_.shard ? request_.shard->index : 0, reading_->with_reference());
     context_.study = reading_->resolve(jobs_->exemplar_point());
     context_.size = jobs_->size();
     if (request_.ranks != nullptr) {
@@ -110,7 +110,7 @@ class Session {
       return nullptr;
     }
     outcome(*result).run->seconds += earlier_seconds();
-    return make_report_data(context_, std::move(*result));
+    return make_report_data(context_, std::move(*result), jobs_->exemplar());
   }
 
   std::shared_ptr<const ReportData> run_sweep(Plan plan) const {
@@ -127,6 +127,7 @@ class Session {
     }
     RunInfo info = run_plan(plan, request_.options, request_.ranks);
     info.seconds += earlier_seconds();
+    info.sampler_version = plan.exemplar->version();
     const Records records = [held, checkpoint = checkpoint_](std::uint64_t point) {
       return checkpoint ? checkpoint->record(point) : (*held)[point];
     };

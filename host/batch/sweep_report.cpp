@@ -33,7 +33,7 @@ std::string point_json(const ResolvedStudy& study, const PointSummary& point, co
     json["verdict"]["own_p_value"] = own_p_value;
     json["run"] = {{"method", base.run->method}, {"work", base.run->work}};
   }
-  std::visit([&](const auto& kind) { add_fields(json, kind); }, *result);
+  study.kind->add_fields(json, *result);
   return json_text(std::move(json));
 }
 
@@ -45,7 +45,7 @@ std::vector<PointRecord::Rows> point_tables(std::uint64_t point, const Result& r
     all.push_back({file, "point," + header});
     return [&number, &text = all.back().text](std::string_view line) { (text += number) += line; };
   });
-  std::visit([&](const auto& kind) { add_tables(tables, kind); }, result);
+  kind_of(result).add_tables(tables, result);
   return {std::make_move_iterator(all.begin()), std::make_move_iterator(all.end())};
 }
 
@@ -98,10 +98,7 @@ class SweepReportData final : public ReportData {
           fmt::format("Convergence: FAILED at {} of the points\n", grouped(totals_.unconverged()));
     }
     if (outcome_.run) {
-      const bool has_events = context().study.document->values().at("kind") == "birth-death";
-      text += describe(*outcome_.run, !has_events                        ? "steps"
-                                      : outcome_.run->method == "direct" ? "draws"
-                                                                         : "events") +
+      text += describe(*outcome_.run, context().study.kind->work_unit(*outcome_.run)) +
               describe(*outcome_.verdict);
     }
     return text;

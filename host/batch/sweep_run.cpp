@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/batch/jobs.hpp"
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {
@@ -135,7 +136,7 @@ void PointRecorder::serve(Plan& plan) {
 Words PointRecorder::finish(std::uint64_t point, const Job& job, const Tally& tally) {
   std::optional<Result> result;
   try {
-    result = job.finish(tally);
+    result = result_of(job, tally);
   } catch (const Cancelled&) {
     throw;
   } catch (const DeviceError&) {
@@ -152,9 +153,9 @@ Words PointRecorder::finish(std::uint64_t point, const Job& job, const Tally& ta
   if (sampled) {
     base.run = {.method = job.method(), .work = tally.work};
   }
-  PointSummary summary = point_summary(*result);
-  summary.index = point;
-  summary.work = tally.work;
+  PointSummary summary{
+      .index = point, .verdict = base.verdict, .work = tally.work, .notes = base.notes};
+  kind_of(*result).add_figures(summary, *result);
   return publish(std::move(summary), std::move(result), own_p_value);
 }
 

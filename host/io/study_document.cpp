@@ -14,6 +14,40 @@ namespace {
 
 constexpr int max_nesting = 16;
 
+/// The end of the comment or the quoted text that begins at `at`.
+std::size_t end_of_literal(std::string_view text, std::size_t at) {
+  const char quote = text[at];
+  if (quote == '#') {
+    return std::min(text.find('\n', at), text.size());
+  }
+  const std::string triple(3, quote);
+  const std::string_view closer(triple.data(), text.substr(at).starts_with(triple) ? 3 : 1);
+  at += closer.size();
+  while (at < text.size() && !text.substr(at).starts_with(closer)) {
+    at += quote == '"' && text[at] == '\\' ? 2 : 1;
+  }
+  // Quotes may stand just inside the closing three.
+  return std::min(closer.size() == 3 ? text.find_first_not_of(quote, at) : at + 1, text.size());
+}
+
+/// Parses TOML. toml++ recurses once for each part of a dotted key and sets no limit on them, so
+/// long keys are refused first. It limits the depth of lists and inline tables itself.
+toml::table parse_toml(std::string_view text) {
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const char letter = text[at];
+    if (letter == '.' && ++dots > max_nesting) {
+      const auto line =
+          static_cast<toml::source_index>(std::ranges::count(text.substr(0, at), '\n'));
+      throw toml::parse_error("a key has too many dotted parts",
+                              toml::source_position{line + 1, 1});
+    }
+    dots = letter == '\n' || letter == '=' || letter == ',' ? 0 : dots;
+    at = letter == '#' || letter == '"' || letter == '\'' ? end_of_literal(text, at) : at + 1;
+  }
+  return toml::parse(text);
+}
+
 /// Turns a TOML tree into JSON, and notes the line of each key outside lists.
 class Converter {
  public:
@@ -99,7 +133,7 @@ std::string syntax_hint(std::string_view line) {
 Json parse_value(const std::string& text) {
   try {
     const std::string line = "value = " + text;
-    return Converter(line).convert(toml::parse(line)).at("value");
+    return Converter(line).convert(parse_toml(line)).at("value");
   } catch (const toml::parse_error&) {
     return text;
   }
@@ -116,7 +150,7 @@ StudyDocument::StudyDocument(const std::string& text, const std::filesystem::pat
     : path_(path), places_(std::make_shared<SourceLocations>()) {
   Converter converter(text);
   try {
-    values_ = std::make_unique<Json>(converter.convert(toml::parse(text)));
+    values_ = std::make_unique<Json>(converter.convert(parse_toml(text)));
     places_ = std::make_shared<SourceLocations>(std::move(converter.places));
   } catch (const toml::parse_error& syntax) {
     const std::size_t line = syntax.source().begin.line;

@@ -1,44 +1,16 @@
 #include "host/io/study_reader.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
-#include <cctype>
+#include <cassert>
 #include <cmath>
 
-#include "host/base/wording.hpp"
 #include "host/formula/parse.hpp"
 #include "host/io/number.hpp"
 
 namespace tallywalk {
 namespace {
-
-/// All the texts under `value`, with blanks between them.
-void collect_texts(const Value& value, std::string& texts) {
-  if (value.is_text()) {
-    texts.append(" ").append(value.text());
-  } else if (value.is_list()) {
-    for (const Value& item : value.list()) {
-      collect_texts(item, texts);
-    }
-  } else if (value.is_table()) {
-    for (const std::string& name : value.names()) {
-      collect_texts(*value.find(name), texts);
-    }
-  }
-}
-
-/// `text` begins and ends with a blank.
-bool mentions(const std::string& text, const std::string& name) {
-  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; };
-  for (auto at = text.find(name, 1); at < text.size() - 1; at = text.find(name, at + 1)) {
-    if (!in_word(text[at - 1]) && !in_word(text[at + name.size()])) {
-      return true;
-    }
-  }
-  return false;
-}
 
 /// A list of cells under each column's name.
 DataTable inline_data(const Value& columns) {
@@ -62,37 +34,99 @@ DataTable inline_data(const Value& columns) {
   return table;
 }
 
+void check_type(const Value& value, const Key& key) {
+  switch (key.type) {
+    case Key::count:
+      value.count();
+      break;
+    case Key::boolean:
+      value.boolean();
+      break;
+    case Key::text:
+      value.text();
+      break;
+    case Key::choice:
+      value.choice(key.choices);
+      break;
+    case Key::formula:
+      value.formula();
+      break;
+    case Key::mixed:
+      break;
+  }
+}
+
 }  // namespace
 
-StudyReader::StudyReader(StudyDocument& document, bool sampled)
-    : Value(document.values(), ""), document_(document), sampled_(sampled) {}
+const Keys& common_keys() {
+  static const Keys keys = {
+      {"seed", Key::count, "the seed of the random streams", "0"},
+      {"reference", Key::boolean, "whether a run computes the exact reference", "true"},
+      {"parameters", Key::mixed, "a table of named numbers for the formulas"},
+      {"data", Key::mixed, "a CSV file, or a table of columns"},
+      {"sweep", Key::mixed, "a table of grids, or a CSV file with a row for each point"}};
+  return keys;
+}
 
-void StudyReader::allow_keys(std::vector<std::string> keys) {
-  keys_ = std::move(keys);
-  keys_.insert(keys_.end(), {"kind", "seed", "parameters", "data", "sweep"});
-  allow(keys_);
+StudyReader::StudyReader(StudyDocument& document, const Keys& keys, bool sampled)
+    : Value(document.values(), ""), document_(document), keys_(keys), sampled_(sampled) {}
+
+const Key* StudyReader::declared(const std::string& name) const {
+  for (const Keys* keys : {&keys_, &common_keys()}) {
+    if (const auto found = std::ranges::find(*keys, name, &Key::name); found != keys->end()) {
+      return &*found;
+    }
+  }
+  return nullptr;
+}
+
+void StudyReader::check_keys() const {
+  for (const std::string& name : names()) {
+    if (const Key* key = declared(name)) {
+      check_type(*find(name), *key);
+    } else if (name != "kind") {
+      std::vector<std::string> known;
+      std::ranges::transform(keys_ + common_keys(), std::back_inserter(known), &Key::name);
+      known.emplace_back("kind");
+      allow(known);
+    }
+  }
+}
+
+std::optional<Value> StudyReader::find(const std::string& name) const {
+  const Key* key = declared(name);
+  assert(key != nullptr);
+  const std::optional<Value> value = Value::find(name);
+  return value ? std::optional(value->explained(key->help)) : std::nullopt;
+}
+
+Value StudyReader::get(const std::string& name) const {
+  const Key* key = declared(name);
+  assert(key != nullptr && !key->fallback.empty());
+  return get(name, key->fallback).explained(key->help);
+}
+
+Value StudyReader::require(const std::string& name) const {
+  if (!has(name)) {
+    const Key* key = declared(name);
+    assert(key != nullptr && !key->example.empty());
+    throw InputError(name + " is missing", name,
+                     fmt::format("add, for example, {} = {}, above any [table]; it is {}", name,
+                                 key->example, key->help));
+  }
+  return *find(name);
+}
+
+std::size_t StudyReader::choice(const std::string& name) const {
+  return (has(name) ? *find(name) : get(name)).choice(declared(name)->choices);
 }
 
 std::uint64_t StudyReader::sample_size(const std::string& name) const {
-  return sampled_ || has(name) ? require(name, "1000").count() : 0;
+  return sampled_ || has(name) ? require(name).count() : 0;
 }
 
 std::uint64_t StudyReader::seed() const {
-  return get("seed", "0").count();
-}
-
-Parameters StudyReader::parameters() const {
-  Parameters parameters;
-  if (const auto table = find("parameters")) {
-    for (const std::string& name : table->names()) {
-      const Value value = *table->find(name);
-      if (!value.is_number() && std::ranges::count(keys_, name) > 0) {
-        value.fail("a number", fmt::format("move {} above [parameters]", name));
-      }
-      parameters[name] = value.number();
-    }
-  }
-  return parameters;
+  return get("seed").count();
 }
 
 std::filesystem::path StudyReader::file(const Value& name) {
@@ -132,40 +166,6 @@ std::int64_t StudyReader::integer_formula(const Value& value) const {
                      value.key(), "round it with floor(...)");
   }
   return static_cast<std::int64_t>(whole);
-}
-
-std::vector<std::string> StudyReader::review_parameters(const std::vector<std::string>& swept,
-                                                        bool must_use) const {
-  std::string formulas = implied_formulas_;
-  collect_texts(*this, formulas);
-  formulas += " ";
-  std::vector<std::string> used;
-  std::vector<std::string> unused;
-  for (const auto& [name, value] : parameters()) {
-    (mentions(formulas, name) ? used : unused).push_back(name);
-  }
-  std::vector<std::string> notes;
-  for (const std::string& name : unused) {
-    const bool is_swept = std::ranges::count(swept, name) > 0;
-    const std::string key = (is_swept ? "sweep." : "parameters.") + name;
-    if (std::ranges::count(keys_, name) > 0 && is_swept) {
-      throw InputError(
-          fmt::format("{} is a key of the study, and only parameters can be swept", name), key,
-          "sweep a parameter, and use it in a formula, as in initial = \"start\"");
-    }
-    if (std::ranges::count(keys_, name) > 0) {
-      throw InputError(fmt::format("{} is under [parameters], where it has no effect", name), key,
-                       "move it above [parameters]");
-    }
-    const bool is_miscased = std::ranges::any_of(used, [&](const std::string& other) {
-      return strcasecmp(name.c_str(), other.c_str()) == 0;
-    });
-    if (is_swept ? must_use || is_miscased : document_.was_set(key)) {
-      throw InputError(fmt::format("no formula uses {}", name), key, suggest(name, used));
-    }
-    notes.push_back(fmt::format("No formula uses the parameter {}.", name));
-  }
-  return notes;
 }
 
 }  // namespace tallywalk

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "host/base/wording.hpp"
@@ -53,7 +55,13 @@ bool Value::is_table() const {
 void Value::fail(const std::string& expected, const std::string& hint) const {
   throw InputError(
       fmt::format("{} has {} where {} belongs", key_, shortened(json_text(*json_)), expected), key_,
-      hint);
+      hint.empty() && !help_.empty() ? fmt::format("{} is {}", key_, help_) : hint);
+}
+
+Value Value::explained(std::string_view help) const {
+  Value view = *this;
+  view.help_ = help;
+  return view;
 }
 
 double Value::number() const {
@@ -99,8 +107,20 @@ std::string Value::formula() const {
   return is_number() ? fmt::format("{}", number()) : text();
 }
 
+std::string Value::lower_case() const {
+  return *json_ = boost::algorithm::to_lower_copy(text(), std::locale::classic());
+}
+
+bool Value::is(std::string_view word) const {
+  const bool equal = is_text() && boost::algorithm::iequals(text(), word, std::locale::classic());
+  if (equal) {
+    *json_ = word;
+  }
+  return equal;
+}
+
 std::size_t Value::choice(const std::vector<std::string>& choices) const {
-  const auto found = std::ranges::find(choices, text());
+  const auto found = std::ranges::find_if(choices, [&](const auto& word) { return is(word); });
   if (found == choices.end()) {
     fail(fmt::format("one of {}", fmt::join(choices, ", ")), suggest(text(), choices));
   }
@@ -114,7 +134,7 @@ std::vector<Value> Value::list() const {
   std::vector<Value> items;
   items.reserve(json_->size());
   for (Json& item : *json_) {
-    items.emplace_back(item, key_);
+    items.push_back(Value(item, key_).explained(help_));
   }
   return items;
 }

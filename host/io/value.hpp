@@ -4,14 +4,16 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/io/json_fwd.hpp"
 
 namespace tallywalk {
 
-/// A view that writes back what it understood: defaults, and 1e6 as a whole number. Adding a
-/// default to a table ends the life of the views of its other entries.
+/// A view of one value of a study, which writes back what it understood: defaults, 1e6 as a whole
+/// number, and a choice in lower case. Adding a default to a table invalidates the views of its
+/// other entries.
 class Value {
  public:
   Value(Json& json, std::string key) : json_(&json), key_(std::move(key)) {}
@@ -22,7 +24,7 @@ class Value {
   bool is_list() const;
   bool is_table() const;
 
-  /// May be infinite, but not NaN.
+  /// The number may be infinite, but not NaN.
   double number() const;
   std::int64_t integer() const;
   /// A whole number that is not negative.
@@ -31,7 +33,11 @@ class Value {
   std::string text() const;
   /// Text, or a number as text.
   std::string formula() const;
-  /// The place of the text among `choices`.
+  /// The text of a name in which case does not matter.
+  std::string lower_case() const;
+  /// Whether the value is the lower-case `word`, written in any case.
+  bool is(std::string_view word) const;
+  /// The index of the text among the lower-case `choices`, whatever its own case.
   std::size_t choice(const std::vector<std::string>& choices) const;
 
   std::vector<Value> list() const;
@@ -54,11 +60,15 @@ class Value {
   /// Throws "KEY has VALUE where `expected` belongs".
   [[noreturn]] void fail(const std::string& expected, const std::string& hint = {}) const;
 
+  /// The same view, whose errors have the hint "KEY is `help`" unless they have a better one.
+  Value explained(std::string_view help) const;
+
  private:
   std::string key_of(const std::string& name) const;
 
   Json* json_;
   std::string key_;
+  std::string_view help_;
 };
 
 }  // namespace tallywalk

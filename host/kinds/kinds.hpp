@@ -1,26 +1,25 @@
-// The kinds of study. Each has a reader, and its result has `add_fields`, `summarize` and
-// `add_tables`.
+// The list of the kinds of study, and the functions that take a study of any kind.
 #pragma once
 
-#include "host/kinds/birth_death/io.hpp"
-#include "host/kinds/finite_chain/io.hpp"
-#include "host/kinds/fit/io.hpp"
-#include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/kind.hpp"
+#include "host/schedule/communicator.hpp"
 
 namespace tallywalk {
 
-struct Kind {
-  const char* name;
-  Study (*read)(StudyReader& reader);
-};
+const std::vector<Kind>& kinds();
 
-inline constexpr Kind kinds[] = {
-    {"birth-death", read_birth_death},
-    {"markov-chain", read_markov_chain},
-    {"discrete-metropolis", read_discrete_metropolis},
-    {"metropolis", read_metropolis},
-    {"gibbs", read_gibbs},
-    {"fit", read_fit},
-};
+/// The kind that a study file names.
+const Kind& kind_of(const Value& document);
+/// The first kind with this type of study or result. Kinds that share a type differ only in how
+/// they are read.
+const Kind& kind_of(const Study& study);
+const Kind& kind_of(const Result& result);
+
+/// Prepares a study of any kind. Without a `point`, the streams' key is the study's seed, and
+/// each point of a sweep has a key of its own.
+std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point = {});
+
+/// Runs a study across the ranks, if there are any. Only rank 0 gets the result.
+std::optional<Result> run_study(const Study& study, const Options& options, Communicator* ranks);
 
 }  // namespace tallywalk

@@ -4,6 +4,7 @@
 
 #include "host/batch/run_request.hpp"
 #include "host/batch/sweep_run.hpp"
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "tallywalk/mpi.hpp"
 

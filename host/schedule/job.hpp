@@ -20,12 +20,14 @@ class Tally {
   /// Adds another tally of the same job.
   virtual void merge(const Tally& other) = 0;
   virtual void save(Words& words) const = 0;
-  /// Fills an empty tally with what `save` wrote.
+  /// Fills an empty tally with what `save` wrote, in this release or in that of `words.version()`.
   virtual void load(WordReader& words) = 0;
 
   /// The number of events, or of steps with warm-up. The worker adds to it, and the scheduler
   /// merges and saves it.
   std::uint64_t work = 0;
+  /// The `sampler_version` of the oldest release that drew any of the counts.
+  int drawn_by = sampler_version;
 };
 
 /// Makes a `Tally` of any `Counts` that has `merge`, `save` and `load`.
@@ -69,14 +71,26 @@ class Job {
   virtual bool same_on_all_hardware() const { return false; }
   /// The name of the sampling method, which results give as `run.method`.
   virtual std::string method() const = 0;
+  /// The `sampler_version` of the release in which this sampler's counts last changed.
+  virtual int version() const { return 1; }
+  /// Whether the counts of an older version follow the same law, so that new ones can join them.
+  virtual bool pools_versions() const { return true; }
   virtual std::unique_ptr<Tally> make_tally() const = 0;
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
   /// The whole result but for `run`: the samples' summary, the reference and the verdict.
   virtual Result finish(const Tally& tally) const = 0;
+  /// A copy of `result` with the paths of its first few trajectories, replayed for a plot.
+  virtual std::optional<Result> with_example_paths(const Result& /*result*/) const { return {}; }
+
+  /// If this is false, `finish` computes no reference, and gives the `skipped_verdict`.
+  bool with_reference = true;
 };
 
-/// Prepares a study of any kind. Without a `point`, the streams' key is the study's seed, and
-/// each point of a sweep has a key of its own.
-std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point = {});
+inline Verdict skipped_verdict() {
+  return {.reason = "the study has reference = false"};
+}
+
+/// `job.finish(tally)`, with a note if an older version of the sampler drew some of the counts.
+Result result_of(const Job& job, const Tally& tally);
 
 }  // namespace tallywalk

@@ -1,15 +1,8 @@
 #include "host/schedule/part.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace tallywalk {
-namespace {
-
-/// Two words of each stored part always have these values.
-constexpr std::array<std::uint64_t, 2> reserved = {1, 0};
-
-}  // namespace
 
 void append_ranges(Words& words, const Ranges& ranges) {
   words.push_back(ranges.list().size());
@@ -33,7 +26,9 @@ void append_parts(Words& words, const Parts& parts) {
   words.push_back(parts.size());
   for (const Part& part : parts) {
     append_ranges(words, part.ranges);
-    words.insert(words.end(), {reserved[0], reserved[1], part.work});
+    words.insert(words.end(),
+                 {static_cast<std::uint64_t>(part.written_by),
+                  static_cast<std::uint64_t>(part.written_by - part.drawn_by), part.work});
     append_list(words, part.tally);
   }
 }
@@ -42,7 +37,14 @@ Parts read_parts(WordReader& words) {
   Parts parts;
   for (std::uint64_t left = words.length(); left > 0; --left) {
     Part part{read_ranges(words)};
-    WordReader::expect(words.word() == reserved[0] && words.word() == reserved[1]);
+    const std::uint64_t version = words.word();
+    const std::uint64_t age = words.word();
+    if (version > sampler_version) {
+      throw InputError("its counts come from a newer tallywalk");
+    }
+    WordReader::expect(age < version);
+    part.written_by = static_cast<int>(version);
+    part.drawn_by = static_cast<int>(version - age);
     part.work = words.word();
     const auto tally = words.list();
     part.tally.assign(tally.begin(), tally.end());
@@ -67,16 +69,17 @@ Ranges keep_usable(Parts& parts, std::uint64_t size) {
 
 LoadedPart LoadedPart::load(const Part& part, const Job& job) {
   LoadedPart loaded{part.ranges, job.make_tally()};
-  WordReader words(part.tally);
+  WordReader words(part.tally, part.written_by);
   loaded.tally->load(words);
   WordReader::expect(words.finished());
   loaded.tally->work = part.work;
+  loaded.tally->drawn_by = part.drawn_by;
   return loaded;
 }
 
 void LoadedPart::save(Parts& parts) const {
   if (tally) {
-    parts.push_back({ranges, tally->work});
+    parts.push_back({.ranges = ranges, .work = tally->work, .drawn_by = tally->drawn_by});
     tally->save(parts.back().tally);
   }
 }
@@ -88,7 +91,25 @@ void LoadedPart::merge(LoadedPart other) {
     ranges.add(other.ranges);
     tally->merge(*other.tally);
     tally->work += other.tally->work;
+    tally->drawn_by = std::min(tally->drawn_by, other.tally->drawn_by);
   }
+}
+
+Result result_of(const Job& job, const Tally& tally) {
+  Result result = job.finish(tally);
+  if (tally.drawn_by < job.version()) {
+    std::visit(
+        [&](Outcome& outcome) {
+          outcome.notes.emplace_back(
+              job.pools_versions()
+                  ? "The result includes stored counts from an older version of the sampler. They "
+                    "follow the same law, but a fresh run with this seed draws other numbers."
+                  : "The result is that of stored chains from an older version of the sampler. A "
+                    "fresh run with this seed draws other numbers.");
+        },
+        result);
+  }
+  return result;
 }
 
 }  // namespace tallywalk

@@ -13,6 +13,9 @@ struct Part {
   Ranges ranges;
   std::uint64_t work = 0;
   Words tally = {};
+  /// The `sampler_version` of the release that serialised the tally, and `Tally::drawn_by`.
+  int written_by = sampler_version;
+  int drawn_by = sampler_version;
 };
 
 using Parts = std::vector<Part>;

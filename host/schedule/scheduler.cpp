@@ -40,10 +40,12 @@ Plan plan_of(const Job& job) {
 std::optional<Result> run_to_result(Plan plan, const Options& options, Communicator* ranks) {
   std::optional<Result> result;
   std::uint64_t work = 0;
+  int version = 1;
   std::chrono::duration<double> finishing{};
   plan.finish = [&](std::uint64_t /*point*/, const Job& job, const LoadedPart& part) {
     const auto start = Clock::now();
-    result = job.finish(*part.tally);
+    result = result_of(job, *part.tally);
+    version = std::min(job.version(), part.tally->drawn_by);
     work = part.tally->work;
     finishing = Clock::now() - start;
     return Words();
@@ -51,6 +53,7 @@ std::optional<Result> run_to_result(Plan plan, const Options& options, Communica
   RunInfo info = run_plan(plan, options, ranks);
   if (result) {
     info.work = work;
+    info.sampler_version = version;
     info.seconds -= finishing.count();
     outcome(*result).run = std::move(info);
   }

@@ -15,7 +15,6 @@ Plan plan_of(const Job& job);
 
 /// Runs a plan of one point, and finishes it. Only rank 0 gets the result.
 std::optional<Result> run_to_result(Plan plan, const Options& options, Communicator* ranks);
-std::optional<Result> run_study(const Study& study, const Options& options, Communicator* ranks);
 
 struct Sampled {
   std::unique_ptr<Tally> tally;

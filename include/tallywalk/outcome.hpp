@@ -11,8 +11,9 @@ namespace tallywalk {
 
 /// The version of the layout of stored results.
 inline constexpr int result_format = 1;
-/// The same seed gives the same counts as long as this stays the same.
-inline constexpr int sampler_version = 1;
+/// A release that changes the counts of any sampler raises this number. Each sampler's own version
+/// is the value that it had when that sampler last changed.
+inline constexpr int sampler_version = 2;
 
 /// The levels at which quantiles are reported.
 inline constexpr std::array<double, 5> quantile_levels = {0.025, 0.25, 0.5, 0.75, 0.975};
@@ -49,6 +50,16 @@ struct RunInfo {
   double seconds = 0;
   /// All events, or all steps with warm-up.
   std::uint64_t work = 0;
+  /// The version of the sampler, or of an older one whose stored counts the result includes. The
+  /// same seed gives the same counts as long as this stays the same.
+  int sampler_version = 1;
+};
+
+/// A small table of numbers. Every form of a result shows it: JSON, CSV, the summary and the page.
+struct ResultTable {
+  std::string name;
+  std::vector<std::string> columns;
+  std::vector<std::vector<double>> rows = {};
 };
 
 /// The base of every result. A reference alone has no verdict and no run.
@@ -56,6 +67,8 @@ struct Outcome {
   std::vector<std::string> notes;
   std::optional<Verdict> verdict;
   std::optional<RunInfo> run;
+  /// The outputs that have no field of their own in the result of the kind.
+  std::vector<ResultTable> tables = {};
 };
 
 }  // namespace tallywalk

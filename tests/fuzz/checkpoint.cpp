@@ -1,6 +1,7 @@
 #include "host/batch/checkpoint_format.hpp"
 #include "host/batch/label.hpp"
 #include "host/batch/point_record.hpp"
+#include "host/kinds/kinds.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace tallywalk {

@@ -48,6 +48,7 @@ class BirthDeathJob final : public Job {
   bool runs_on_gpu() const override { return sampler_->runs_on_gpu(); }
   bool same_on_all_hardware() const override { return !process_.depends_on_time(); }
   std::string method() const override { return sampler_->method(); }
+  int version() const override { return sampler_->version(); }
   std::unique_ptr<Tally> make_tally() const override { return empty_tally(study_.ensemble); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return sampler_->make_worker(device);
@@ -64,6 +65,10 @@ class BirthDeathJob final : public Job {
     result.times = study_.ensemble.times;
     result.empirical = sample(tally);
     result.outlook = outlook(process_, study_.ensemble.initial, *result.empirical);
+    if (!with_reference) {
+      result.verdict = skipped_verdict();
+      return result;
+    }
     try {
       add_reference(study_, result);
       result.verdict = compare(*result.empirical, *result.exact);
@@ -73,7 +78,29 @@ class BirthDeathJob final : public Job {
     return result;
   }
 
+  std::optional<Result> with_example_paths(const Result& result) const override {
+    constexpr std::uint64_t examples = 6;
+    constexpr std::size_t most_jumps = 2'000'000;
+    BirthDeathResult copy = std::get<BirthDeathResult>(result);
+    std::vector<Path>& paths = copy.empirical->paths;
+    for (std::uint64_t k = paths.size(); k < std::min(examples, size()); ++k) {
+      Path path = method() == "direct" ? observed_path(k) : sampler_->path(k, most_jumps);
+      if (path.times.size() > most_jumps) {
+        break;
+      }
+      paths.push_back(std::move(path));
+    }
+    return copy;
+  }
+
  private:
+  /// The population of one trajectory at the observation times, which is all that a direct run has.
+  Path observed_path(std::uint64_t number) const {
+    const BirthDeathSample one =
+        sample(*sample_job(*this, {Backend::cpu, 1}, Range{number, number + 1}).tally);
+    return {one.times, {one.mean.begin(), one.mean.end()}};
+  }
+
   BirthDeathStudy study_;
   Process process_;
   std::unique_ptr<PopulationSampler> sampler_;

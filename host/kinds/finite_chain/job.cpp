@@ -66,6 +66,7 @@ class FiniteChainJob final : public Job {
         tables_(*model_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point)) {}
 
   std::uint64_t size() const override { return ensemble_.chains; }
+  int version() const override { return 1; }
   bool same_on_all_hardware() const override { return true; }
   std::string method() const override {
     return tables_.plan().step == kernels::ChainStep::propose ? "propose" : "table";
@@ -82,8 +83,13 @@ class FiniteChainJob final : public Job {
   }
 
   Result finish(const Tally& tally) const override {
-    FiniteChainResult result = reference(model_, ensemble_);
+    FiniteChainResult result =
+        with_reference ? reference(model_, ensemble_) : FiniteChainResult{.states = model_->states};
     result.empirical = sample(tally);
+    if (!with_reference) {
+      result.verdict = skipped_verdict();
+      return result;
+    }
     result.verdict = compare(*result.empirical, result.exact);
     result.convergence = assess_convergence(*result.empirical, result.exact);
     return result;

@@ -6,6 +6,8 @@
 #include "host/base/wording.hpp"
 #include "host/io/number.hpp"
 #include "host/kinds/finite_chain/io.hpp"
+#include "host/kinds/finite_chain/job.hpp"
+#include "host/kinds/kind.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -60,9 +62,9 @@ TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
 TransitionMatrix read_transition_matrix(StudyReader& reader, const Value& value) {
   TransitionMatrix matrix =
       value.is_text() ? *reader.read_once(value, read_matrix) : inline_matrix(reader, value);
-  if (const auto current = reader.find("current_state")) {
+  if (reader.has("current_state")) {
     matrix.current_state =
-        current->choice({"rows", "columns"}) == 0 ? CurrentState::rows : CurrentState::columns;
+        reader.choice("current_state") == 0 ? CurrentState::rows : CurrentState::columns;
   }
   return matrix;
 }
@@ -94,7 +96,7 @@ bool has_no_end(const Value& states) {
 /// Where the states are `numbered`, the start may be a formula in the parameters.
 ChainEnsemble read_ensemble(const StudyReader& reader, bool numbered) {
   ChainEnsemble ensemble{.chains = reader.sample_size("chains"),
-                         .warmup = reader.get("warmup", "0").count(),
+                         .warmup = reader.get("warmup").count(),
                          .steps = reader.sample_size("steps"),
                          .seed = reader.seed()};
   const auto initial = reader.find("initial");
@@ -113,26 +115,26 @@ ChainEnsemble read_ensemble(const StudyReader& reader, bool numbered) {
   return ensemble;
 }
 
-ByState read_by_state(const StudyReader& reader, const std::string& key, const char* fallback) {
-  const auto value =
-      reader.has("target") ? reader.find(key) : reader.get(key, fmt::format("\"{}\"", fallback));
+/// A study that has a `target` gets no default prior or likelihood filled in.
+ByState read_by_state(const StudyReader& reader, const std::string& key, const char* neutral) {
+  const auto value = reader.has("target") ? reader.find(key) : reader.get(key);
   if (!value) {
-    return fallback;
+    return neutral;
   }
   return value->is_list() ? ByState(read_numbers(reader, *value)) : ByState(value->formula());
 }
 
 DiscreteProposal read_proposal(StudyReader& reader) {
-  const Value proposal = reader.get("proposal", R"("neighbour")");
+  const Value proposal = reader.get("proposal");
   const std::string name = proposal.is_text() ? proposal.text() : "";
   DiscreteProposal built_in;
   if (proposal.is_table() && !proposal.has("values")) {
     proposal.allow({"width"});
     const std::int64_t width = reader.integer_formula(proposal.require("width", "10"));
     built_in = Neighbours{static_cast<std::uint64_t>(std::max<std::int64_t>(width, 0))};
-  } else if (name == "uniform") {
+  } else if (proposal.is("uniform")) {
     built_in = AnyState{};
-  } else if (name != "neighbour" && name != "neighbor") {
+  } else if (!proposal.is("neighbour") && !proposal.is("neighbor")) {
     if (proposal.is_text() && name.find_first_of("./") == std::string::npos) {
       proposal.fail("neighbour, uniform, { width = ... } or a matrix",
                     suggest(name, {"neighbour", "uniform"}));
@@ -146,19 +148,13 @@ DiscreteProposal read_proposal(StudyReader& reader) {
   return built_in;
 }
 
-}  // namespace
-
 Study read_markov_chain(StudyReader& reader) {
-  reader.allow_keys({"matrix", "current_state", "states", "initial", "chains", "warmup", "steps"});
-  MarkovChain chain{read_transition_matrix(reader, reader.require("matrix", R"("walk.csv")")),
-                    read_states(reader)};
+  MarkovChain chain{read_transition_matrix(reader, reader.require("matrix")), read_states(reader)};
   const bool numbered = chain.states.names.empty() && chain.matrix.labels.empty();
   return FiniteChainStudy{std::move(chain), read_ensemble(reader, numbered)};
 }
 
 Study read_discrete_metropolis(StudyReader& reader) {
-  reader.allow_keys({"states", "prior", "log_likelihood", "target", "proposal", "current_state",
-                     "initial", "chains", "warmup", "steps", "method"});
   if (!reader.has("target") && !reader.has("prior") && !reader.has("log_likelihood")) {
     throw InputError("the study has no target", "log_likelihood",
                      "add log_likelihood, prior or target");
@@ -182,9 +178,47 @@ Study read_discrete_metropolis(StudyReader& reader) {
   }
   const auto* listed = std::get_if<States>(&chain.states);
   ChainEnsemble ensemble = read_ensemble(reader, listed == nullptr || listed->numeric());
-  ensemble.method = static_cast<ChainMethod>(
-      reader.get("method", R"("auto")").choice({"auto", "table", "propose"}));
+  ensemble.method = static_cast<ChainMethod>(reader.choice("method"));
   return FiniteChainStudy{std::move(chain), std::move(ensemble)};
+}
+
+Keys chain_keys() {
+  return {{"current_state",
+           Key::choice,
+           "the side of a matrix that has the current state",
+           "",
+           "",
+           {"rows", "columns"}},
+          {"states", Key::mixed, "the labels of the states, as names or a grid of numbers"},
+          {"initial", Key::mixed, R"(a state's label, { weights } or "stationary")"},
+          {"chains", Key::count, "the number of chains to run", "", "1000"},
+          {"warmup", Key::count, "the number of first steps that are not counted", "0"},
+          {"steps", Key::count, "the number of counted steps in each chain", "", "1000"}};
+}
+
+}  // namespace
+
+Kind markov_chain_kind() {
+  const Keys keys = {{"matrix", Key::mixed, "the transition matrix, as a file or a list of rows",
+                      "", R"("walk.csv")"}};
+  return with_types<FiniteChainStudy, FiniteChainResult>(
+      {"markov-chain", "chains.md", keys + chain_keys(), read_markov_chain});
+}
+
+Kind discrete_metropolis_kind() {
+  const Keys keys = {
+      {"prior", Key::mixed, "the prior weights, as a formula in theta or a list", R"("1")"},
+      {"log_likelihood", Key::mixed, "a formula in theta or a list", R"("0")"},
+      {"target", Key::mixed, "a list of weights, in place of prior and log_likelihood"},
+      {"proposal", Key::mixed, "neighbour, uniform, { width } or a matrix", R"("neighbour")"},
+      {"method",
+       Key::choice,
+       "the sampling method",
+       R"("auto")",
+       "",
+       {"auto", "table", "propose"}}};
+  return with_types<FiniteChainStudy, FiniteChainResult>(
+      {"discrete-metropolis", "chains.md", keys + chain_keys(), read_discrete_metropolis});
 }
 
 }  // namespace tallywalk

@@ -4,29 +4,9 @@
 
 #include "host/io/json.hpp"
 #include "host/io/terminal.hpp"
-#include "host/kinds/birth_death/io.hpp"
 #include "host/kinds/mcmc/io.hpp"
 
 namespace tallywalk {
-
-Study read_fit(StudyReader& reader) {
-  reader.allow_keys({"model", "birth", "death", "priors", "variables", "initial", "chains",
-                     "warmup", "steps", "keep", "thin"});
-  FitStudy study{{read_birth_death_model(reader), reader.data(),
-                  read_texts(reader.require("priors", R"x(["mu ~ uniform(0, 2)"])x"))}};
-  if (const auto variables = reader.find("variables")) {
-    study.model.variables = read_texts(*variables);
-  }
-  Sampling& sampling = study.sampling;
-  if (const auto initial = reader.find("initial")) {
-    sampling.initial = read_initial(*initial);
-  }
-  sampling.chains = reader.get("chains", std::to_string(sampling.chains)).count();
-  sampling.warmup = reader.get("warmup", std::to_string(sampling.warmup)).count();
-  sampling.steps = reader.get("steps", std::to_string(sampling.steps)).count();
-  read_keeping(reader, sampling);
-  return study;
-}
 
 void add_fields(Json& json, const FitResult& result) {
   add_fields(json, static_cast<const SamplerResult&>(result));
@@ -58,6 +38,17 @@ void add_tables(TidyTables& tables, const FitResult& result) {
     tables.table("maximum_likelihood", {"variable", "estimate", "se"})
         .row({result.variables[k], peak.estimate[k], peak.se[k]});
   }
+}
+
+void add_figures(PointSummary& summary, const FitResult& result) {
+  constexpr double absent = Figure::absent;
+  add_figures(summary, static_cast<const SamplerResult&>(result));
+  const MaximumLikelihood& peak = result.maximum_likelihood;
+  for (std::size_t k = 0; k < result.variables.size(); ++k) {
+    summary.figures.push_back(
+        {"estimate_" + result.variables[k], absent, absent, peak.estimate[k]});
+  }
+  summary.figures.push_back({"log_likelihood", absent, absent, peak.log_likelihood});
 }
 
 }  // namespace tallywalk

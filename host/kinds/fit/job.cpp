@@ -36,6 +36,8 @@ class FitJob final : public Job {
   std::uint64_t size() const override { return chains_->size(); }
   bool runs_on_gpu() const override { return false; }
   std::string method() const override { return chains_->method(); }
+  int version() const override { return chains_->version(); }
+  bool pools_versions() const override { return false; }
   std::unique_ptr<Tally> make_tally() const override { return chains_->make_tally(); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return chains_->make_worker(device);
@@ -47,7 +49,10 @@ class FitJob final : public Job {
 
   Result finish(const Tally& tally) const override {
     SamplerResult result = sampled(tally);
-    check_against(result, [&] { return peaks_.posterior_moments(); });
+    result.verdict = skipped_verdict();
+    if (with_reference) {
+      check_against(result, [&] { return peaks_.posterior_moments(); });
+    }
     return with_maximum(std::move(result), peaks_);
   }
 

@@ -1,23 +1,25 @@
 // Reads Metropolis and Gibbs studies, and writes their results.
 #pragma once
 
-#include "host/io/study_reader.hpp"
-#include "host/io/tidy_tables.hpp"
-#include "tallywalk/study.hpp"
+#include "host/kinds/io.hpp"
 
 namespace tallywalk {
 
 /// One text may stand for a list of one.
 std::vector<std::string> read_texts(const Value& value);
 decltype(Sampling::initial) read_initial(const Value& initial);
+/// The keys `keep` and `thin`.
+Keys keeping_keys();
 /// Reads `seed`, `keep` and `thin`.
 void read_keeping(StudyReader& reader, Sampling& sampling);
-Study read_metropolis(StudyReader& reader);
-Study read_gibbs(StudyReader& reader);
+Kind metropolis_kind();
+Kind gibbs_kind();
 
 void add_fields(Json& json, const SamplerResult& result);
 std::string summarize(const SamplerResult& result);
 void add_tables(TidyTables& tables, const SamplerResult& result);
+void add_figures(PointSummary& summary, const SamplerResult& result);
+PageContent page_content(const SamplerResult& result);
 
 /// What the command `diagnose` prints.
 std::string diagnostics_json(const Draws& draws, const Diagnostics& diagnostics);

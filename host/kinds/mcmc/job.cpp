@@ -28,6 +28,8 @@ class SamplerJob final : public Job {
 
   std::uint64_t size() const override { return setup_.schedule.chains; }
   bool runs_on_gpu() const override { return setup_.runs_on_gpu(); }
+  int version() const override { return 1; }
+  bool pools_versions() const override { return false; }
 
   std::string method() const override {
     const RealProposal& proposal = setup_.model.proposal;
@@ -64,7 +66,10 @@ class SamplerJob final : public Job {
     SamplerResult result;
     result.variables = setup_.model.scope.variables;
     result.notes = result.empirical.emplace(posterior(tally)).notes;
-    check_against(result, [&] { return solve_model(setup_.model); });
+    result.verdict = skipped_verdict();
+    if (with_reference) {
+      check_against(result, [&] { return solve_model(setup_.model); });
+    }
     return result;
   }
 

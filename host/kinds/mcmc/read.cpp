@@ -1,4 +1,6 @@
+#include "host/kinds/kind.hpp"
 #include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/mcmc/job.hpp"
 
 namespace tallywalk {
 namespace {
@@ -20,9 +22,9 @@ SquareMatrix read_matrix(const StudyReader& reader, const Value& value) {
 }
 
 RealProposal read_proposal(const StudyReader& reader) {
-  const Value proposal = reader.get("proposal", R"("tuned")");
+  const Value proposal = reader.get("proposal");
   if (!proposal.is_table()) {
-    if (proposal.is_text() && proposal.text() == "tuned") {
+    if (proposal.is("tuned")) {
       return TunedStep();
     }
     if (proposal.is_number()) {
@@ -57,13 +59,49 @@ std::map<std::string, Bounds> read_bounds(const StudyReader& reader) {
 Sampling read_sampling(StudyReader& reader) {
   Sampling sampling;
   if (reader.sampled() || reader.has("initial")) {
-    sampling.initial = read_initial(reader.require("initial", "{ x = 0 }"));
+    sampling.initial = read_initial(reader.require("initial"));
   }
   sampling.chains = reader.sample_size("chains");
-  sampling.warmup = reader.get("warmup", "0").count();
+  sampling.warmup = reader.get("warmup").count();
   sampling.steps = reader.sample_size("steps");
   read_keeping(reader, sampling);
   return sampling;
+}
+
+Study read_metropolis(StudyReader& reader) {
+  return MetropolisStudy{
+      {read_texts(reader.require("variables")), reader.require("log_density").formula(),
+       read_proposal(reader), read_bounds(reader), reader.parameters(), reader.data()},
+      read_sampling(reader)};
+}
+
+Study read_gibbs(StudyReader& reader) {
+  Gibbs model{.parameters = reader.parameters(), .data = reader.data()};
+  if (const auto variables = reader.find("variables")) {
+    model.variables = read_texts(*variables);
+  }
+  if (const auto updates = reader.find("updates")) {
+    model.updates = read_texts(*updates);
+  }
+  if (reader.has("mean") || reader.has("covariance")) {
+    reader.require("variables");
+    model.mean = read_numbers(reader, reader.require("mean"));
+    model.covariance = read_matrix(reader, reader.require("covariance"));
+  }
+  return GibbsStudy{std::move(model), read_sampling(reader)};
+}
+
+Keys sampling_keys() {
+  return Keys{{"variables", Key::mixed, "the names of the variables", "", R"(["x", "y"])"},
+              {"initial", Key::mixed, "a start for each variable", "", "{ x = 0 }"},
+              {"chains", Key::count, "the number of chains to run", "", "1000"},
+              {.name = "warmup",
+               .type = Key::count,
+               .help = "the number of first steps that are not counted",
+               .fallback = "0",
+               .first_fallback = "0"},
+              {"steps", Key::count, "the number of counted steps in each chain", "", "1000"}} +
+         keeping_keys();
 }
 
 }  // namespace
@@ -73,7 +111,7 @@ std::vector<std::string> read_texts(const Value& value) {
 }
 
 decltype(Sampling::initial) read_initial(const Value& initial) {
-  if (initial.is_text() && initial.text() == "stationary") {
+  if (initial.is("stationary")) {
     return AtEquilibrium();
   }
   if (!initial.is_table()) {
@@ -93,38 +131,38 @@ decltype(Sampling::initial) read_initial(const Value& initial) {
 
 void read_keeping(StudyReader& reader, Sampling& sampling) {
   sampling.seed = reader.seed();
-  sampling.keep = reader.get("keep", std::to_string(sampling.keep)).count();
+  sampling.keep = reader.get("keep").count();
   if (const auto thin = reader.find("thin")) {
     sampling.thin = thin->count();
   }
 }
 
-Study read_metropolis(StudyReader& reader) {
-  reader.allow_keys({"variables", "log_density", "proposal", "bounds", "initial", "chains",
-                     "warmup", "steps", "keep", "thin"});
-  return MetropolisStudy{
-      {read_texts(reader.require("variables", R"(["x", "y"])")),
-       reader.require("log_density", R"("-x^2/2")").formula(), read_proposal(reader),
-       read_bounds(reader), reader.parameters(), reader.data()},
-      read_sampling(reader)};
+Keys keeping_keys() {
+  return {{"keep", Key::count, "the number of first chains that keep their draws",
+           std::to_string(Sampling().keep)},
+          {"thin", Key::count, "the number of steps from one kept draw to the next"}};
 }
 
-Study read_gibbs(StudyReader& reader) {
-  reader.allow_keys({"variables", "updates", "mean", "covariance", "initial", "chains", "warmup",
-                     "steps", "keep", "thin"});
-  Gibbs model{.parameters = reader.parameters(), .data = reader.data()};
-  if (const auto variables = reader.find("variables")) {
-    model.variables = read_texts(*variables);
-  }
-  if (const auto updates = reader.find("updates")) {
-    model.updates = read_texts(*updates);
-  }
-  if (reader.has("mean") || reader.has("covariance")) {
-    reader.require("variables", R"(["x", "y"])");
-    model.mean = read_numbers(reader, reader.require("mean", "[0, 0]"));
-    model.covariance = read_matrix(reader, reader.require("covariance", "[[1, 0.9], [0.9, 1]]"));
-  }
-  return GibbsStudy{std::move(model), read_sampling(reader)};
+Kind metropolis_kind() {
+  const Keys keys = {
+      {"log_density", Key::formula, "the log of the target, up to a constant", "", R"("-x^2/2")"},
+      {.name = "proposal",
+       .type = Key::mixed,
+       .help = "tuned, { scale }, { covariance } or a list of draws",
+       .fallback = R"("tuned")",
+       .first_fallback = R"("tuned")"},
+      {"bounds", Key::mixed, "a table of [low, high] for any of the variables"}};
+  return with_types<MetropolisStudy, SamplerResult>(
+      {"metropolis", "samplers.md", keys + sampling_keys(), read_metropolis});
+}
+
+Kind gibbs_kind() {
+  const Keys keys = {
+      {"updates", Key::mixed, "a list of draws from the variables' full conditionals"},
+      {"mean", Key::mixed, "the mean of a normal target", "", "[0, 0]"},
+      {"covariance", Key::mixed, "the covariance of a normal target", "", "[[1, 0.9], [0.9, 1]]"}};
+  return with_types<GibbsStudy, SamplerResult>(
+      {"gibbs", "samplers.md", keys + sampling_keys(), read_gibbs});
 }
 
 }  // namespace tallywalk

@@ -3,6 +3,7 @@
 
 #include "host/kinds/finite_chain/model/chain_model.hpp"
 #include "host/kinds/finite_chain/sampling/alias_table.hpp"
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/job.hpp"
 #include "tests/support/chains.hpp"
 #include "tests/support/errors.hpp"

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/job.hpp"
 #include "kernels/lanes/exact_sum.hpp"
 #include "tests/support/errors.hpp"

@@ -48,6 +48,35 @@ const std::vector<BuiltInModel>& built_in_models() {
   return models;
 }
 
+namespace {
+
+/// Whether `typed` is `name` with one letter dropped or doubled, or two neighbours swapped. A
+/// replaced letter does not count, since that is how models differ: sir and sis, erlang-a and -c.
+bool is_typing_slip(const std::string& typed, const std::string& name) {
+  for (std::size_t k = 0; name.size() > 4 && k < name.size(); ++k) {
+    std::string swapped = name;
+    std::swap(swapped[k], swapped[std::min(k + 1, name.size() - 1)]);
+    if (typed == swapped || typed == std::string(name).erase(k, 1) ||
+        typed == std::string(name).insert(k, 1, name[k])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string model_hint(const std::string& typed, const std::vector<std::string>& known) {
+  for (const std::string& name : known) {
+    if (is_typing_slip(typed, name)) {
+      return fmt::format("did you mean {}?", name);
+    }
+  }
+  return fmt::format(
+      "models of several species, such as sir, have kind = \"reactions\"; those of one are {}",
+      fmt::join(known, ", "));
+}
+
+}  // namespace
+
 const BuiltInModel& built_in_model(const std::string& name) {
   std::vector<std::string> known;
   for (const BuiltInModel& model : built_in_models()) {
@@ -57,7 +86,7 @@ const BuiltInModel& built_in_model(const std::string& name) {
     known.push_back(model.name);
   }
   throw InputError(fmt::format("there is no model called {}", shortened(name)), "model",
-                   suggest(name, known));
+                   model_hint(name, known));
 }
 
 BirthDeath BirthDeath::named(const std::string& name, Parameters parameters) {

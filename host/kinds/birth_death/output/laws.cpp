@@ -1,6 +1,7 @@
 #include "host/kinds/birth_death/output/laws.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace tallywalk {
@@ -81,6 +82,17 @@ PairedLaws whole_laws(const BirthDeathResult& result, std::size_t time) {
 
 PairedLaws bulk_of_laws(const BirthDeathResult& result, std::size_t time, std::size_t most_bins) {
   return pair_laws(result, time, 0.002, static_cast<std::int64_t>(most_bins));
+}
+
+double mean_of(const std::optional<Law>& law) {
+  if (!law || law->width != 1) {
+    return NAN;
+  }
+  double mean = 0;
+  for (std::int64_t state = law->first; state <= law->last(); ++state) {
+    mean += static_cast<double>(state) * law->at(state);
+  }
+  return mean;
 }
 
 }  // namespace tallywalk

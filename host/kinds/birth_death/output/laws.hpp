@@ -23,4 +23,7 @@ PairedLaws whole_laws(const BirthDeathResult& result, std::size_t time);
 /// Covers the bulk, for a plot, in at most `most_bins` bins.
 PairedLaws bulk_of_laws(const BirthDeathResult& result, std::size_t time, std::size_t most_bins);
 
+/// The mean of a law. It is NaN if there is no law, or if its bins hold several states each.
+double mean_of(const std::optional<Law>& law);
+
 }  // namespace tallywalk

@@ -2,9 +2,8 @@
 
 #include "host/io/plots/laws.hpp"
 #include "host/io/terminal.hpp"
+#include "host/kinds/birth_death/io.hpp"
 #include "host/kinds/birth_death/output/laws.hpp"
-#include "host/kinds/plots.hpp"
-#include "tallywalk/errors.hpp"
 
 namespace tallywalk {
 namespace {
@@ -20,34 +19,23 @@ Series thinned(const Series& values) {
   return kept;
 }
 
-/// A few more trajectories of the same process, observed finely. None if they would take long.
-void add_paths(Plot& plot, const BirthDeathResult& result, BirthDeathStudy study) {
-  constexpr std::uint64_t most_events = 2'000'000;
-  if (!result.run || result.times.back() == 0 ||
-      result.run->work / result.empirical->trajectories > most_events) {
-    return;
-  }
-  Ensemble& ensemble = study.ensemble;
-  ensemble.times.clear();
-  for (std::size_t k = 0; k <= most_times; ++k) {
-    ensemble.times.push_back(result.times.back() * static_cast<double>(k) / most_times);
-  }
-  ensemble.trajectories = 1;
-  ensemble.paths = 0;
-  for (int number = 0; number < 6; ++number) {
-    ++ensemble.seed;
-    try {
-      plot.steps(ensemble.times, simulate(study.model, ensemble, {Backend::cpu, 1}).mean,
-                 {"#555555", number == 0 ? "paths" : "", 1, 0.55});
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const Error&) {
-      return;  // It met a limit that the study's own trajectories did not.
+/// Draws the first paths of the run, each at evenly spaced times.
+void add_paths(Plot& plot, const std::vector<Path>& paths, double last_time) {
+  constexpr std::size_t most_paths = 6;
+  for (std::size_t number = 0; number < std::min(paths.size(), most_paths); ++number) {
+    const Path& path = paths[number];
+    Series times;
+    Series states;
+    for (std::size_t k = 0; k <= most_times; ++k) {
+      times.push_back(last_time * static_cast<double>(k) / most_times);
+      const auto jumps = std::ranges::upper_bound(path.times, times.back()) - path.times.begin();
+      states.push_back(jumps == 0 ? NAN : static_cast<double>(path.states[jumps - 1]));
     }
+    plot.steps(times, states, {"#555555", number == 0 ? "paths" : "", 1, 0.55});
   }
 }
 
-std::string mean_plot(const BirthDeathResult& result, const BirthDeathStudy& study) {
+std::string mean_plot(const BirthDeathResult& result) {
   const Series times = thinned(result.times);
   const Population& main =
       result.empirical ? static_cast<const Population&>(*result.empirical) : *result.exact;
@@ -56,7 +44,9 @@ std::string mean_plot(const BirthDeathResult& result, const BirthDeathStudy& stu
     plot.band(times, thinned(main.quantiles[level]), thinned(main.quantiles[4 - level]),
               {.colour = colour::sampled, .name = name, .opacity = opacity});
   }
-  add_paths(plot, result, study);
+  if (result.empirical) {
+    add_paths(plot, result.empirical->paths, result.times.back());
+  }
   if (result.exact) {
     plot.line(times, thinned(result.exact->mean), {colour::exact, "exact M(t)", 2.5});
   }
@@ -128,12 +118,12 @@ std::string arrival_plot(const BirthDeathResult& result) {
 
 }  // namespace
 
-PageContent page_content(const BirthDeathResult& result, const Study& study) {
+PageContent page_content(const BirthDeathResult& result) {
   if (result.times.empty()) {
     return {};
   }
   const std::size_t last = result.times.size() - 1;
-  PageContent content{mean_plot(result, std::get<BirthDeathStudy>(study))};
+  PageContent content{mean_plot(result)};
   content.plots += law_plots(result, last, true) + arrival_plot(result);
   if (last >= 2) {
     content.plots += law_plots(result, std::max<std::size_t>(last / 3, 1), false);

@@ -121,11 +121,7 @@ std::string long_run_line(const std::string& name, const std::optional<Law>& law
       fmt::format("{} law: median {}, 95% from {} to {}", name, figure(law->quantile(0.5), 7),
                   figure(law->quantile(0.025), 7), figure(law->quantile(0.975), 7));
   if (law->width == 1) {
-    double mean = 0;
-    for (std::int64_t state = law->first; state <= law->last(); ++state) {
-      mean += static_cast<double>(state) * law->at(state);
-    }
-    line += fmt::format(", mean {}, share at 0 {}", figure(mean, 7), figure(law->at(0), 6));
+    line += fmt::format(", mean {}, share at 0 {}", figure(mean_of(law), 7), figure(law->at(0), 6));
   }
   return line + "\n";
 }

@@ -5,6 +5,7 @@
 #include "host/base/wording.hpp"
 #include "host/kinds/birth_death/job.hpp"
 #include "host/kinds/birth_death/sampling/sampler.hpp"
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/devices.hpp"
 #include "tallywalk/errors.hpp"
 

@@ -19,6 +19,8 @@ class PopulationSampler {
  public:
   virtual ~PopulationSampler() = default;
   virtual std::string method() const = 0;
+  /// See `Job::version`.
+  virtual int version() const { return 1; }
   virtual bool runs_on_gpu() const { return true; }
   /// Its workers hand over a `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;

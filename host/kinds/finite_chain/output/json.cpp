@@ -100,7 +100,7 @@ void add_fields(Json& json, const FiniteChainResult& result) {
   if (result.empirical) {
     json["empirical"] = empirical(*result.empirical);
   }
-  json["exact"] = reference(result);
+  json["exact"] = has_reference(result) ? reference(result) : Json();
 }
 
 }  // namespace tallywalk

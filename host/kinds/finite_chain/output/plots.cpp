@@ -4,7 +4,7 @@
 
 #include "host/base/wording.hpp"
 #include "host/io/plots/laws.hpp"
-#include "host/kinds/plots.hpp"
+#include "host/kinds/finite_chain/io.hpp"
 
 namespace tallywalk {
 namespace {
@@ -94,7 +94,7 @@ std::string distance_plot(const DistanceByStep& distance) {
 
 }  // namespace
 
-PageContent page_content(const FiniteChainResult& result, const Study& /*study*/) {
+PageContent page_content(const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
   const auto& sample = result.empirical;
   const Series& target = exact.target.empty() ? exact.limit : exact.target;

@@ -133,7 +133,9 @@ std::string figures(const FiniteChainResult& result) {
       shown(exact.mean));
   add("middle 95%", interval(sample.quantiles), interval(exact.quantiles));
   add("acceptance rate", shown(sample.acceptance_rate), shown(exact.acceptance_rate));
-  add("detailed balance", "", exact.reversible.value_or(false) ? "holds" : "fails");
+  if (has_reference(result)) {
+    add("detailed balance", "", exact.reversible.value_or(false) ? "holds" : "fails");
+  }
   add("mixing time", "", exact.mixing_time ? grouped(*exact.mixing_time) : "");
   add("spectral gap", "", shown(exact.spectral_gap));
   add("autocorrelation time", "", shown(exact.autocorrelation_time));
@@ -144,9 +146,11 @@ std::string figures(const FiniteChainResult& result) {
 }  // namespace
 
 std::string summarize(const FiniteChainResult& result) {
-  std::string text = fmt::format(
-      "{} on {} states", result.exact.target.empty() ? "Markov chain" : "Metropolis-Hastings",
-      grouped(result.states.size()));
+  const bool is_metropolis =
+      !result.exact.target.empty() || (result.empirical && result.empirical->acceptance_rate);
+  std::string text =
+      fmt::format("{} on {} states", is_metropolis ? "Metropolis-Hastings" : "Markov chain",
+                  grouped(result.states.size()));
   if (const auto& sample = result.empirical) {
     text += fmt::format(", {} chains of {} counted steps", grouped(sample->chains),
                         grouped(sample->steps));

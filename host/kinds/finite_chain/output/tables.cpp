@@ -9,7 +9,7 @@ Cell label_cell(const States& states, std::size_t place) {
 
 void add_states(TidyTables& tables, const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
-  std::vector<std::uint64_t> class_of(result.states.size());
+  std::vector<Cell> class_of(result.states.size());
   std::vector<Cell> stationary(result.states.size());
   for (std::size_t index = 0; index < exact.classes.size(); ++index) {
     const CommunicatingClass& found = exact.classes[index];
@@ -45,6 +45,9 @@ void add_classes(TidyTables& tables, const std::vector<CommunicatingClass>& clas
 
 void add_tables(TidyTables& tables, const FiniteChainResult& result) {
   add_states(tables, result);
+  if (!has_reference(result)) {
+    return;
+  }
   const FiniteChainExact& exact = result.exact;
   add_classes(tables, exact.classes);
   for (std::size_t k = 0; k < exact.distance.step.size(); ++k) {

@@ -4,7 +4,7 @@
 
 #include "host/io/plots/plot.hpp"
 #include "host/io/terminal.hpp"
-#include "host/kinds/plots.hpp"
+#include "host/kinds/mcmc/io.hpp"
 
 namespace tallywalk {
 namespace {
@@ -98,7 +98,7 @@ std::string pair_plot(const Posterior& posterior, std::size_t first, std::size_t
 
 }  // namespace
 
-PageContent page_content(const SamplerResult& result, const Study& /*study*/) {
+PageContent page_content(const SamplerResult& result) {
   const std::size_t variables = std::min(result.variables.size(), most_variables);
   PageContent content;
   for (std::size_t k = 0; k < variables && result.empirical; ++k) {

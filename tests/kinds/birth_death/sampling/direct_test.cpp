@@ -1,6 +1,7 @@
 // The direct method, and the choice between it and events. Tests of fit have a level of 1e-4.
 #include <cmath>
 
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/job.hpp"
 #include "tests/support/batch_ensembles.hpp"
 #include "tests/support/errors.hpp"

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/job.hpp"
 #include "tests/support/ensembles.hpp"
 #include "tests/support/errors.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {
@@ -20,7 +21,7 @@ LoadedPart loaded(const PartialTally& tally, const Job& job) {
     return {};
   }
   WordReader words(tally.words);
-  WordReader::expect(words.word() == sampler_version);
+  WordReader::expect(words.word() <= sampler_version);
   Parts parts = read_parts(words);
   const std::size_t count = parts.size();
   keep_usable(parts, job.size());
@@ -60,6 +61,13 @@ PartialTally PreparedStudy::merge(const PartialTally& a, const PartialTally& b) 
   if (total.ranges.overlaps(more.ranges)) {
     throw InputError("the two tallies have trajectories in common");
   }
+  const auto is_old = [&](const LoadedPart& part) {
+    return part.tally->drawn_by < job_->version();
+  };
+  if (total.tally && more.tally && !job_->pools_versions() && is_old(total) != is_old(more)) {
+    throw InputError("the two tallies come from different versions of the sampler", "",
+                     "sample the older piece again");
+  }
   total.merge(std::move(more));
   return saved(total);
 }
@@ -70,7 +78,7 @@ Result PreparedStudy::finish(const PartialTally& tally) const {
     throw InputError(fmt::format("the tally lacks {} trajectories, from number {} on",
                                  missing.count(), missing.list().front().begin));
   }
-  return job_->finish(*total.tally);
+  return result_of(*job_, *total.tally);
 }
 
 }  // namespace tallywalk
