@@ -6,7 +6,7 @@
 
 #include "bench/support.hpp"
 #include "host/io/data_table.hpp"
-#include "host/kinds/finite_chain/model/matrix_file.hpp"
+#include "host/kinds/finite_chain/input/matrix_file.hpp"
 #include "host/kinds/finite_chain/reference/long_run.hpp"
 #include "tests/support/chain_shapes.hpp"
 

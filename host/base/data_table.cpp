@@ -32,14 +32,19 @@ const std::vector<double>& DataTable::numbers(std::size_t column) const {
   InputError error(cell.empty() ? fmt::format("the column {} has an empty cell", names[column])
                                 : fmt::format("the column {} holds \"{}\", which is not a number",
                                               names[column], shortened(cell)),
-                   "data", "write a number there, or remove the row");
+                   "data",
+                   cell.find('/') == std::string::npos
+                       ? "write a number there, or remove the row"
+                       : "write a month, a season or a fraction as a decimal number");
   error.locate(place(row));
   throw InputError(error);
 }
 
 std::string DataTable::text(std::size_t column, std::size_t row) const {
-  const bool written = column < texts.size() && !texts[column].empty();
-  return written ? texts[column][row] : fmt::to_string(columns[column][row]);
+  if (column < texts.size() && !texts[column].empty()) {
+    return texts[column][row];
+  }
+  return written ? written(column, row) : fmt::to_string(columns[column][row]);
 }
 
 std::string DataTable::place(std::size_t row) const {

@@ -3,21 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <memory>
 #include <ranges>
 #include <set>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 
 namespace tallywalk {
 namespace {
 
 constexpr std::size_t max_title_rows = 1000;
-constexpr std::array totals = {"Total", "total", "TOTAL", "Totals", "Sum", "sum", "SUM"};
 
-/// The first row without numbers that stands above a row with some. One too narrow for that row is
-/// a title, and is taken only if no other follows.
+/// Returns the first row without numbers that stands above a row with some. One too narrow for that
+/// row is a title, and is taken only if no other follows.
 std::size_t find_header(const Table& table) {
   std::optional<std::size_t> narrow;
   const std::size_t full_width = table.width(table.rows() / 2);
@@ -39,8 +39,8 @@ std::size_t find_header(const Table& table) {
   return *narrow;
 }
 
-/// One past the last row of data. A remark below the table has no numbers, and is narrower or
-/// stands apart.
+/// Returns one past the last row of data. A remark below the table has no numbers, and is narrower
+/// or stands apart.
 std::size_t find_end(const Table& table, std::size_t header) {
   std::size_t end = table.rows();
   while (!table.has_number(end - 1) && (table.width(end - 1) < table.width(header) ||
@@ -60,7 +60,7 @@ bool has_row_names(const Table& table, std::size_t header, std::size_t end) {
   return table.separator() != ',';
 }
 
-/// Whether a row reads like "(years), [1], -".
+/// Returns whether a row reads like "(years), [1], -".
 bool holds_units(const Table& table, std::size_t row) {
   return std::ranges::all_of(std::views::iota(0UL, table.width(row)), [&](std::size_t column) {
     const std::string_view cell = table.cell(row, column);
@@ -68,14 +68,59 @@ bool holds_units(const Table& table, std::size_t row) {
   });
 }
 
-/// A row of totals would pass for one more observation.
-void refuse_totals(const Table& table, std::size_t last) {
-  const auto is_total = [&](std::size_t row) {
-    const std::string_view cell = table.cell(row, 0);
-    return std::ranges::count(totals, cell.substr(0, cell.find(':'))) > 0;
+/// Returns whether a label names totals: "Total", "North total", or in the last row also "All".
+bool names_totals(std::string_view cell, bool is_last_row) {
+  if (cell.empty() || cell[0] <= '9') {
+    return false;
+  }
+  static const std::set<std::string, std::less<>> in_any_row = {"total", "totals", "subtotal"};
+  static const std::set<std::string, std::less<>> in_last_row = {
+      "all", "average", "gesamt", "mean", "overall", "somme", "sum", "summe", "totaal", "totale"};
+  const std::string label = lower_case(cell.substr(0, cell.find(':')));
+  const std::string first_word = label.substr(0, label.find(' '));
+  return in_any_row.contains(label) || in_any_row.contains(label.substr(label.rfind(' ') + 1)) ||
+         (is_last_row && (in_last_row.contains(label) || in_any_row.contains(first_word)));
+}
+
+/// Returns whether each number in the last row is the sum of its column, and the row lacks a label
+/// or number that the row above it has.
+bool last_row_adds_up(const Table& table, std::size_t begin, std::size_t last) {
+  bool differs_in_form = false;
+  for (std::size_t column = 0; column < table.width(last); ++column) {
+    const auto total = table.value(last, column);
+    differs_in_form |= !total && !table.cell(last - 1, column).empty() &&
+                       (table.cell(last, column).empty() || table.value(last - 1, column));
+  }
+  for (std::size_t column = 0; column < table.width(last) && differs_in_form; ++column) {
+    const auto total = table.value(last, column);
+    double sum = 0;
+    for (std::size_t row = begin; row < last && total; ++row) {
+      sum += table.value(row, column).value_or(0);
+    }
+    if (total && !(std::abs(sum - *total) < 1e-9 * std::abs(*total))) {
+      return false;
+    }
+  }
+  return differs_in_form && table.has_number(last);
+}
+
+/// A row of totals would pass for one more observation. A label that the next or the previous row
+/// repeats is the name of a series.
+void refuse_totals(const Table& table, std::size_t begin, std::size_t end) {
+  const auto has_totals_label = [&](std::size_t row, std::size_t column) {
+    const std::string_view label = table.cell(row, column);
+    return names_totals(label, row + 1 == end) && label != table.cell(row - 1, column) &&
+           (row + 1 == end || label != table.cell(row + 1, column));
   };
-  if (is_total(last) && !is_total(last - 1)) {
-    table.fail(last, "the last row holds totals", "remove it, or rename it if it is data");
+  for (std::size_t row = begin; row < end; ++row) {
+    std::size_t first_filled = 0;
+    while (table.cell(row, first_filled).empty()) {
+      ++first_filled;
+    }
+    if (has_totals_label(row, first_filled) ||
+        (row + 1 == end && row >= begin + 2 && last_row_adds_up(table, begin, row))) {
+      table.fail(row, "the row holds totals", "remove it, or give it another label if it is data");
+    }
   }
 }
 
@@ -111,29 +156,35 @@ void check_widths(const Table& table, std::size_t header, std::size_t end, std::
 
 }  // namespace
 
-DataTable data_table(const Table& table) {
+DataTable data_table(Table source) {
+  const auto shared = std::make_shared<const Table>(std::move(source));
+  const Table& table = *shared;
   const std::size_t header = find_header(table);
   const std::size_t end = find_end(table, header);
   const std::size_t skipped = has_row_names(table, header, end) ? 1 : 0;
   const std::vector<std::string> names = column_names(table, header);
   check_widths(table, header, end, skipped + names.size());
-  refuse_totals(table, end - 1);
+  refuse_totals(table, header + 1, end);
 
   DataTable data{.file = table.file()};
   for (std::size_t row = header + 1; row < end; ++row) {
     data.lines.push_back(table.line(row));
   }
+  std::vector<std::size_t> columns_in_file;
   for (std::size_t column = 0; column < names.size(); ++column) {
     // A column without a name holds row numbers, as pandas writes them, or nothing.
     if (names[column].empty()) {
       continue;
     }
     data.names.push_back(names[column]);
+    columns_in_file.push_back(skipped + column);
     auto& values = data.columns.emplace_back(data.lines.size());
     auto& texts = data.texts.emplace_back();
     bool all_numbers = true;
     for (std::size_t row = 0; row < values.size(); ++row) {
-      const auto value = table.value(header + 1 + row, skipped + column);
+      const auto value = looks_like_date(table.cell(header + 1 + row, skipped + column))
+                             ? std::nullopt
+                             : table.value(header + 1 + row, skipped + column);
       values[row] = value.value_or(NAN);
       all_numbers &= value.has_value();
     }
@@ -141,6 +192,9 @@ DataTable data_table(const Table& table) {
       texts.emplace_back(table.cell(row, skipped + column));
     }
   }
+  data.written = [shared, header, columns_in_file](std::size_t column, std::size_t row) {
+    return std::string(shared->cell(header + 1 + row, columns_in_file.at(column)));
+  };
   return data;
 }
 

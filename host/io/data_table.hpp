@@ -1,4 +1,4 @@
-// Finds the named columns in a table. `read_data_table` is this on a file.
+// Finds the named columns in a table. `read_data_table` does the same for a file.
 #pragma once
 
 #include "host/io/table.hpp"
@@ -6,7 +6,7 @@
 
 namespace tallywalk {
 
-/// Skips titles above the header and remarks below the last number.
-DataTable data_table(const Table& table);
+/// Returns the named columns, without titles above the header or remarks below the last number.
+DataTable data_table(Table source);
 
 }  // namespace tallywalk

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t longest_number = 400;
 
-/// What word processors and spreadsheets put in place of a minus sign or a space.
+/// Word processors and spreadsheets put these in place of a minus sign, a space or an apostrophe.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> typographic = {
     {{"\u2212", "-"}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2019", "'"}}};
 
@@ -63,6 +63,11 @@ double decimal(std::string_view written, char mark) {
   std::string text(written.substr(written.starts_with('+') ? 1 : 0));
   ungroup(text, mark);
   std::ranges::replace(text, mark, '.');
+  // Fortran writes 1.0D+00. Without a point or a sign, as in 3D1, it is more likely a label.
+  const std::size_t exponent = text.find_first_of("dD");
+  if (exponent != std::string::npos && text.find_first_of(".+-") != std::string::npos) {
+    text[exponent] = 'e';
+  }
   return plain_number(text);
 }
 
@@ -97,6 +102,24 @@ double number_or_nan(std::string_view text, char mark) {
     return NAN;
   }
   return written_number(std::string(text), mark);
+}
+
+bool looks_like_date(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos ||
+      text.find_first_not_of("0123456789/ ") != std::string_view::npos) {
+    return false;
+  }
+  const std::string_view left = trimmed(text.substr(0, slash));
+  const std::string_view right = trimmed(text.substr(slash + 1));
+  const auto is_padded = [](std::string_view part) { return part.size() == 2 && part[0] == '0'; };
+  const auto is_year = [](std::string_view part) {
+    return part.size() == 4 && part >= "1600" && part < "2200";
+  };
+  constexpr double weeks_in_year = 53;
+  return is_padded(left) || is_padded(right) ||
+         (is_year(left) && (right.size() <= 2 || is_year(right))) ||
+         (is_year(right) && plain_number(left) >= 1 && plain_number(left) <= weeks_in_year);
 }
 
 }  // namespace tallywalk

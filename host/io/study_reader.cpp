@@ -24,10 +24,11 @@ DataTable inline_data(const Value& columns) {
     std::vector<double>& numbers = table.columns.emplace_back();
     std::vector<std::string>& texts = table.texts.emplace_back();
     for (const Value& cell : cells) {
-      numbers.push_back(cell.is_text() ? parse_number(cell.text()).value_or(std::nan(""))
-                                       : cell.number());
+      numbers.push_back(!cell.is_text()                ? cell.number()
+                        : looks_like_date(cell.text()) ? std::nan("")
+                                                       : number_or_nan(cell.text(), '.'));
     }
-    if (std::ranges::any_of(numbers, [](double number) { return std::isnan(number); })) {
+    if (std::ranges::any_of(cells, &Value::is_text)) {
       std::ranges::transform(cells, std::back_inserter(texts), &Value::formula);
     }
   }

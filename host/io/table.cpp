@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <ranges>
+#include <unordered_set>
 #include <utility>
 
 #include "host/base/wording.hpp"
@@ -14,7 +16,11 @@
 namespace tallywalk {
 namespace {
 
-/// Collects what libcsv reports.
+std::string_view without_hash(std::string_view cell) {
+  return cell.substr(std::min(cell.find_first_not_of("# "), cell.size()));
+}
+
+/// A `Splitter` collects the cells and rows that libcsv reports.
 class Splitter {
  public:
   Splitter(const std::string& file, char separator) : file_(file), separator_(separator) {}
@@ -74,10 +80,12 @@ class Splitter {
       return;
     }
     if (cells.size() == first_ && !comment_ && (cell == "#" || cell.starts_with("# "))) {
-      // NumPy writes its header as a comment, so those above the table count as rows.
       comment_ = true;
-      add_cell(cell.substr(std::min(cell.find_first_not_of("# "), cell.size())));
-      return;
+      // NumPy writes its header as a comment, so comments above the table count as rows.
+      if (!below_comments_) {
+        add_cell(without_hash(cell));
+        return;
+      }
     }
     if (cells.size() == max_table_cells) {
       fail_in_file(file_, line_, fmt::format("the table has over {} cells", max_table_cells), "");
@@ -91,12 +99,13 @@ class Splitter {
     const std::size_t begin = cells.bounds[first_];
     const std::size_t quoted_lines =
         std::ranges::count(std::string_view(cells.text).substr(begin), '\n');
-    while (end > first_ && (cells.at(end - 1).empty() || (comment_ && below_comments_))) {
+    while (end > first_ && cells.at(end - 1).empty()) {
       --end;
     }
     if (end > first_) {
-      cells.rows.push_back({first_, static_cast<std::uint32_t>(end - first_), line_});
-      below_comments_ = !comment_;
+      cells.rows.push_back(
+          {first_, static_cast<std::uint32_t>(end - first_), line_, comment_ && below_comments_});
+      below_comments_ |= !comment_;
     }
     cells.bounds.resize(end + 1);
     cells.text.resize(cells.bounds.back());
@@ -108,7 +117,7 @@ class Splitter {
 
   const std::string& file_;
   char separator_;
-  /// The first cell and the line of the row being read.
+  /// These are the first cell and the line of the row being read.
   std::uint32_t first_ = 0;
   std::uint32_t line_ = 1;
   bool comment_ = false;
@@ -117,7 +126,12 @@ class Splitter {
   std::exception_ptr failure_;
 };
 
-/// Judges by the lines that lead up to the last digit, which are data in a file of any length.
+/// Returns whether a row is a comment on its face: it has one cell, or its first cell is only "#".
+bool is_remark(const Table::Cells& cells, const Table::Cells::Row& row) {
+  return row.starts_with_hash && (row.width == 1 || cells.at(row.first) == "#");
+}
+
+/// Chooses by the lines that lead up to the last digit, which are data in a file of any length.
 char choose_separator(std::string_view text, const std::string& file) {
   constexpr std::size_t sample_bytes = 8192;
   text = text.substr(0, text.find_first_of("\r\n", text.find_last_of("0123456789")));
@@ -131,9 +145,11 @@ char choose_separator(std::string_view text, const std::string& file) {
     Splitter splitter(file, separator);
     splitter.split(text);
     std::size_t numbers = 0;
-    for (std::size_t index = 0; index < splitter.cells.size(); ++index) {
-      const std::string_view cell = splitter.cells.at(index);
-      numbers += parse_number(cell, '.') || parse_number(cell, ',') ? 1 : 0;
+    for (const Table::Cells::Row& row : splitter.cells.rows) {
+      for (std::size_t k = 0; k < row.width && !is_remark(splitter.cells, row); ++k) {
+        const std::string_view cell = splitter.cells.at(row.first + k);
+        numbers += parse_number(cell, '.') || parse_number(cell, ',') ? 1 : 0;
+      }
     }
     if (numbers > most) {
       most = numbers;
@@ -145,14 +161,18 @@ char choose_separator(std::string_view text, const std::string& file) {
 
 }  // namespace
 
-Table::Table(std::string_view text, std::string file)
-    : file_(std::move(file)), separator_(choose_separator(text, file_)) {
+Table::Table(std::string_view text, const std::string& file)
+    : Table(text, file, choose_separator(text, file)) {}
+
+Table::Table(std::string_view text, std::string file, char separator)
+    : file_(std::move(file)), separator_(separator) {
   Splitter splitter(file_, separator_);
   if (!splitter.split(text)) {
     fail_in_file(file_, splitter.line(), "a quote opens here and is never closed",
                  "close it, or remove it");
   }
   cells_ = std::move(splitter.cells);
+  remove_comments();
   if (rows() == 0) {
     fail_in_file(file_, 0, "the file is empty", "");
   }
@@ -160,44 +180,93 @@ Table::Table(std::string_view text, std::string file)
       cells_.rows, [&](const Cells::Row& row) { return cells_.at(row.first + margin_).empty(); })) {
     ++margin_;
   }
-  settle_decimal_mark();
+  choose_decimal_mark();
 }
 
 Table Table::read(const std::filesystem::path& path) {
   return {read_text_file(path, max_table_bytes), path};
 }
 
-/// The first cell with a comma that is a number under only one mark settles it. Failing that, a
-/// cell such as 0.5 shows that the commas group thousands.
-void Table::settle_decimal_mark() {
-  if (cells_.text.find(',') == std::string::npos) {
+// A row that starts with "# " and has the shape of data is either a row that was commented out, or
+// one with a label such as "# 2". The first cells of the other rows tell which.
+void Table::remove_comments() {
+  using Row = Cells::Row;
+  const auto has_numbers = [&](const Row& row) {
+    return std::ranges::any_of(std::views::iota(row.first + 1, row.first + row.width), [&](auto k) {
+      return parse_number(cells_.at(k), '.') || parse_number(cells_.at(k), ',');
+    });
+  };
+  std::erase_if(cells_.rows, [&](const Row& row) {
+    return is_remark(cells_, row) || (row.starts_with_hash && !has_numbers(row));
+  });
+  if (std::ranges::none_of(cells_.rows, &Row::starts_with_hash)) {
+    return;
+  }
+  std::unordered_set<std::string_view> first_cells;
+  std::size_t numbered_rows = 0;
+  std::optional<std::uint32_t> least_width;
+  for (const Row& row : cells_.rows) {
+    if (const std::string_view first = cells_.at(row.first);
+        !row.starts_with_hash && (has_numbers(row) || parse_number(first))) {
+      first_cells.insert(first);
+      numbered_rows += parse_number(first, '.') || parse_number(first, ',') ? 1 : 0;
+      least_width = std::min(row.width, least_width.value_or(row.width));
+    }
+  }
+  // Numbers that label groups of rows repeat, and times or other measurements mostly do not.
+  const bool holds_measurements = numbered_rows > 0 && 2 * first_cells.size() > numbered_rows;
+  std::erase_if(cells_.rows, [&](const Row& row) {
+    const std::string_view label = without_hash(cells_.at(row.first));
+    if (!row.starts_with_hash || row.width < least_width || holds_measurements ||
+        first_cells.contains(label)) {
+      return row.starts_with_hash;
+    }
+    if (numbered_rows > 0 || label.find_first_not_of("0123456789") != std::string_view::npos) {
+      fail_in_file(
+          file_, row.line,
+          fmt::format("the row \"{}\" could be a comment or data", shortened(cells_.at(row.first))),
+          "delete the row if it is a comment, and the # if it is data");
+    }
+    return false;
+  });
+}
+
+// The first cell with a comma that is a number under only one mark settles it. Failing that, a cell
+// such as 0.5 shows that the mark is a point. Semicolons are the separator of the countries where a
+// point groups thousands, so there even 1.234 needs such a cell.
+void Table::choose_decimal_mark() {
+  if (separator_ != ';' && cells_.text.find(',') == std::string::npos) {
     return;
   }
   bool has_points = false;
-  for (std::size_t index = 0; index < cells_.size(); ++index) {
-    const std::string_view cell = cells_.at(index);
-    if (cell.find(',') != std::string_view::npos) {
-      const bool with_comma = parse_number(cell, ',').has_value();
-      if (with_comma != parse_number(cell, '.').has_value()) {
-        decimal_mark_ = with_comma ? ',' : '.';
-        mark_in_doubt_ = false;
-        return;
+  mark_in_doubt_ = separator_ == ';';
+  for (const Cells::Row& row : cells_.rows) {
+    for (std::size_t index = row.first; index < row.first + row.width; ++index) {
+      const std::string_view cell = cells_.at(index);
+      if (cell.find(',') != std::string_view::npos) {
+        const bool with_comma = parse_number(cell, ',').has_value();
+        if (with_comma != parse_number(cell, '.').has_value()) {
+          decimal_mark_ = with_comma ? ',' : '.';
+          mark_in_doubt_ = false;
+          return;
+        }
+        mark_in_doubt_ |= with_comma;
+      } else if (!has_points && cell.find('.') != std::string_view::npos) {
+        const auto value = parse_number(cell, '.');
+        has_points = value && value == parse_number(cell, ',');
       }
-      mark_in_doubt_ |= with_comma;
-    } else if (!has_points && cell.find('.') != std::string_view::npos) {
-      const auto value = parse_number(cell, '.');
-      has_points = value && value == parse_number(cell, ',');
     }
   }
   mark_in_doubt_ &= !has_points;
 }
 
 void Table::refuse_if_ambiguous(std::size_t row, std::string_view text, double value) const {
-  if (text.find(',') != std::string_view::npos) {
+  if (text.find_first_of(separator_ == ';' ? ",." : ",") != std::string_view::npos) {
     fail(row,
          fmt::format("\"{}\" could mean {} or {}", text, value,
                      parse_number(text, ',').value_or(value)),
-         "save the numbers without thousands separators, or with a decimal point");
+         "save the numbers without thousands separators; if this is a decimal, give it one more "
+         "digit");
   }
 }
 

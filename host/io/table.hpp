@@ -1,4 +1,4 @@
-// The cells of a CSV file as people save it. Every table and matrix is read through this.
+// Splits a CSV file, as people save it, into cells. Every table and matrix is read through this.
 #pragma once
 
 #include <cstddef>
@@ -16,26 +16,29 @@ namespace tallywalk {
 inline constexpr std::size_t max_table_bytes = std::size_t{1} << 30;
 inline constexpr std::size_t max_table_cells = std::size_t{1} << 26;
 
-/// Empty rows, "# comments" below the first row, and empty columns on the left are left out. The
-/// separator is whichever of tab, semicolon, comma and spaces gives the most numbers.
+/// A `Table` holds the cells of a file as text. It leaves out empty rows, empty columns on the left
+/// and "# comments" below the first row.
 class Table {
  public:
-  /// `file` names the text in messages.
-  Table(std::string_view text, std::string file);
+  /// `file` names the text in messages. The separator is whichever of tab, semicolon, comma and
+  /// spaces gives the most numbers.
+  Table(std::string_view text, const std::string& file);
+  Table(std::string_view text, std::string file, char separator);
   static Table read(const std::filesystem::path& path);
 
   const std::string& file() const { return file_; }
   char separator() const { return separator_; }
   std::size_t rows() const { return cells_.rows.size(); }
   std::size_t line(std::size_t row) const { return cells_.rows[row].line; }
-  /// The cells of a row up to its last filled one.
+  /// Returns the number of cells in a row, up to its last filled one.
   std::size_t width(std::size_t row) const { return cells_.rows[row].width - margin_; }
-  /// Trimmed and unquoted. Empty past the row's width.
+  /// Returns a cell without its quotes and outer spaces. Cells past the row's width are empty.
   std::string_view cell(std::size_t row, std::size_t column) const {
     return column < width(row) ? cells_.at(cells_.rows[row].first + margin_ + column) : "";
   }
 
-  /// The cell's value, if it is a number. Throws if the table leaves its decimal mark in doubt.
+  /// Returns a cell's value, if it is a number. Throws if the table leaves its decimal mark in
+  /// doubt.
   std::optional<double> value(std::size_t row, std::size_t column) const {
     const auto found = parse_number(cell(row, column), decimal_mark_);
     if (mark_in_doubt_ && found) {
@@ -43,21 +46,23 @@ class Table {
     }
     return found;
   }
-  /// As `value`, but a cell that is no number is an error.
+  /// Returns a cell's value, and throws if it is no number.
   double number(std::size_t row, std::size_t column) const;
-  /// Whether any cell of the row, from column `from` on, is a number.
+  /// Returns whether any cell of the row, from column `from` on, is a number.
   bool has_number(std::size_t row, std::size_t from = 0) const;
   /// Throws an `InputError` placed at the row's line.
   [[noreturn]] void fail(std::size_t row, std::string message, std::string hint) const;
 
-  /// What libcsv made of a text.
+  /// The cells and rows into which libcsv has split a text.
   struct Cells {
     struct Row {
       std::uint32_t first;
       std::uint32_t width;
       std::uint32_t line;
+      /// This is set if the row starts with "# " and is not yet known to be a comment.
+      bool starts_with_hash;
     };
-    /// All cells, end to end. Cell k runs from `bounds[k]` to `bounds[k + 1]`.
+    /// All cells are stored end to end. Cell k runs from `bounds[k]` to `bounds[k + 1]`.
     std::string text;
     std::vector<std::uint32_t> bounds = {0};
     std::vector<Row> rows;
@@ -69,7 +74,8 @@ class Table {
   };
 
  private:
-  void settle_decimal_mark();
+  void remove_comments();
+  void choose_decimal_mark();
   void refuse_if_ambiguous(std::size_t row, std::string_view text, double value) const;
 
   std::string file_;
@@ -78,7 +84,7 @@ class Table {
   /// The number of empty columns on the left.
   std::size_t margin_ = 0;
   char decimal_mark_ = '.';
-  /// Whether cells such as 1,234 could be read either way.
+  /// This is set if no cell shows whether 1,234 (or 1.234, between semicolons) groups thousands.
   bool mark_in_doubt_ = false;
 };
 

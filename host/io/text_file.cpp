@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// The length of the longest prefix that is UTF-8 without a zero byte.
+/// Returns the length of the longest prefix that is UTF-8 without a zero byte.
 std::size_t text_length(std::string_view bytes) {
   namespace peg = tao::pegtl;
   peg::memory_input<peg::tracking_mode::lazy> input(bytes.begin(), bytes.end(), "");

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,20 +21,22 @@ struct DataTable {
   std::vector<std::string> names;
   /// NaN stands for a cell that is no number.
   std::vector<std::vector<double>> columns;
-  /// By column: all of its cells as written if any is no number, and otherwise nothing.
+  /// For each column that has text in it, this holds all of its cells as written.
   std::vector<std::vector<std::string>> texts = {};
-  /// The file that the table was read from, and the line of each row in it.
+  /// These are the file that the table was read from, and the line of each row in it.
   std::string file = {};
   std::vector<std::size_t> lines = {};
+  /// For a table from a file, this returns any cell as written, so that 1.10 differs from 1.1.
+  std::function<std::string(std::size_t column, std::size_t row)> written = {};
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().size(); }
-  /// The column of that name, or else the first whose name differs only in case.
+  /// Returns the column of that name, or else the first whose name differs only in case.
   std::optional<std::size_t> find(std::string_view name) const;
-  /// `columns[column]`. Throws an `InputError` that points to the first cell that is no number.
+  /// Returns `columns[column]`, or throws an `InputError` about its first cell that is no number.
   const std::vector<double>& numbers(std::size_t column) const;
-  /// A cell of any column as a label.
+  /// Returns a cell of any column as a label.
   std::string text(std::size_t column, std::size_t row) const;
-  /// Where a row stands, as in "counts.csv:7", for `Error::locate`.
+  /// Returns where a row stands, as in "counts.csv:7", for `Error::locate`.
   std::string place(std::size_t row) const;
 };
 

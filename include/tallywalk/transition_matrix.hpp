@@ -41,6 +41,8 @@ struct TransitionMatrix {
   std::vector<std::string> labels = {};
   /// Needed only for trailing zeros, which the values do not show.
   PrintedDigits digits = {};
+  /// A pattern only says which moves are possible. The moves from a state are then equally likely.
+  bool is_pattern = false;
 
   /// The matrix as it is laid out on paper.
   static TransitionMatrix dense(const std::vector<std::vector<double>>& rows,

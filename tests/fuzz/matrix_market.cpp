@@ -1,4 +1,4 @@
-#include "host/kinds/finite_chain/model/matrix_file.hpp"
+#include "host/kinds/finite_chain/input/matrix_file.hpp"
 #include "tests/fuzz/target.hpp"
 
 void tallywalk::fuzz(std::string_view bytes) {

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/kinds/finite_chain/input/matrix_file.hpp"
 #include "host/kinds/finite_chain/model/chain_model.hpp"
-#include "host/kinds/finite_chain/model/matrix_file.hpp"
 #include "tests/support/chains.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/program.hpp"
@@ -40,6 +40,8 @@ TEST(MatrixFile, EveryFormGivesTheSameChain) {
            "Weather\n\n0.9,0.1\n0.3,0.7\n\nSource: a guess, 2020 edition\n",
            "\"1\" \"2\"\n\"1\" .9 .1\n\"2\" .3 .7",
            "%%MatrixMarket matrix array real general\n% by columns\n2 2\n.9\n.3\n.1\n.7\n",
+           "%%MatrixMarket matrix array real general\n2 2\n9.0D-01 3.0d-01 0.1D+00 7D-1\n",
+           "%%MatrixMarket matrix array unsigned-integer general\n2 2\n90 30 10 70\n",
        }) {
     expect_weather(text, "1");
   }
@@ -48,7 +50,8 @@ TEST(MatrixFile, EveryFormGivesTheSameChain) {
   for (const char* text :
        {",Sun,Rain\nSun,0.9,0.1\nRain,0.3,0.7\n,,\n", "Sun,Rain\n0.9,0.1\n0.3,0.7",
         "Sun,0.9,0.1\nRain,0.3,0.7", "from/to,Sun,Rain\nRain,0.3,0.7\nSun,0.9,0.1",
-        "Sun Rain\nSun 0.9 0.1\nRain 0.3 0.7"}) {
+        ",Sun,Rain\nrain,0.3,0.7\nsun,0.9,0.1", "to,Sun,Rain\nfrom,,\nRain,0.3,0.7\nSun,0.9,0.1",
+        ",Sun,Rain\n0,0.9,0.1\n1,0.3,0.7", "Sun Rain\nSun 0.9 0.1\nRain 0.3 0.7"}) {
     expect_weather(text, "Sun");
   }
   for (const char* text :
@@ -78,8 +81,35 @@ TEST(MatrixFile, ErrorsNameTheLine) {
   EXPECT_THAT([&] { model_in(banner + "2 2 2\n1 1 1\n"); }, fails_with("ends before"));
   EXPECT_THAT([&] { model_in(banner + "1 1 1\n1 1 1\n1 1 1"); }, fails_with("goes on"));
   EXPECT_THAT([&] { model_in(banner + "99999999999 99999999999 1"); }, fails_with("2097152"));
-  EXPECT_THAT([] { model_in("%%MatrixMarket matrix coordinate pattern general"); },
-              fails_with("pattern"));
+  EXPECT_THAT([] { model_in("%%MatrixMarket matrix coordinate complex general"); },
+              fails_with("complex"));
+  EXPECT_THAT([] { model_in(",Sun,Rain\nSun,.3,.7\nwet,.9,.1"); }, fails_with("walk.csv:3", "wet"));
+}
+
+TEST(MatrixFile, APatternIsARandomWalkOnItsGraph) {
+  const std::string banner = "%%MatrixMarket matrix coordinate pattern ";
+  EXPECT_THAT(model_in(banner + "symmetric\n3 3 2\n2 1\n3 2\n").matrix.value,
+              ElementsAre(1, 0.5, 0.5, 1));
+  const std::string directed = banner + "general\n2 2 3\n1 2\n2 1\n1 1\n";
+  EXPECT_THAT(model_in(directed).matrix.value, ElementsAre(0.5, 0.5, 1));
+  const std::string cycle = banner + "general\n3 3 3\n1 2\n2 3\n3 1\n";
+  EXPECT_THAT([&] { model_in(cycle); }, fails_with("current_state"));
+  EXPECT_EQ(model_in(cycle, CurrentState::rows).matrix.at(0, 1), 1);
+}
+
+TEST(Proposal, ItsLabelsMustBeTheStates) {
+  DiscreteMetropolis model{.states = States{.names = {"wet", "dry"}}, .target = {1, 1}};
+  const auto first_entry = [&](std::vector<std::string> labels) {
+    TransitionMatrix matrix = by_rows({{0.5, 0.5}, {0.25, 0.75}}).matrix;
+    matrix.labels = std::move(labels);
+    model.proposal = matrix;
+    return make_chain_model(model, {}).matrix.at(0, 0);
+  };
+  EXPECT_EQ(first_entry({"Dry", "Wet"}), 0.75);
+  EXPECT_EQ(first_entry({"V1", "V2"}), 0.5);
+  EXPECT_THAT([&] { first_entry({"dry", "rain"}); }, fails_with("\"wet\""));
+  model.states = States{.values = {0.1 + 0.2, 1}};
+  EXPECT_EQ(first_entry({"1", "0.3"}), 0.75);
 }
 
 TEST(MatrixSums, MayMissOneByTheirRoundingOnly) {

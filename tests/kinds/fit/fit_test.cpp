@@ -81,6 +81,10 @@ parameters = { top = 2 })x");
   EXPECT_THAT(shell("tallywalk exact fit.toml --json").out, HasSubstr("log_likelihood"));
 
   write("counts.csv", "series,time,count\na,0,4\na.,1,5\na,2,7\n");
+  EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("counts.csv:3: the series \"a.\""));
+  write("counts.csv", "time,count\n3/12,4\n4/12,5\n");
+  EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("the time is \"3/12\""));
+  write("counts.csv", "series,time,count\na,0,4\nb,1,5\na,2,7\n");
   EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("only one count"));
   write("counts.csv", "series,time,count\na,0,4\nA,1,5\na,2,7\n");
   EXPECT_THAT(shell("tallywalk exact fit.toml").err, HasSubstr("letter case"));

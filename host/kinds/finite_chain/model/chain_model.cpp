@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "host/kinds/finite_chain/model/chain_states.hpp"
 #include "host/kinds/finite_chain/model/discrete_target.hpp"
 #include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
@@ -83,19 +83,40 @@ DiscreteTarget weigh(const DiscreteMetropolis& chain, const ChainStart& initial)
   return weigh_states(chain, std::move(states));
 }
 
-/// A proposal whose labels are the states in another order is put in theirs.
-void reorder(SparseRows& matrix, const States& labels, const States& states) {
-  std::map<std::string, std::uint32_t> rows;
-  for (std::uint32_t i = 0; i < labels.size(); ++i) {
-    rows.emplace(labels.label(i), i);
+/// Returns the row of a labelled proposal that belongs to each state, or nothing if its labels say
+/// nothing about the states: if they only count the rows, or are names where the states are
+/// numbers.
+std::vector<std::uint32_t> proposal_rows(const std::vector<std::string>& labels,
+                                         const States& states) {
+  // A grid's 0.30000000000000004 is to match the label 0.3.
+  const auto rounded = [](const States& of) {
+    std::vector<std::string> names = of.names;
+    for (const double value : of.values) {
+      names.push_back(fmt::format("{:.14g}", value));
+    }
+    return names;
+  };
+  const States labelled = states_from_labels(labels);
+  const std::vector<std::string> names = rounded(states);
+  const auto matches = find_labels(names, rounded(labelled));
+  std::vector<std::uint32_t> rows;
+  for (std::size_t i = 0; i < matches.size() && matches[i]; ++i) {
+    rows.push_back(*matches[i]);
   }
-  std::vector<std::uint32_t> order;
-  for (std::size_t i = 0; i < states.size() && rows.contains(states.label(i)); ++i) {
-    order.push_back(rows[states.label(i)]);
+  if (rows.size() == names.size()) {
+    return rows;
   }
-  if (order.size() < states.size() || std::ranges::is_sorted(order)) {
-    return;
+  const bool any_match = std::ranges::any_of(matches, [](auto match) { return match.has_value(); });
+  if (!is_numbering(labels) && (any_match || labelled.numeric() == states.numeric())) {
+    throw InputError(fmt::format("the proposal has no label for the state \"{}\"",
+                                 shortened(names[rows.size()])),
+                     "proposal", "give it the labels of states, or none");
   }
+  return {};
+}
+
+/// Moves row and column `order[i]` to index i.
+void reorder(SparseRows& matrix, const std::vector<std::uint32_t>& order) {
   // Once for the rows, and once for the columns.
   for (int pass = 0; pass < 2; ++pass) {
     SparseRows moved;
@@ -125,7 +146,12 @@ void set_proposal(ChainModel& model, AnyState /*proposal*/) {
 void set_proposal(ChainModel& model, const TransitionMatrix& matrix) {
   model.matrix = make_stochastic(matrix, "proposal", model.notes).rows;
   require_size(model.states, matrix, "proposal");
-  reorder(model.matrix, states_from_labels(matrix.labels), model.states);
+  if (!matrix.labels.empty()) {
+    if (const auto rows = proposal_rows(matrix.labels, model.states);
+        !std::ranges::is_sorted(rows)) {
+      reorder(model.matrix, rows);
+    }
+  }
 }
 
 /// An end is heavy if it has over a hundredth of the weight that an even spread would give it.

@@ -75,15 +75,8 @@ struct Sums {
 
   double miss(std::size_t line, double whole) const { return std::abs(sum[line] / whole - 1); }
 
-  std::vector<std::size_t> failures(double whole) const {
-    std::vector<std::size_t> lines;
-    for (std::size_t line = 0; line < sum.size(); ++line) {
-      const double allowed = std::clamp(slack[line] / whole, exact_miss, largest_miss);
-      if (!(miss(line, whole) <= allowed + 1e-12)) {
-        lines.push_back(line);
-      }
-    }
-    return lines;
+  bool fits(std::size_t line, double whole) const {
+    return miss(line, whole) <= std::clamp(slack[line] / whole, exact_miss, largest_miss) + 1e-12;
   }
 };
 
@@ -95,12 +88,15 @@ class Reading {
         rows_(by_rows(matrix)),
         across_(matrix.size),
         down_(matrix.size) {
+    if (matrix.is_pattern) {
+      std::ranges::fill(rows_.value, 1);
+    }
     for_each_entry([&](std::uint32_t i, std::uint32_t j, double value) {
       across_.sum[i] += value;
       down_.sum[j] += value;
     });
     const double mean = std::reduce(across_.sum.begin(), across_.sum.end()) / rows_.rows();
-    whole_ = mean > 50 && mean < 200 ? 100 : 1;
+    whole_ = !matrix.is_pattern && mean > 50 && mean < 200 ? 100 : 1;
   }
 
   StochasticMatrix finish(std::vector<std::string>& notes) {
@@ -112,7 +108,12 @@ class Reading {
     if (whole_ == 100) {
       notes.push_back(fmt::format("The {} was read as percentages.", key_));
     }
-    note_rounding(current, notes);
+    if (matrix_.is_pattern) {
+      notes.push_back(
+          fmt::format("The {} is a pattern, so the moves from a state are equally likely.", key_));
+    } else {
+      note_rounding(current, notes);
+    }
     if (current == CurrentState::columns) {
       rows_ = rows_.transposed();
     }
@@ -141,7 +142,18 @@ class Reading {
   bool fits(CurrentState way) const {
     const bool allowed =
         matrix_.current_state == way || matrix_.current_state == CurrentState::automatic;
-    return allowed && sums(way).failures(whole_).empty();
+    return allowed && failures(way).empty();
+  }
+
+  /// Returns the rows, or the columns, that cannot be the moves from a state.
+  std::vector<std::size_t> failures(CurrentState way) const {
+    std::vector<std::size_t> lines;
+    for (std::size_t line = 0; line < matrix_.size; ++line) {
+      if (matrix_.is_pattern ? sums(way).sum[line] == 0 : !sums(way).fits(line, whole_)) {
+        lines.push_back(line);
+      }
+    }
+    return lines;
   }
 
   /// An entry is off by half a unit of the last decimal, or of its last significant digit if that
@@ -180,9 +192,8 @@ class Reading {
     if (rows_fit && columns_fit && !symmetric()) {
       throw InputError(
           fmt::format(
-              "both the rows and the columns of {} sum to 1, so either could be the current "
-              "state",
-              key_),
+              "both the rows and the columns of {} {}, so either could be the current state", key_,
+              matrix_.is_pattern ? "all have entries" : "sum to 1"),
           key_,
           "add current_state = \"rows\" if entry (i, j) is the chance of going from i to j, or "
           "\"columns\" if from j to i");
@@ -199,13 +210,13 @@ class Reading {
   }
 
   [[noreturn]] void refuse_sums() const {
-    const std::size_t bad_rows = across_.failures(whole_).size();
-    const std::size_t bad_columns = down_.failures(whole_).size();
+    const std::size_t bad_rows = failures(CurrentState::rows).size();
+    const std::size_t bad_columns = failures(CurrentState::columns).size();
     CurrentState way = matrix_.current_state;
     if (way == CurrentState::automatic) {
       way = bad_columns < bad_rows ? CurrentState::columns : CurrentState::rows;
     }
-    const std::size_t line = sums(way).failures(whole_).front();
+    const std::size_t line = failures(way).front();
     std::string hint =
         "that is more than rounding explains; correct the entries, and divide "
         "counts by their sum";
@@ -273,7 +284,7 @@ void count_digits(std::string_view number, PrintedDigits& digits) {
     if (*at >= '0' && *at <= '9') {
       decimals += past_mark ? 1 : 0;
       significant += significant > 0 || *at != '0' ? 1 : 0;
-    } else if (*at == 'e' || *at == 'E') {
+    } else if (std::string_view("eEdD").find(*at) != std::string_view::npos) {
       int exponent = 0;
       std::from_chars(at + (at + 1 != number.end() && at[1] == '+' ? 2 : 1), number.end(),
                       exponent);

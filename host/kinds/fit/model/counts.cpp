@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <tuple>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "host/kinds/birth_death/model/process.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -55,9 +55,10 @@ std::vector<Count> sorted_counts(const DataTable& table) {
       refuse_row(table, row, fmt::format("the count is \"{}\"", quoted(values)),
                  "a count is a whole number from 0; leave the cell empty if there is none");
     }
-    if (!std::isfinite(time)) {
+    // As a time, 3/12 is as likely a day or a month as a fraction.
+    if (!std::isfinite(time) || table.text(times, row).find('/') != std::string::npos) {
       refuse_row(table, row, fmt::format("the time is \"{}\"", quoted(times)),
-                 "write times as numbers, in the unit that the rates are to have");
+                 "write times as decimal numbers, in the unit that the rates are to have");
     }
     if (series && table.text(*series, row).empty()) {
       refuse_row(table, row, "the series is empty", "name the series in every row");
@@ -69,20 +70,27 @@ std::vector<Count> sorted_counts(const DataTable& table) {
   return counts;
 }
 
-/// A mistyped name splits a series, which shows as a lone count or as two names that look alike.
+/// A mistyped name would split a series, so names that look alike are an error.
+void refuse_misspelt_series(const DataTable& table, const std::vector<Count>& counts) {
+  std::map<std::string, std::size_t> rows;
+  for (const Count& count : counts) {
+    ++rows[count.series];
+  }
+  if (const auto slip = find_misspelling(rows)) {
+    refuse_row(table, std::ranges::find(counts, slip->rare, &Count::series)->row,
+               fmt::format(R"(the series "{}" and "{}" differ only in {})", shortened(slip->rare),
+                           shortened(slip->common),
+                           slip->differs_in_case ? "letter case" : "one character"),
+               "spell them alike if they are one population, and apart if they are two");
+  }
+}
+
+/// Returns notes on the rows that the likelihood cannot use.
 std::vector<std::string> review_series(const DataTable& table, const std::vector<Count>& counts) {
-  std::map<std::string, std::string> spellings;
+  refuse_misspelt_series(table, counts);
   std::vector<const Count*> lone;
   for (auto count = counts.begin(); count != counts.end();) {
     const auto next = std::ranges::upper_bound(counts, count->series, {}, &Count::series);
-    std::string folded = count->series;
-    std::ranges::transform(folded, folded.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (const auto [other, is_new] = spellings.try_emplace(folded, count->series); !is_new) {
-      refuse_row(table, count->row,
-                 fmt::format(R"(the series "{}" and "{}" differ only in letter case)",
-                             shortened(count->series), shortened(other->second)),
-                 "spell them alike if they are one population, and apart if they are two");
-    }
     if (next - count == 1) {
       lone.push_back(&*count);
     }

@@ -1,15 +1,16 @@
-#include "host/kinds/finite_chain/model/matrix_file.hpp"
+#include "host/kinds/finite_chain/input/matrix_file.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <set>
 
+#include "host/io/labels.hpp"
 #include "host/io/text_file.hpp"
 #include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
+#include "tallywalk/errors.hpp"
 
 namespace tallywalk {
 namespace {
@@ -19,10 +20,10 @@ bool is_blank(std::string_view cell) {
   return cell.empty() || cell == "-" || cell == "\u2013" || cell == "\u2014";
 }
 
-/// The rows of numbers at the bottom of a table, and which of their cells are labels.
-class Layout {
+/// A `MatrixLayout` finds the rows of numbers at the bottom of a table, and the labels around them.
+class MatrixLayout {
  public:
-  explicit Layout(const Table& table) : table_(table), end_(table.rows()) {
+  explicit MatrixLayout(const Table& table) : table_(table), end_(table.rows()) {
     while (end_ > 0 && !is_numeric(end_ - 1)) {
       --end_;
     }
@@ -37,7 +38,7 @@ class Layout {
       }
       width_ = std::max(width_, table.width(top_ - 1));
     }
-    find_labels();
+    find_label_cells();
   }
 
   std::size_t size() const { return end_ - top_; }
@@ -52,15 +53,17 @@ class Layout {
     return labels;
   }
 
-  /// The row above the numbers, if it has a cell for each column.
+  /// Returns the row above the numbers, if it has a cell for each column. pandas puts the name of
+  /// the index in a row of its own between the two.
   std::vector<std::string> column_labels() const {
-    const std::size_t width = top_ > 0 ? table_.width(top_ - 1) : 0;
+    const std::size_t above = top_ > 1 && left_ == 1 && table_.width(top_ - 1) == 1 ? 2 : 1;
+    const std::size_t width = top_ >= above ? table_.width(top_ - above) : 0;
     if (width != size() && width != size() + left_) {
       return {};
     }
     std::vector<std::string> labels;
     for (std::size_t j = width - size(); j < width; ++j) {
-      labels.emplace_back(table_.cell(top_ - 1, j));
+      labels.emplace_back(table_.cell(top_ - above, j));
     }
     return std::ranges::count(labels, "") == 0 ? labels : std::vector<std::string>();
   }
@@ -80,7 +83,8 @@ class Layout {
     return !is_blank(table_.cell(row, 0)) && !table_.value(row, 0);
   }
 
-  /// Whether `count` cells in a line are all different, and do not add up as probabilities do.
+  /// Returns whether `count` cells in a line are all different, and do not add up as probabilities
+  /// do.
   bool are_labels(std::size_t count, std::size_t row, std::size_t column, bool across) const {
     std::set<double> seen;
     for (std::size_t k = 0; k < count; ++k) {
@@ -93,8 +97,8 @@ class Layout {
     return (std::abs(sum - 1) > 0.02 && std::abs(sum - 100) > 2) || seen == std::set{0.0, 1.0};
   }
 
-  /// Whether the top row names the same states as the first column below it, after a corner that is
-  /// empty, text or left out.
+  /// Returns whether the top row names the same states as the first column below it, after a corner
+  /// that is empty, text or left out.
   bool top_row_repeats_first_column() const {
     const std::size_t count = size() - 1;
     const std::size_t first = table_.width(top_) - count;
@@ -110,7 +114,7 @@ class Layout {
     return (across == down || is_named(top_)) && are_labels(count, top_, first, true);
   }
 
-  void find_labels() {
+  void find_label_cells() {
     const bool has_corner = top_ > 0 && table_.width(top_ - 1) == width_ && size() + 1 == width_;
     if (top_row_repeats_first_column()) {
       left_ = 1;
@@ -152,41 +156,30 @@ class Layout {
   std::size_t width_ = 0;
 };
 
-/// Where each row goes, if the rows name the header's states in another order.
-std::vector<std::uint32_t> row_places(const Table& table, const Layout& layout,
-                                      const std::vector<std::string>& header) {
-  std::map<std::string, std::uint32_t> named;
-  for (const std::string& label : header) {
-    named.emplace(label, named.size());
+/// Returns the state of each row, as an index into the header's labels.
+std::vector<std::uint32_t> row_order(const Table& table, const MatrixLayout& layout,
+                                     const std::vector<std::string>& header) {
+  const std::vector<std::string> row_labels = layout.row_labels();
+  if (header.empty() || row_labels.empty()) {
+    std::vector<std::uint32_t> unchanged(layout.size());
+    std::iota(unchanged.begin(), unchanged.end(), 0);
+    return unchanged;
   }
-  std::vector<std::uint32_t> in_order(layout.size());
-  std::iota(in_order.begin(), in_order.end(), 0);
-  std::vector<std::uint32_t> places;
-  for (const std::string& label : layout.row_labels()) {
-    if (const auto entry = named.extract(label)) {
-      places.push_back(entry.mapped());
-    }
+  try {
+    return match_labels(row_labels, header, "matrix");
+  } catch (const InputError& error) {
+    const auto matches = find_labels(row_labels, header);
+    const auto unmatched = std::ranges::find_if(matches, [](const auto& match) { return !match; });
+    table.fail(layout.row(unmatched - matches.begin()), error.message(), error.hint());
   }
-  if (places.size() == layout.size()) {
-    return places;
-  }
-  for (std::size_t i = 0; i < layout.size() && !places.empty(); ++i) {
-    const std::string_view label = table.cell(layout.row(i), 0);
-    if (label != header[i] && std::ranges::count(header, label) > 0) {
-      table.fail(layout.row(i),
-                 fmt::format("the row {} stands where the header has {}", label, header[i]),
-                 "give the rows and the columns the same labels");
-    }
-  }
-  return in_order;
 }
 
 }  // namespace
 
 TransitionMatrix matrix_in_table(const Table& table) {
-  const Layout layout(table);
+  const MatrixLayout layout(table);
   TransitionMatrix matrix{.size = layout.size(), .labels = layout.column_labels()};
-  const std::vector<std::uint32_t> places = row_places(table, layout, matrix.labels);
+  const std::vector<std::uint32_t> order = row_order(table, layout, matrix.labels);
   if (matrix.labels.empty()) {
     matrix.labels = layout.row_labels();
   }
@@ -199,7 +192,7 @@ TransitionMatrix matrix_in_table(const Table& table) {
       if (value == 0) {
         continue;
       }
-      matrix.entries.push_back({places[i], j, value});
+      matrix.entries.push_back({order[i], j, value});
       // Past the digits of a double, there is no rounding left to allow for.
       if (matrix.digits.significant < 15 && cell.find('/') == std::string_view::npos) {
         count_digits(cell, matrix.digits);

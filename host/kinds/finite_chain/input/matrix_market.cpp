@@ -1,24 +1,25 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "host/io/number.hpp"
 #include "host/io/text_file.hpp"
-#include "host/kinds/finite_chain/model/matrix_file.hpp"
+#include "host/kinds/finite_chain/input/matrix_file.hpp"
 #include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// The words of a file, past its % comments.
+/// A `Scanner` reads the words of a file, and skips its % comments.
 class Scanner {
  public:
   Scanner(std::string_view text, const std::string& file) : rest_(text), file_(file) {}
 
-  /// Empty at the end of the file.
+  /// Returns the next word, which is empty at the end of the file.
   std::string_view word() {
     bool in_comment = false;
     for (; !rest_.empty(); rest_.remove_prefix(1)) {
@@ -69,26 +70,28 @@ class Scanner {
 
 struct Banner {
   bool coordinate;
+  /// A pattern lists which entries are not 0, and gives no values.
+  bool pattern;
   bool symmetric;
 };
 
 Banner read_banner(Scanner& scanner) {
-  const auto one_of = [&](std::string_view first, std::string_view second) {
-    std::string word(scanner.word());
-    std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (word != first && word != second) {
-      scanner.fail(
-          fmt::format("the first line has \"{}\" where \"{}\" belongs", shortened(word), first),
-          "it reads %%MatrixMarket matrix, then coordinate or array, real or integer, "
-          "and general or symmetric");
+  const auto one_of = [&](std::initializer_list<std::string_view> known) {
+    std::string word = lower_case(scanner.word());
+    if (std::ranges::count(known, word) == 0) {
+      scanner.fail(fmt::format("the first line has \"{}\" where {} belongs", shortened(word),
+                               fmt::join(known, " or ")),
+                   "it reads, for example, %%MatrixMarket matrix coordinate real general");
     }
-    return word == first;
+    return word;
   };
-  one_of("matrixmarket", "matrixmarket");
-  one_of("matrix", "matrix");
-  const bool coordinate = one_of("coordinate", "array");
-  one_of("real", "integer");
-  return {coordinate, !one_of("general", "symmetric")};
+  one_of({"matrixmarket"});
+  one_of({"matrix"});
+  const bool coordinate = one_of({"coordinate", "array"}) == "coordinate";
+  const std::string field =
+      coordinate ? one_of({"real", "double", "integer", "unsigned-integer", "pattern"})
+                 : one_of({"real", "double", "integer", "unsigned-integer"});
+  return {coordinate, field == "pattern", one_of({"general", "symmetric"}) == "symmetric"};
 }
 
 }  // namespace
@@ -96,10 +99,11 @@ Banner read_banner(Scanner& scanner) {
 TransitionMatrix parse_matrix_market(std::string_view text, const std::string& file) {
   Scanner scanner(text.substr(text.starts_with("%%") ? 2 : 0), file);
   const Banner banner = read_banner(scanner);
-  TransitionMatrix matrix{.size = scanner.whole_number("the number of rows", 1, max_states)};
+  TransitionMatrix matrix{.size = scanner.whole_number("the number of rows", 1, max_states),
+                          .is_pattern = banner.pattern};
   scanner.whole_number("the number of columns", matrix.size, matrix.size);
   const auto read_entry = [&](std::uint32_t row, std::uint32_t column) {
-    const std::string_view word = scanner.word();
+    const std::string_view word = banner.pattern ? "1" : scanner.word();
     if (const double value = scanner.number(word); value != 0) {
       count_digits(word, matrix.digits);
       matrix.entries.push_back({row, column, value});
