@@ -100,13 +100,35 @@ void Checkpoint::index_points() {
 void Checkpoint::note(const FinishedPoint& entry, std::uint64_t offset) {
   slots_.resize(std::max<std::size_t>(slots_.size(), entry.point + 1));
   slots_[entry.point] = {offset, 1, entry.size == size_ ? 1U : 0U};
+  for (const Part& part : entry.parts) {
+    drawn_by_ = entry.size == size_ ? std::min(drawn_by_, part.drawn_by) : drawn_by_;
+  }
 }
 
 bool Checkpoint::has_finished(std::uint64_t point) const {
   return point < slots_.size() && slots_[point].is_current == 1;
 }
 
+void Checkpoint::keep_versions_apart(int version, Ranges goal) {
+  least_version_ = version;
+  goal_ = std::move(goal);
+}
+
 Parts Checkpoint::recall(std::uint64_t point) {
+  Parts older;
+  Parts current;
+  for (Part& part : stored_parts(point)) {
+    (part.drawn_by < least_version_ ? older : current).push_back(std::move(part));
+  }
+  if (older.empty()) {
+    return current;
+  }
+  const bool is_finished = goal_.without(keep_usable(older, size_)).empty();
+  has_restarted_ |= !is_finished;
+  return is_finished ? older : current;
+}
+
+Parts Checkpoint::stored_parts(std::uint64_t point) const {
   if (const auto found = head_.parts.find(point); found != head_.parts.end()) {
     return found->second;
   }
@@ -186,7 +208,7 @@ void Checkpoint::absorb(Checkpoint& shard) {
   for (auto& [point, theirs] : shard.head_.parts) {
     if (!has_finished(point)) {
       if (!head_.parts.contains(point)) {
-        head_.parts.emplace(point, recall(point));
+        head_.parts.emplace(point, stored_parts(point));
       }
       // Parts that repeat others are dropped when the point is opened.
       std::ranges::move(theirs, std::back_inserter(head_.parts[point]));

@@ -26,6 +26,14 @@ class Checkpoint final : public Store {
   void keep(std::uint64_t point, Parts parts, const Words& record) override;
   void save(std::map<std::uint64_t, Parts> unfinished) override;
 
+  /// From now on, `recall` never mixes parts from before this sampler version with later ones. It
+  /// gives the older parts only if they cover the `goal`, and otherwise the point starts again.
+  void keep_versions_apart(int version, Ranges goal);
+  /// Whether `recall` has dropped older parts, so that their chains are run again.
+  bool has_restarted() const { return has_restarted_; }
+  /// The `sampler_version` of the oldest release that drew counts of a finished point.
+  int drawn_by() const { return drawn_by_; }
+
   /// Saves that the plan is done.
   void finish();
   /// Takes over the work of a shard.
@@ -47,6 +55,7 @@ class Checkpoint final : public Store {
 
   Words read_words(std::uint64_t offset, std::uint64_t count) const;
   Words entry_at(std::uint64_t offset) const;
+  Parts stored_parts(std::uint64_t point) const;
   void index_points();
   void note(const FinishedPoint& entry, std::uint64_t offset);
   void append(const FinishedPoint& entry);
@@ -57,6 +66,10 @@ class Checkpoint final : public Store {
   FileDescriptor points_;
   bool is_writing_ = false;
   std::vector<Slot> slots_;
+  int least_version_ = 0;
+  Ranges goal_;
+  bool has_restarted_ = false;
+  int drawn_by_ = sampler_version;
   double own_seconds_ = 0;
   double shard_seconds_ = 0;
   Clock::time_point start_ = Clock::now();

@@ -250,6 +250,10 @@ void Folder::publish() {
   }
 }
 
+std::string Folder::stored_label(const fs::path& path) {
+  return read_manifest(path).value_or(Manifest()).label;
+}
+
 Manifest Folder::check_shards(const fs::path& path) {
   const std::optional<Manifest> manifest = read_manifest(path);
   const std::vector<Shard> shards = manifest ? shards_in(path) : std::vector<Shard>();

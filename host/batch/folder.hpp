@@ -28,6 +28,8 @@ class Folder {
   /// Replaces the earlier results.
   void publish();
 
+  /// The label of the work in a folder, or empty text if it has none.
+  static std::string stored_label(const std::filesystem::path& path);
   /// The manifest of a folder whose shards are all finished. Otherwise throws an `InputError`.
   static Manifest check_shards(const std::filesystem::path& path);
 

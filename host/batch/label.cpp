@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "host/base/cancellation.hpp"
-#include "host/batch/reading.hpp"
 #include "host/io/json.hpp"
+#include "host/kinds/kinds.hpp"
 #include "version.hpp"
 
 namespace tallywalk {
@@ -65,6 +65,41 @@ std::optional<std::string> first_difference(const Unordered& a, const Unordered&
   return "";
 }
 
+/// The keys of the kind that a label's study names, and none if that kind is unknown.
+Keys keys_of(const Unordered& study) {
+  const auto kind = std::ranges::find_if(
+      kinds(), [&](const Kind& known) { return study.value("kind", Unordered()) == known.name; });
+  return kind == kinds().end() ? Keys() : kind->keys + common_keys();
+}
+
+/// Whether a label's study left a key to its default. Version 0.1.0 did not record that, so there
+/// the key counts as left out if it has that version's default.
+bool was_left_out(const Unordered& label, const Key& key) {
+  const Unordered& study = label.at("study");
+  if (!study.contains(key.name)) {
+    return true;
+  }
+  if (const auto defaults = label.find("defaults"); defaults != label.end()) {
+    return std::find(defaults->begin(), defaults->end(), key.name) != defaults->end();
+  }
+  return !key.first_fallback.empty() && study[key.name] == Unordered::parse(key.first_fallback);
+}
+
+/// Fills in the defaults of both labels' studies. A reference alone holds no samples that a changed
+/// default could have affected, so with `is_reference` the keys that both left out are dropped.
+void fill_defaults(Unordered& theirs, Unordered& ours, bool is_reference) {
+  for (const Key& key : keys_of(ours["study"])) {
+    const bool is_dropped = is_reference && was_left_out(theirs, key) && was_left_out(ours, key);
+    for (Unordered* study : {&theirs["study"], &ours["study"]}) {
+      if (is_dropped) {
+        study->erase(key.name);
+      } else if (!key.fallback.empty()) {
+        study->emplace(key.name, Unordered::parse(key.fallback));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::uint64_t checksum(std::string_view bytes) {
@@ -81,6 +116,7 @@ std::string make_label(const ResolvedStudy& study, std::uint64_t size) {
                 {"seed", values.value("seed", Json())},
                 {"size", study.sampled ? size : 0},
                 {"study", values},
+                {"defaults", study.defaulted},
                 {"swept", Json::array()},
                 {"inputs", Json::object()}};
   if (study.sweep) {
@@ -97,12 +133,15 @@ std::string make_label(const ResolvedStudy& study, std::uint64_t size) {
 Compatibility compatibility(std::string_view their_text, std::string_view our_text) {
   auto theirs = parsed<Unordered>(their_text);
   auto ours = parsed<Unordered>(our_text);
-  if (!theirs["study"].is_object() || !theirs["size"].is_number_unsigned()) {
+  if (!theirs["study"].is_object() || !ours["study"].is_object() ||
+      !theirs["size"].is_number_unsigned()) {
     return {"results with a damaged description"};
   }
   if (theirs["format"] != ours["format"]) {
     return {"results in another format"};
   }
+  const bool is_reference = theirs["size"] == 0 && ours["size"] != 0;
+  fill_defaults(theirs, ours, is_reference);
   for (const char* size : {"trajectories", "chains"}) {
     theirs["study"].erase(size);
     ours["study"].erase(size);
@@ -119,11 +158,30 @@ Compatibility compatibility(std::string_view their_text, std::string_view our_te
   if (theirs["size"] > ours["size"]) {
     return {fmt::format("this study with a larger sample ({})", theirs["size"].dump())};
   }
-  const bool is_reference = theirs["size"] == 0 && ours["size"] != 0;
   if (theirs["sampler_version"] > ours["sampler_version"] && !is_reference) {
     return {"the work of a newer tallywalk"};
   }
   return {"", is_reference, theirs["size"] == ours["size"]};
+}
+
+Defaults changed_defaults(std::string_view their_text, const ResolvedStudy& study) {
+  auto theirs = parsed<Unordered>(their_text);
+  Defaults changed;
+  if (!theirs["study"].is_object() || (theirs["size"] == 0 && study.sampled)) {
+    return changed;
+  }
+  const Json& ours = study.document->values();
+  for (const Key& key : study.kind->keys + common_keys()) {
+    const bool we_left_it_out =
+        !ours.contains(key.name) || std::ranges::count(study.defaulted, key.name) > 0;
+    if (we_left_it_out && theirs["study"].contains(key.name) && was_left_out(theirs, key)) {
+      const Unordered& stored = theirs["study"][key.name];
+      if (stored != Unordered(ours.value(key.name, Json()))) {
+        changed[key.name] = stored.dump();
+      }
+    }
+  }
+  return changed;
 }
 
 std::string Manifest::json() const {

@@ -6,11 +6,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "host/batch/reading.hpp"
 
 namespace tallywalk {
-
-struct StudySource;
-struct ResolvedStudy;
 
 /// CRC-64/XZ.
 std::uint64_t checksum(std::string_view bytes);
@@ -19,16 +17,21 @@ std::uint64_t checksum(std::string_view bytes);
 /// checksums of its input files.
 std::string make_label(const ResolvedStudy& study, std::uint64_t size);
 
-/// How work labelled `theirs` stands to the study labelled `ours`.
+/// The relation of work labelled `theirs` to the study labelled `ours`. Both studies have today's
+/// defaults filled in before they are compared, so a new key leaves stored work usable.
 struct Compatibility {
-  /// Empty if the work can go into our result. Otherwise it follows "holds".
+  /// Why the work cannot go into our result, as the object of "holds". It is empty if it can.
   std::string objection;
-  /// Whether it is only the reference of our study, which our result will have too.
+  /// Whether the work is only the reference of our study, which our result will have too.
   bool is_reference = false;
-  /// Whether it has our sample size.
+  /// Whether the work has our sample size.
   bool same_size = false;
 };
 Compatibility compatibility(std::string_view theirs, std::string_view ours);
+
+/// The defaults with which the work labelled `theirs` was done, for the keys that `study` also
+/// leaves out and whose defaults have since changed.
+Defaults changed_defaults(std::string_view theirs, const ResolvedStudy& study);
 
 /// What a folder says of itself.
 struct Manifest {

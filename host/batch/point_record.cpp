@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include "host/io/json.hpp"
 
 namespace tallywalk {
 namespace {
@@ -15,7 +16,7 @@ double read_number(WordReader& words) {
   return std::bit_cast<double>(words.word());
 }
 
-/// Each kind of status has three values, and this word stands for none.
+/// Both types of status have three values, and this word stands for an absent status.
 constexpr std::uint64_t no_status = 3;
 
 template <class Status>
@@ -39,6 +40,41 @@ PointSummary summary_from(WordReader& words) {
         {std::string(words.text()), read_number(words), read_number(words), read_number(words)});
   }
   return summary;
+}
+
+/// Version 0.1.0 stored a point's notes only in its JSON.
+std::vector<std::string> notes_in(std::string_view json) {
+  const auto only_notes = [](int depth, Json::parse_event_t event, const Json& value) {
+    return depth < 3 && (event != Json::parse_event_t::key || value == "notes");
+  };
+  try {
+    return Json::parse(json, only_notes).value("notes", std::vector<std::string>());
+  } catch (const Json::exception&) {
+    return {};
+  }
+}
+
+/// Without `whole`, the JSON and the rows are left empty.
+PointRecord record_from(WordReader words, bool whole) {
+  const auto kept = [whole](std::string_view text) { return std::string(whole ? text : ""); };
+  PointRecord record{summary_from(words)};
+  const std::string_view json = words.text();
+  record.json = kept(json);
+  for (std::uint64_t left = words.length(); left > 0; --left) {
+    record.tables.push_back({kept(words.text()), kept(words.text()), kept(words.text())});
+  }
+  if (words.finished()) {
+    record.summary.notes = notes_in(json);
+    return record;
+  }
+  for (std::uint64_t left = words.length(); left > 0; --left) {
+    record.summary.notes.emplace_back(words.text());
+  }
+  for (PointRecord::Rows& rows : record.tables) {
+    rows.types = words.text();
+  }
+  WordReader::expect(words.finished());
+  return record;
 }
 
 }  // namespace
@@ -68,23 +104,22 @@ Words PointRecord::words() const {
     append_text(words, rows.header);
     append_text(words, rows.text);
   }
+  words.push_back(summary.notes.size());
+  for (const std::string& note : summary.notes) {
+    append_text(words, note);
+  }
+  for (const Rows& rows : tables) {
+    append_text(words, rows.types);
+  }
   return words;
 }
 
-PointRecord PointRecord::read(std::span<const std::uint64_t> all) {
-  WordReader words(all);
-  PointRecord record{summary_from(words), std::string(words.text())};
-  for (std::uint64_t left = words.length(); left > 0; --left) {
-    record.tables.push_back(
-        {std::string(words.text()), std::string(words.text()), std::string(words.text())});
-  }
-  WordReader::expect(words.finished());
-  return record;
+PointRecord PointRecord::read(std::span<const std::uint64_t> words) {
+  return record_from(WordReader(words), true);
 }
 
-PointSummary PointRecord::read_summary(std::span<const std::uint64_t> all) {
-  WordReader words(all);
-  return summary_from(words);
+PointSummary PointRecord::read_summary(std::span<const std::uint64_t> words) {
+  return record_from(WordReader(words), false).summary;
 }
 
 }  // namespace tallywalk

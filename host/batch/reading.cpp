@@ -74,10 +74,13 @@ StudySource::StudySource(std::string given_text, const std::filesystem::path& pa
   }
 }
 
-StudyReading::StudyReading(const StudySource& source, bool sampled)
+StudyReading::StudyReading(const StudySource& source, bool sampled, const Defaults& defaults)
     : written_(source.document), sampled_(sampled), base_(written_) {
   base_.forget_inputs();
   StudyReader reader(base_, common_keys(), sampled);
+  for (const auto& [key, value] : defaults) {
+    reader.get(key, value);
+  }
   with_reference_ = !reader.has("reference") || reader.find("reference")->boolean();
   const auto sweep = reader.find("sweep");
   if (!sweep) {
@@ -110,25 +113,36 @@ Study StudyReading::study_at(std::uint64_t point) const {
   return ReadStudy(document, sampled_).study;
 }
 
+Parameters StudyReading::parameters_at(std::uint64_t point) const {
+  StudyDocument document = document_at(point);
+  return ReadStudy(document, sampled_).reader.parameters();
+}
+
 ResolvedStudy StudyReading::resolve(std::uint64_t point) const {
   const auto document = std::make_shared<StudyDocument>(document_at(point));
   const ReadStudy read(*document, sampled_);
   const StudyReader& reader = read.reader;
+  ResolvedStudy study{&read.kind, document, sweep_, sampled_};
+  for (const std::string& key : reader.names()) {
+    if (key != "parameters" && !written_.values().contains(key)) {
+      study.defaulted.push_back(key);
+    }
+  }
   if (!sweep_) {
-    return {&read.kind, document, nullptr, sampled_, reader.review_parameters()};
+    study.notes = reader.review_parameters();
+    return study;
   }
   std::vector<std::string> swept;
   for (const auto& [name, values] : sweep_->axes()) {
     swept.push_back(name);
   }
   // A table may have columns for other uses.
-  std::vector<std::string> notes =
-      reader.review_parameters(swept, sweep_->is_grid() || swept.size() == 1);
-  notes.insert(notes.end(), sweep_notes_.begin(), sweep_notes_.end());
-  std::set<std::string> used = reader.used_parameters();
+  study.notes = reader.review_parameters(swept, sweep_->is_grid() || swept.size() == 1);
+  study.notes.insert(study.notes.end(), sweep_notes_.begin(), sweep_notes_.end());
+  study.used_parameters = reader.used_parameters();
   document->values()["parameters"] = base_.values().at("parameters");
   document->values()["sweep"] = written_.values().at("sweep");
-  return {&read.kind, document, sweep_, sampled_, std::move(notes), std::move(used)};
+  return study;
 }
 
 }  // namespace tallywalk

@@ -10,6 +10,9 @@ namespace tallywalk {
 
 struct Kind;
 
+/// Values as JSON text, by key, which take the place of today's defaults.
+using Defaults = std::map<std::string, std::string>;
+
 /// A study as it was given, from which it can be read again.
 struct StudySource {
   StudySource(std::string given_text, const std::filesystem::path& path,
@@ -28,6 +31,8 @@ struct ResolvedStudy {
   std::shared_ptr<const Sweep> sweep;
   bool sampled = true;
   std::vector<std::string> notes = {};
+  /// The keys that the study left out, and whose defaults were filled in.
+  std::vector<std::string> defaulted = {};
   /// For a sweep, the parameters that the study's formulas use.
   std::set<std::string> used_parameters = {};
 };
@@ -35,7 +40,7 @@ struct ResolvedStudy {
 /// One reading of a study's input files. Its errors are not yet located.
 class StudyReading {
  public:
-  StudyReading(const StudySource& source, bool sampled);
+  StudyReading(const StudySource& source, bool sampled, const Defaults& defaults = {});
 
   /// Null for a plain study.
   const Sweep* sweep() const { return sweep_.get(); }
@@ -43,6 +48,8 @@ class StudyReading {
   bool with_reference() const { return with_reference_; }
   /// Any thread may call this.
   Study study_at(std::uint64_t point) const;
+  /// All parameters at a valid point, with their formulas worked out.
+  Parameters parameters_at(std::uint64_t point) const;
   /// The study at `point` must be valid.
   ResolvedStudy resolve(std::uint64_t point) const;
 

@@ -1,4 +1,5 @@
 #include "host/batch/report_data.hpp"
+#include "host/io/csv_text.hpp"
 #include "host/io/json.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/kinds.hpp"
@@ -26,29 +27,21 @@ class PlainReportData final : public ReportData {
 
   std::string summary() const override {
     const auto& verdict = outcome().verdict;
-    return kind().summarize(result_) + (verdict ? describe(*verdict) : "");
+    return whole_summary(result_) + (verdict ? describe(*verdict) : "");
   }
 
   std::string html() const override {
     const std::optional<Result> with_paths =
         job_ ? job_->with_example_paths(result_) : std::nullopt;
-    PageContent content = kind().page_content(with_paths ? *with_paths : result_);
-    content.details = kind().summarize(result_);
-    return framed(content, outcome(), context().study.document->values());
+    PageContent content = context().study.kind->page_content(with_paths ? *with_paths : result_);
+    content.details = whole_summary(result_);
+    content.tables = html_tables([&](TidyTables& tables) { add_tables(tables); });
+    return html_page(content, outcome(), context().study.document->values());
   }
+
+  void add_tables(TidyTables& tables) const override { add_all_tables(tables, result_); }
 
  private:
-  const Kind& kind() const { return *context().study.kind; }
-
-  void write_tables(Folder& folder) const override {
-    TidyTables tables([&](const std::string& name, const std::string& header) {
-      OutputFile& file = folder.file(name);
-      file.write(header);
-      return [&file](std::string_view line) { file.write(line); };
-    });
-    kind().add_tables(tables, result_);
-  }
-
   Result result_;
   std::shared_ptr<const Job> job_;
 };
@@ -90,8 +83,25 @@ Json RunContext::heading(const Outcome& outcome) const {
 
 Json result_tree(const RunContext& context, const Result& result) {
   Json json = context.heading(outcome(result));
-  context.study.kind->add_fields(json, result);
+  add_all_fields(json, result);
   return json;
+}
+
+TidyTables ReportData::csv_files(Folder& folder) {
+  return TidyTables([&folder](const std::string& name, const std::vector<std::string>& columns) {
+    OutputFile& file = folder.file(name + ".csv");
+    file.write(csv_header(columns));
+    return [&file, line = std::string()](std::span<const Cell> row) mutable {
+      line.clear();
+      append_csv_line(line, row);
+      file.write(line);
+    };
+  });
+}
+
+void ReportData::write_tables(Folder& folder) const {
+  TidyTables tables = csv_files(folder);
+  add_tables(tables);
 }
 
 void ReportData::write(Folder& folder) const {

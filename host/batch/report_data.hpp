@@ -4,6 +4,7 @@
 #include "host/batch/folder.hpp"
 #include "host/batch/reading.hpp"
 #include "host/batch/sweep_run.hpp"
+#include "host/io/tidy_tables.hpp"
 
 namespace tallywalk {
 
@@ -34,12 +35,18 @@ class ReportData {
   virtual void json(const TextSink& sink) const = 0;
   virtual std::string summary() const = 0;
   virtual std::string html() const = 0;
+  /// Gives the rows of every table to `tables`.
+  virtual void add_tables(TidyTables& tables) const = 0;
 
   /// Writes all the results, and publishes them.
   void write(Folder& folder) const;
 
+ protected:
+  /// Tables whose rows go to the folder's files NAME.csv.
+  static TidyTables csv_files(Folder& folder);
+
  private:
-  virtual void write_tables(Folder& folder) const = 0;
+  virtual void write_tables(Folder& folder) const;
 
   RunContext context_;
 };
@@ -55,7 +62,7 @@ std::shared_ptr<const ReportData> make_report_data(RunContext context, const Swe
                                                    RunInfo run, Records records, Detail detail);
 
 /// Adds the text of a point to its record, as `PointRecorder::write` does.
-void write_point(const ResolvedStudy& study, Detail detail, PointRecord& record,
-                 const Result* result, std::optional<double> own_p_value);
+void write_point(const ResolvedStudy& study, const StudyReading& reading, Detail detail,
+                 PointRecord& record, const Result* result, std::optional<double> own_p_value);
 
 }  // namespace tallywalk

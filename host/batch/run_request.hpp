@@ -13,6 +13,8 @@ struct RunRequest {
   Batch batch = {};
   std::optional<Shard> shard = {};
   Communicator* ranks = nullptr;
+  /// Gets the notes of a shard, which has no report to carry them.
+  std::function<void(const std::string& note)> on_shard_note = {};
 };
 
 /// A shard has no report, and neither have the ranks after 0.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include "host/base/cancellation.hpp"
 #include "host/batch/jobs.hpp"
 #include "host/batch/report_data.hpp"
@@ -22,6 +23,22 @@ void validate(const Shard& shard, const Batch& batch) {
   }
 }
 
+/// A study that has been read, and whose first job has been made.
+struct PreparedRun {
+  PreparedRun(const StudySource& source, const RunRequest& request, const Defaults& defaults)
+      : reading(source, request.sampled, defaults),
+        jobs(
+            reading.sweep(), [this](std::uint64_t point) { return reading.study_at(point); },
+            request.sampled, request.shard ? request.shard->index : 0, reading.with_reference()),
+        study(reading.resolve(jobs.exemplar_point())) {}
+
+  std::string label() const { return make_label(study, jobs.size()); }
+
+  StudyReading reading;
+  Jobs jobs;
+  ResolvedStudy study;
+};
+
 /// One run. Its steps alternate with agreements of the ranks, so that all of them fail together.
 class Session {
  public:
@@ -34,8 +51,13 @@ class Session {
       throw InputError("the ranks have different studies, input files or options", "",
                        "give every node the same files");
     }
+    step([this, label = shared_label()] { keep_stored_defaults(label); });
     step([&] { open_folder(); });
-    Plan plan = request_.shard ? jobs_->plan(*request_.shard, shared_sizes()) : jobs_->plan();
+    Jobs& jobs = prepared_->jobs;
+    Plan plan = request_.shard ? jobs.plan(*request_.shard, shared_sizes()) : jobs.plan();
+    if (checkpoint_ && !plan.exemplar->pools_versions()) {
+      checkpoint_->keep_versions_apart(plan.exemplar->version(), plan.goal);
+    }
     plan.saves = saves();
     plan.store = checkpoint_.get();
     const std::shared_ptr<const ReportData> report_data =
@@ -71,14 +93,62 @@ class Session {
     if (request_.shard) {
       validate(*request_.shard, request_.batch);
     }
-    reading_.emplace(*context_.source, request_.sampled);
-    jobs_.emplace(
-        reading_->sweep(), [this](std::uint64_t point) { return reading_->study_at(point); },
-        request_.sampled, request_.shard ? request_.shard->index : 0, reading_->with_reference());
-    context_.study = reading_->resolve(jobs_->exemplar_point());
-    context_.size = jobs_->size();
+    use(std::make_unique<PreparedRun>(*context_.source, request_, Defaults()));
     if (request_.ranks != nullptr) {
-      fingerprint_ = checksum(make_label(context_.study, context_.size)) + (saves() ? 1 : 0);
+      fingerprint_ = checksum(prepared_->label()) + (saves() ? 1 : 0);
+    }
+  }
+
+  void use(std::unique_ptr<PreparedRun> prepared) {
+    prepared_ = std::move(prepared);
+    context_.study = prepared_->study;
+    context_.size = prepared_->jobs.size();
+  }
+
+  /// The label of the work in the folder, which only rank 0 reads.
+  std::string shared_label() const {
+    Words words;
+    step([&] {
+      append_text(words, saves() && is_head() ? Folder::stored_label(request_.batch.folder) : "");
+    });
+    words = broadcast(request_.ranks, std::move(words));
+    return std::string(WordReader(words).text());
+  }
+
+  /// Reads the study again with the defaults of the stored work, if that makes it the same study.
+  void keep_stored_defaults(const std::string& label) {
+    const Defaults defaults = changed_defaults(label, context_.study);
+    if (defaults.empty()) {
+      return;
+    }
+    std::unique_ptr<PreparedRun> as_stored;
+    try {
+      as_stored = std::make_unique<PreparedRun>(*context_.source, request_, defaults);
+    } catch (const InputError&) {
+      return;  // The defaults belong to another study, which opening the folder will report.
+    }
+    if (compatibility(label, as_stored->label()).objection.empty()) {
+      use(std::move(as_stored));
+      std::vector<std::string> settings;
+      for (const auto& [key, value] : defaults) {
+        settings.push_back(fmt::format("{} = {}", key, value));
+      }
+      context_.study.notes.push_back(
+          fmt::format("The work in this folder keeps the defaults of its time: {}. Use another "
+                      "folder to get today's.",
+                      fmt::join(settings, ", ")));
+    }
+  }
+
+  /// Adds the notes on stored work that only the run has found out.
+  void note_restarts() {
+    if (checkpoint_ && checkpoint_->has_restarted()) {
+      context_.study.notes.emplace_back(
+          "The folder held too few chains of an older version of the sampler. They cannot be "
+          "pooled with new ones, so they were run again.");
+    }
+    if (request_.shard && request_.on_shard_note && is_head()) {
+      std::ranges::for_each(context_.study.notes, request_.on_shard_note);
     }
   }
 
@@ -96,9 +166,10 @@ class Session {
     return broadcast(request_.ranks, checkpoint_ ? checkpoint_->sizes() : Words());
   }
 
-  std::shared_ptr<const ReportData> run_plain(Plan plan) const {
+  std::shared_ptr<const ReportData> run_plain(Plan plan) {
     if (request_.shard) {
       run_plan(plan, request_.options, request_.ranks);
+      note_restarts();
       return nullptr;
     }
     if (!request_.sampled) {
@@ -109,15 +180,17 @@ class Session {
     if (!result) {
       return nullptr;
     }
+    note_restarts();
     outcome(*result).run->seconds += earlier_seconds();
-    return make_report_data(context_, std::move(*result), jobs_->exemplar());
+    return make_report_data(context_, std::move(*result), prepared_->jobs.exemplar());
   }
 
-  std::shared_ptr<const ReportData> run_sweep(Plan plan) const {
+  std::shared_ptr<const ReportData> run_sweep(Plan plan) {
     const Sweep& sweep = *context_.study.sweep;
     const Detail detail = saves() ? Detail::tables : request_.batch.detail;
     PointRecorder recorder{sweep, request_.sampled, request_.batch.on_point,
-                           std::bind_front(write_point, std::cref(context_.study), detail),
+                           std::bind_front(write_point, std::cref(context_.study),
+                                           std::cref(prepared_->reading), detail),
                            [&](Error& error) { context_.source->document.locate(error); }};
     recorder.serve(plan);
     const auto held =
@@ -127,7 +200,14 @@ class Session {
     }
     RunInfo info = run_plan(plan, request_.options, request_.ranks);
     info.seconds += earlier_seconds();
-    info.sampler_version = plan.exemplar->version();
+    info.sampler_version =
+        std::min(plan.exemplar->version(), checkpoint_ ? checkpoint_->drawn_by() : sampler_version);
+    note_restarts();
+    if (info.sampler_version < plan.exemplar->version()) {
+      context_.study.notes.emplace_back(
+          "Some points have stored counts from an older version of the sampler, so a fresh run "
+          "with this seed draws other numbers.");
+    }
     const Records records = [held, checkpoint = checkpoint_](std::uint64_t point) {
       return checkpoint ? checkpoint->record(point) : (*held)[point];
     };
@@ -160,8 +240,7 @@ class Session {
 
   RunRequest request_;
   RunContext context_;
-  std::optional<StudyReading> reading_;
-  std::optional<Jobs> jobs_;
+  std::unique_ptr<PreparedRun> prepared_;
   std::uint64_t fingerprint_ = 0;
   std::optional<Folder> folder_;
   std::shared_ptr<Checkpoint> checkpoint_;

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "host/batch/page.hpp"
-#include "host/io/plots/page_layout.hpp"
+#include <fmt/ranges.h>
+#include "host/batch/sweep_page.hpp"
 #include "host/io/plots/plot.hpp"
 #include "host/io/terminal.hpp"
 
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t most_figures = 3;
+constexpr std::size_t most_figures = 100;
 constexpr std::size_t most_curves = 5;
 
 Series part(const Series& values, std::size_t first, std::size_t stride, std::size_t count) {
@@ -21,13 +21,16 @@ Series part(const Series& values, std::size_t first, std::size_t stride, std::si
   return picked;
 }
 
-/// A log axis for values that are spaced by ratios.
-Axis axis_for(const std::string& name, const Series& values) {
-  const auto [low, high] = std::ranges::minmax(values);
-  return Axis(name).use_log(low > 0 && high > 20 * low && values[values.size() / 2] < high / 4);
+/// An axis for a parameter, which is logarithmic if the values are spaced by ratios.
+Axis axis_for(const std::string& name, Series values) {
+  std::ranges::sort(values);
+  const double low = values.front();
+  const double high = values.back();
+  return Axis(name).use_log(low > 0 && high > 20 * low &&
+                            values[(values.size() - 1) / 2] < high / 4);
 }
 
-/// Halfway between neighbours, on the scale of the axis. `values` are in order.
+/// The edges of cells around sorted `values`: halfway between neighbours, on the scale of the axis.
 Series edges_around(const Series& values, const Axis& axis) {
   const bool by_ratios = !axis.can_show(0);
   const auto blend = [&](double a, double b, double share) {
@@ -45,34 +48,64 @@ bool any_number(const Series& values) {
   return std::ranges::any_of(values, [](double value) { return std::isfinite(value); });
 }
 
-}  // namespace
+/// An axis for a figure, which is logarithmic if its finite values span decades.
+Axis figure_axis(const std::string& name, const Series& sampled, const Series& exact) {
+  Series values = any_number(exact) ? exact : sampled;
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  return Axis(name).use_log(spans_decades(values));
+}
 
-SweepPage::SweepPage(const Sweep& sweep) : sweep_(sweep) {
-  std::uint64_t stride = sweep.size();
-  for (std::size_t axis = 0; sweep.is_grid() && axis < sweep.axes().size(); ++axis) {
-    const std::size_t size = sweep.axes()[axis].second.size();
-    stride /= size;
-    if (size > 1 && dimensions_.size() < 2) {
-      dimensions_.push_back({axis, stride, {}});
-    }
-  }
+/// An axis of a grid that varies, and the indices on it that are plotted.
+struct Dimension {
+  std::size_t axis;
+  /// The number of points from one value of the axis to the next.
+  std::uint64_t stride;
+  std::vector<std::size_t> kept = {};
+};
+
+/// The points along one or two axes of a grid, with the other axes at their first values. Without
+/// dimensions, it is a sample of a table's rows.
+class Slice {
+ public:
+  Slice(const Sweep& sweep, std::vector<Dimension> dimensions, const FiguresAt& figures_at);
+
+  std::size_t points() const { return kept_points_.size(); }
+  std::size_t figures() const { return kept_figures_[0].size(); }
+  std::string curves(std::size_t figure) const;
+  std::string heat_map(std::size_t figure) const;
+  std::string scatter(std::size_t figure, std::size_t axis) const;
+
+ private:
+  Series values(const Dimension& dimension) const;
+  Series figure_values(std::size_t figure, double Figure::* field) const;
+
+  const Sweep& sweep_;
+  std::vector<Dimension> dimensions_;
+  /// The first dimension changes slowest.
+  std::vector<std::uint64_t> kept_points_;
+  std::vector<std::vector<Figure>> kept_figures_;
+};
+
+Slice::Slice(const Sweep& sweep, std::vector<Dimension> dimensions, const FiguresAt& figures_at)
+    : sweep_(sweep), dimensions_(std::move(dimensions)) {
   kept_points_ =
       dimensions_.empty() ? evenly_picked(sweep.size(), 2000) : std::vector<std::uint64_t>{0};
   for (Dimension& dimension : dimensions_) {
     const Series& all = sweep.axes()[dimension.axis].second;
     dimension.kept = evenly_picked(all.size(), dimensions_.size() == 1 ? 500 : 64);
-    std::ranges::stable_sort(dimension.kept, {}, [&](std::size_t place) { return all[place]; });
+    std::ranges::stable_sort(dimension.kept, {}, [&](std::size_t index) { return all[index]; });
     std::vector<std::uint64_t> points;
     for (const std::uint64_t point : kept_points_) {
-      for (const std::size_t place : dimension.kept) {
-        points.push_back(point + place * dimension.stride);
+      for (const std::size_t index : dimension.kept) {
+        points.push_back(point + index * dimension.stride);
       }
     }
     kept_points_ = std::move(points);
   }
+  std::ranges::transform(kept_points_, std::back_inserter(kept_figures_), figures_at);
 }
 
-Series SweepPage::values(const Dimension& dimension) const {
+Series Slice::values(const Dimension& dimension) const {
   Series values;
   for (const std::size_t place : dimension.kept) {
     values.push_back(sweep_.axes()[dimension.axis].second[place]);
@@ -80,7 +113,7 @@ Series SweepPage::values(const Dimension& dimension) const {
   return values;
 }
 
-Series SweepPage::figure_values(std::size_t figure, double Figure::* field) const {
+Series Slice::figure_values(std::size_t figure, double Figure::* field) const {
   Series values;
   for (const std::vector<Figure>& figures : kept_figures_) {
     values.push_back(figures[figure].*field);
@@ -88,8 +121,8 @@ Series SweepPage::figure_values(std::size_t figure, double Figure::* field) cons
   return values;
 }
 
-/// Along the dimension with more values, for a few values of the other.
-std::string SweepPage::curves(std::size_t figure) const {
+/// Draws curves along the dimension with more values, for a few values of the other.
+std::string Slice::curves(std::size_t figure) const {
   const Dimension& slow = dimensions_.front();
   const Dimension& fast = dimensions_.back();
   const bool along_slow = dimensions_.size() == 2 && slow.kept.size() >= fast.kept.size();
@@ -102,7 +135,7 @@ std::string SweepPage::curves(std::size_t figure) const {
   const std::string marks =
       any_number(sampled) && any_number(exact) ? ": sampled points, exact lines" : "";
   Plot plot(name + marks, axis_for(sweep_.axes()[along.axis].first, x),
-            Axis(name).use_log(spans_decades(any_number(sampled) ? sampled : exact)));
+            figure_axis(name, sampled, exact));
   const auto picked = evenly_picked(kept_points_.size() / x.size(), most_curves);
   for (std::size_t k = 0; k < picked.size(); ++k) {
     const auto curve = [&](const Series& all) {
@@ -120,7 +153,7 @@ std::string SweepPage::curves(std::size_t figure) const {
   return plot.svg();
 }
 
-std::string SweepPage::heat_map(std::size_t figure) const {
+std::string Slice::heat_map(std::size_t figure) const {
   const Series x = values(dimensions_[0]);
   const Series y = values(dimensions_[1]);
   const Axis x_axis = axis_for(sweep_.axes()[dimensions_[0].axis].first, x);
@@ -133,50 +166,82 @@ std::string SweepPage::heat_map(std::size_t figure) const {
   return plot.svg();
 }
 
-std::string SweepPage::scatter(std::size_t figure, std::size_t axis) const {
+std::string Slice::scatter(std::size_t figure, std::size_t axis) const {
   const auto& [parameter, all] = sweep_.axes()[axis];
   Series x;
   for (const std::uint64_t point : kept_points_) {
     x.push_back(all[point]);
   }
   const std::string& name = kept_figures_[0][figure].name;
-  Plot plot(name + " against " + parameter, parameter, name);
-  plot.points(x, figure_values(figure, &Figure::exact), {colour::exact, "exact", 9, 0.6});
-  plot.points(x, figure_values(figure, &Figure::sampled), {colour::sampled, "sampled", 4.5});
+  const Series sampled = figure_values(figure, &Figure::sampled);
+  const Series exact = figure_values(figure, &Figure::exact);
+  Plot plot(name + " against " + parameter, axis_for(parameter, x),
+            figure_axis(name, sampled, exact));
+  plot.points(x, exact, {colour::exact, "exact", 9, 0.6});
+  plot.points(x, sampled, {colour::sampled, "sampled", 4.5});
   return plot.svg();
 }
 
-/// The axes of a grid that the plots hold at their first value.
-std::string SweepPage::fixed_axes() const {
-  std::vector<std::string> fixed;
-  for (std::size_t axis = 0; !dimensions_.empty() && axis < sweep_.axes().size(); ++axis) {
-    if (std::ranges::count(dimensions_, axis, &Dimension::axis) == 0) {
-      fixed.push_back(
-          fmt::format("{} = {}", sweep_.axes()[axis].first, sweep_.axes()[axis].second[0]));
+/// The axes of a sweep that vary and that formulas use; or its first axis, if there is none.
+std::vector<Dimension> plotted_axes(const Sweep& sweep, const std::set<std::string>& used) {
+  std::vector<Dimension> dimensions;
+  std::uint64_t stride = sweep.size();
+  for (std::size_t axis = 0; axis < sweep.axes().size(); ++axis) {
+    const auto& [name, values] = sweep.axes()[axis];
+    stride /= values.size();
+    if (used.contains(name) && std::ranges::min(values) < std::ranges::max(values)) {
+      dimensions.push_back({axis, stride});
     }
   }
-  return fixed.empty() ? "" : fmt::format(", at {}", fmt::join(fixed, ", "));
+  return dimensions.empty() ? std::vector<Dimension>{{0, 0}} : dimensions;
 }
 
-std::string SweepPage::html(const SweepOutcome& outcome, const Json& understood,
-                            const std::string& summary) const {
-  PageContent content{.details = summary};
-  for (std::size_t figure = 0; figure < std::min(kept_figures_[0].size(), most_figures); ++figure) {
-    if (dimensions_.empty()) {
-      for (std::size_t axis = 0; axis < std::min<std::size_t>(sweep_.axes().size(), 4); ++axis) {
-        content.plots += scatter(figure, axis);
-      }
-    } else {
-      content.plots += curves(figure) + (dimensions_.size() == 2 ? heat_map(figure) : "");
+/// A table has one slice. A grid has one for its first two dimensions, and one for each other.
+std::vector<Slice> slices_of(const Sweep& sweep, const std::vector<Dimension>& dimensions,
+                             const FiguresAt& figures_at) {
+  if (!sweep.is_grid()) {
+    return {Slice(sweep, {}, figures_at)};
+  }
+  const auto others = dimensions.begin() + (dimensions.size() > 1 ? 2 : 1);
+  std::vector<Slice> slices = {Slice(sweep, {dimensions.begin(), others}, figures_at)};
+  for (auto other = others; other != dimensions.end(); ++other) {
+    slices.emplace_back(sweep, std::vector{*other}, figures_at);
+  }
+  return slices;
+}
+
+}  // namespace
+
+PageContent sweep_page_content(const Sweep& sweep, const std::set<std::string>& used,
+                               const SweepOutcome& outcome, const FiguresAt& figures_at) {
+  constexpr std::size_t most_bytes = 16 << 20;
+  const std::vector<Dimension> dimensions = plotted_axes(sweep, used);
+  const std::vector<Slice> slices = slices_of(sweep, dimensions, figures_at);
+  const Slice& main = slices.front();
+  PageContent content;
+  std::size_t figure = 0;
+  for (; figure < std::min(main.figures(), most_figures) && content.plots.size() < most_bytes;
+       ++figure) {
+    for (std::size_t k = 0; k < dimensions.size(); ++k) {
+      content.plots += !sweep.is_grid() ? main.scatter(figure, dimensions[k].axis)
+                       : k == 1         ? main.heat_map(figure)
+                                        : slices[k == 0 ? 0 : k - 1].curves(figure);
     }
   }
-  content.remarks = outcome.failures;
-  content.remarks.insert(
-      content.remarks.begin(),
-      fmt::format("Of {} points, {} failed. The plots show {}{}; summary.csv has them all.",
-                  grouped(outcome.points), grouped(outcome.failed), grouped(kept_points_.size()),
-                  fixed_axes()));
-  return framed(content, outcome, understood);
+  content.remarks = {fmt::format("Of {} points, {} failed. {} {}; summary.csv has them all.",
+                                 grouped(outcome.points), grouped(outcome.failed),
+                                 slices.size() > 1 ? "The heat maps show" : "The plots show",
+                                 grouped(main.points()))};
+  if (slices.size() > 1) {
+    content.remarks.push_back("The parameters that a plot does not name are as in " +
+                              sweep.describe(0) + ".");
+  }
+  if (figure < main.figures()) {
+    content.remarks.push_back(
+        fmt::format("The plots show the first {} of {} figures.", figure, main.figures()));
+  }
+  content.remarks.insert(content.remarks.end(), outcome.failures.begin(), outcome.failures.end());
+  return content;
 }
 
 }  // namespace tallywalk

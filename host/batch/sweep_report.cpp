@@ -2,11 +2,12 @@
 #include <fmt/format.h>
 
 #include <list>
-#include <set>
 
+#include <fmt/ranges.h>
 #include "host/base/cancellation.hpp"
-#include "host/batch/page.hpp"
 #include "host/batch/report_data.hpp"
+#include "host/batch/sweep_page.hpp"
+#include "host/io/csv_text.hpp"
 #include "host/io/json.hpp"
 #include "host/io/names.hpp"
 #include "host/io/terminal.hpp"
@@ -15,7 +16,8 @@
 namespace tallywalk {
 namespace {
 
-std::string point_json(const ResolvedStudy& study, const PointSummary& point, const Result* result,
+std::string point_json(const ResolvedStudy& study, const StudyReading& reading,
+                       const PointSummary& point, const Result* result,
                        std::optional<double> own_p_value) {
   Json json = {{"format", result_format}, {"kind", study.document->values().at("kind")}};
   Json& parameters = json["parameters"] = study.document->values().at("parameters");
@@ -26,6 +28,11 @@ std::string point_json(const ResolvedStudy& study, const PointSummary& point, co
     json["error"] = point.error;
     return json_text(std::move(json));
   }
+  if (std::ranges::any_of(parameters, [](const Json& value) { return value.is_string(); })) {
+    for (const auto& [name, value] : reading.parameters_at(point.index)) {
+      parameters[name] = value;
+    }
+  }
   const Outcome& base = outcome(*result);
   json["notes"] = base.notes;
   if (base.run) {
@@ -33,7 +40,7 @@ std::string point_json(const ResolvedStudy& study, const PointSummary& point, co
     json["verdict"]["own_p_value"] = own_p_value;
     json["run"] = {{"method", base.run->method}, {"work", base.run->work}};
   }
-  study.kind->add_fields(json, *result);
+  add_all_fields(json, *result);
   return json_text(std::move(json));
 }
 
@@ -41,12 +48,50 @@ std::string point_json(const ResolvedStudy& study, const PointSummary& point, co
 std::vector<PointRecord::Rows> point_tables(std::uint64_t point, const Result& result) {
   std::list<PointRecord::Rows> all;
   const std::string number = fmt::format("{},", point);
-  TidyTables tables([&](const std::string& file, const std::string& header) {
-    all.push_back({file, "point," + header});
-    return [&number, &text = all.back().text](std::string_view line) { (text += number) += line; };
+  TidyTables tables([&](const std::string& name, std::vector<std::string> columns) {
+    columns.insert(columns.begin(), "point");
+    all.push_back(
+        {name + ".csv", csv_header(made_distinct(columns)), "", std::string(columns.size(), 'n')});
+    return [&number, &rows = all.back()](std::span<const Cell> row) {
+      append_csv_line(rows.text += number, row);
+      for (std::size_t k = 0; k < row.size(); ++k) {
+        if (std::holds_alternative<std::string>(row[k])) {
+          rows.types.at(k + 1) = 't';
+        }
+      }
+    };
   });
-  kind_of(result).add_tables(tables, result);
+  add_all_tables(tables, result);
   return {std::make_move_iterator(all.begin()), std::make_move_iterator(all.end())};
+}
+
+/// Names the table that a point's rows go to. Rows that another version stored may have other
+/// columns than the first point's, and then go to a table of their own, NAME_2.
+class TableNames {
+ public:
+  /// Returns the name, and whether these are that table's first rows.
+  std::pair<std::string, bool> of(const PointRecord::Rows& rows) {
+    std::vector<std::string>& headers = headers_[rows.file];
+    const std::size_t index = std::ranges::find(headers, rows.header) - headers.begin();
+    const bool is_new = index == headers.size();
+    if (is_new) {
+      headers.push_back(rows.header);
+    }
+    const std::string stem = rows.file.substr(0, rows.file.rfind('.'));
+    return {index == 0 ? stem : fmt::format("{}_{}", stem, index + 1), is_new};
+  }
+
+ private:
+  std::map<std::string, std::vector<std::string>> headers_;
+};
+
+std::vector<std::string> columns_in(const std::string& header) {
+  std::vector<std::string> columns;
+  read_csv_lines(header, std::string(header.size(), 't'), [&](std::span<const Cell> row) {
+    std::ranges::transform(row, std::back_inserter(columns),
+                           [](const Cell& cell) { return shown(cell); });
+  });
+  return columns;
 }
 
 class SweepReportData final : public ReportData {
@@ -84,7 +129,7 @@ class SweepReportData final : public ReportData {
     const std::vector<std::size_t> picked = evenly_picked(sweep_.size(), 12);
     std::vector<std::vector<std::string>> rows = {brief_header()};
     for (const std::size_t point : picked) {
-      rows.push_back(brief_row(PointRecord::read_summary(records_(point))));
+      rows.push_back(brief_row(point_summary(point)));
     }
     std::string text = fmt::format(
         "Sweep of {} points{}\n\n{}\n", grouped(sweep_.size()),
@@ -105,11 +150,23 @@ class SweepReportData final : public ReportData {
   }
 
   std::string html() const override {
-    SweepPage page(sweep_);
-    for (const std::uint64_t point : page.points()) {
-      page.add(totals_.figures_of(PointRecord::read_summary(records_(point))));
-    }
-    return page.html(outcome_, context().study.document->values(), summary());
+    PageContent content = sweep_page_content(
+        sweep_, context().study.used_parameters, outcome_,
+        [&](std::uint64_t point) { return totals_.figures_of(point_summary(point)); });
+    content.details = summary();
+    return html_page(content, outcome_, context().study.document->values());
+  }
+
+  void add_tables(TidyTables& tables) const override {
+    TableNames names;
+    for_each_record(tables, [&](const PointRecord::Rows& rows) {
+      const auto [name, is_new] = names.of(rows);
+      const TidyTable& table =
+          tables.table(name, is_new ? columns_in(rows.header) : std::vector<std::string>());
+      if (table.is_wanted()) {
+        read_csv_lines(rows.text, rows.types, [&](std::span<const Cell> row) { table.row(row); });
+      }
+    });
   }
 
  private:
@@ -123,6 +180,10 @@ class SweepReportData final : public ReportData {
   PointRecord record(std::uint64_t point) const {
     check_cancellation();
     return PointRecord::read(records_(point));
+  }
+
+  PointSummary point_summary(std::uint64_t point) const {
+    return PointRecord::read_summary(records_(point));
   }
 
   bool sampled() const { return context().study.sampled; }
@@ -156,7 +217,7 @@ class SweepReportData final : public ReportData {
   }
 
   /// A parameter that has the name of another column is called `parameter_NAME`.
-  std::vector<Cell> summary_header() const {
+  std::vector<std::string> summary_header() const {
     std::vector<std::string> rest;
     for (const FigureColumns& figure : totals_.columns()) {
       const auto add = [&](bool present, const std::string& name) {
@@ -175,7 +236,10 @@ class SweepReportData final : public ReportData {
       rest.insert(rest.end(), {"verdict", "p_value", "work"});
     }
     rest.emplace_back("error");
-    std::vector<Cell> header = {"point"};
+    if (totals_.has_notes()) {
+      rest.emplace_back("notes");
+    }
+    std::vector<std::string> header = {"point"};
     for (const auto& [name, values] : sweep_.axes()) {
       const bool is_taken = name == "point" || std::ranges::count(rest, name) > 0;
       header.emplace_back(is_taken ? "parameter_" + name : name);
@@ -207,25 +271,34 @@ class SweepReportData final : public ReportData {
                   verdict && verdict->p_value ? Cell(*verdict->p_value) : Cell(), point.work});
     }
     row.emplace_back(point.error.substr(0, point.error.find('\n')));
+    if (totals_.has_notes()) {
+      row.emplace_back(fmt::format("{}", fmt::join(point.notes, " ")));
+    }
     return row;
   }
 
-  void write_tables(Folder& folder) const override {
+  /// Adds each point's row to the summary in `tables`, and gives its other rows to `take`.
+  void for_each_record(TidyTables& tables,
+                       const std::function<void(const PointRecord::Rows&)>& take) const {
     require(Detail::tables);
-    OutputFile& summary = folder.file("summary.csv");
-    summary.write(csv_line(summary_header()));
-    std::set<std::string> begun;
+    const TidyTable& summary = tables.table("summary", summary_header());
     for (std::uint64_t point = 0; point < sweep_.size(); ++point) {
       const PointRecord whole = record(point);
-      summary.write(csv_line(summary_row(whole.summary)));
-      for (const PointRecord::Rows& rows : whole.tables) {
-        OutputFile& file = folder.file(rows.file);
-        if (begun.insert(rows.file).second) {
-          file.write(rows.header);
-        }
-        file.write(rows.text);
-      }
+      summary.row(summary_row(whole.summary));
+      std::ranges::for_each(whole.tables, take);
     }
+  }
+
+  /// The points' rows are CSV already, and are copied as they are.
+  void write_tables(Folder& folder) const override {
+    TidyTables tables = csv_files(folder);
+    TableNames names;
+    for_each_record(tables, [&](const PointRecord::Rows& rows) {
+      const auto [name, is_new] = names.of(rows);
+      OutputFile& file = folder.file(name + ".csv");
+      file.write(is_new ? rows.header : "");
+      file.write(rows.text);
+    });
   }
 
   const Sweep& sweep_;
@@ -243,10 +316,10 @@ std::shared_ptr<const ReportData> make_report_data(RunContext context, const Swe
                                            std::move(records), detail);
 }
 
-void write_point(const ResolvedStudy& study, Detail detail, PointRecord& record,
-                 const Result* result, std::optional<double> own_p_value) {
+void write_point(const ResolvedStudy& study, const StudyReading& reading, Detail detail,
+                 PointRecord& record, const Result* result, std::optional<double> own_p_value) {
   if (detail >= Detail::json) {
-    record.json = point_json(study, record.summary, result, own_p_value);
+    record.json = point_json(study, reading, record.summary, result, own_p_value);
   }
   if (detail == Detail::tables && result != nullptr) {
     record.tables = point_tables(record.summary.index, *result);

@@ -56,27 +56,31 @@ void SweepTotals::add(const PointSummary& point) {
   for (const Figure& figure : point.figures) {
     add_columns(figure);
   }
+  notes_.add(point.index, point.notes);
 }
 
 void SweepTotals::add_columns(const Figure& figure) {
   if (std::isnan(figure.sampled) && std::isnan(figure.exact)) {
     return;
   }
-  auto found = std::ranges::find(columns_, figure.name, &FigureColumns::name);
-  if (found == columns_.end()) {
-    found = columns_.insert(found, {figure.name});
-  }
-  found->sampled |= !std::isnan(figure.sampled);
-  found->standard_error |= !std::isnan(figure.standard_error);
-  found->exact |= !std::isnan(figure.exact);
+  const auto [found, is_new] = column_index_.try_emplace(figure.name, columns_.size());
+  FigureColumns& columns =
+      is_new ? columns_.emplace_back(FigureColumns{figure.name}) : columns_[found->second];
+  columns.sampled |= !std::isnan(figure.sampled);
+  columns.standard_error |= !std::isnan(figure.standard_error);
+  columns.exact |= !std::isnan(figure.exact);
 }
 
 std::vector<Figure> SweepTotals::figures_of(const PointSummary& point) const {
   std::vector<Figure> figures;
   figures.reserve(columns_.size());
-  for (const FigureColumns& column : columns_) {
-    const auto found = std::ranges::find(point.figures, column.name, &Figure::name);
-    figures.push_back(found == point.figures.end() ? Figure{column.name} : *found);
+  for (const FigureColumns& columns : columns_) {
+    figures.push_back({columns.name});
+  }
+  for (const Figure& figure : point.figures) {
+    if (const auto found = column_index_.find(figure.name); found != column_index_.end()) {
+      figures[found->second] = figure;
+    }
   }
   return figures;
 }
@@ -115,6 +119,7 @@ SweepOutcome SweepTotals::outcome(RunInfo run) const {
   if (unconverged_.count > 0) {
     note(unconverged_.count, "did not converge", unconverged_.first, "");
   }
+  std::ranges::move(notes_.sentences(sweep_), std::back_inserter(outcome.notes));
   if (sampled_) {
     outcome.verdict = verdict();
     run.work = work_;
@@ -151,7 +156,9 @@ Words PointRecorder::finish(std::uint64_t point, const Job& job, const Tally& ta
     correct(*base.verdict, sweep.size());
   }
   if (sampled) {
-    base.run = {.method = job.method(), .work = tally.work};
+    base.run = {.method = job.method(),
+                .work = tally.work,
+                .sampler_version = std::min(job.version(), tally.drawn_by)};
   }
   PointSummary summary{
       .index = point, .verdict = base.verdict, .work = tally.work, .notes = base.notes};

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "host/batch/point_notes.hpp"
 #include "host/batch/point_record.hpp"
 #include "host/schedule/communicator.hpp"
 #include "host/schedule/plan.hpp"
@@ -29,6 +30,7 @@ class SweepTotals {
   SweepOutcome outcome(RunInfo run) const;
   std::uint64_t unconverged() const { return unconverged_.count; }
   bool has_convergence() const { return has_convergence_; }
+  bool has_notes() const { return !notes_.empty(); }
   /// The figures for which some point has a number.
   const std::vector<FigureColumns>& columns() const { return columns_; }
   /// One for each of the columns.
@@ -57,6 +59,8 @@ class SweepTotals {
   bool has_convergence_ = false;
   std::optional<PointSummary> least_likely_;
   std::vector<FigureColumns> columns_;
+  std::map<std::string, std::size_t> column_index_;
+  PointNotes notes_;
 };
 
 /// Makes the record of each point, on the thread that finished it.

@@ -1,6 +1,5 @@
 // Reads the command line, and turns errors into messages and exit statuses.
 #include <CLI/CLI.hpp>
-#include <cstdio>
 
 #include "host/cli/commands.hpp"
 #include "tallywalk/errors.hpp"
@@ -84,7 +83,7 @@ class CommandLine {
             "--backend",
             [this](const std::string& name) { arguments_.options.backend = backends_.at(name); },
             "Where to sample; auto takes the GPUs if there are any")
-        ->check(CLI::IsMember(backends_));
+        ->transform(CLI::IsMember(backends_, CLI::ignore_case));
     command->add_option("--threads", arguments_.options.threads, "CPU threads; the default is all")
         ->check(CLI::PositiveNumber);
     return command;
@@ -102,7 +101,7 @@ class CommandLine {
 Status execute(int count, const char* const* words, Communicator* ranks) {
   const auto fail = [&](const char* message, Status status) {
     if (rank_info_of(ranks).rank == 0) {
-      std::fprintf(stderr, "error: %s\n", message);
+      print_message(std::string("error: ") + message);
     }
     return status;
   };

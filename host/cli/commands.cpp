@@ -1,5 +1,6 @@
 #include "host/cli/commands.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -63,10 +64,14 @@ void print_buffered(std::string_view text) {
   check_output(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
 }
 
+void print_note(const std::string& note) {
+  print_message("note: " + note);
+}
+
 Status present(const Report& report, const Arguments& arguments) {
   const Outcome& result = report.outcome();
   for (const std::string& note : result.notes) {
-    fmt::print(stderr, "note: {}\n", note);
+    print_note(note);
   }
   if (arguments.json) {
     report.json(print_buffered);
@@ -74,7 +79,7 @@ Status present(const Report& report, const Arguments& arguments) {
   print(arguments.json ? "" : report.summary());
   if (const SweepOutcome* sweep = report.sweep(); sweep != nullptr && sweep->failed > 0) {
     for (const std::string& failure : sweep->failures) {
-      fmt::print(stderr, "error: {}\n", failure);
+      print_message("error: " + failure);
     }
     return failed;
   }
@@ -89,7 +94,8 @@ Status execute_study(const Arguments& arguments, bool sampled) {
                     .overwrite = arguments.overwrite,
                     .detail = arguments.json ? Detail::json : Detail::summary};
   const std::optional<Report> report = watched(arguments, [&](const Options& options) {
-    return execute(study->source(), {sampled, options, batch, arguments.shard, arguments.ranks});
+    return execute(study->source(),
+                   {sampled, options, batch, arguments.shard, arguments.ranks, print_note});
   });
   if (const auto& shard = arguments.shard; shard && rank_info_of(arguments.ranks).rank == 0) {
     print(arguments.json
@@ -105,6 +111,21 @@ Status execute_study(const Arguments& arguments, bool sampled) {
 void print(std::string_view text) {
   print_buffered(text);
   check_output(std::fflush(stdout) == 0);
+}
+
+void print_message(const std::string& line) {
+  const auto handler = std::signal(SIGPIPE, SIG_IGN);
+  std::fputs((line + "\n").c_str(), stderr);
+  std::signal(SIGPIPE, handler);
+}
+
+void reserve_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) == -1) {
+      // This takes the lowest free number. Being read-only, it still fails every write.
+      open("/dev/null", O_RDONLY);
+    }
+  }
 }
 
 Status run_study(const Arguments& arguments) {
@@ -124,7 +145,7 @@ Status diagnose_draws(const Arguments& arguments) {
   const Draws draws = read_draws(arguments.file);
   const Diagnostics found = diagnose(draws, arguments.superchains);
   for (const std::string& note : found.notes) {
-    fmt::print(stderr, "note: {}\n", note);
+    print_note(note);
   }
   print(arguments.json ? diagnostics_json(draws, found) : diagnostics_summary(draws, found));
   return done;

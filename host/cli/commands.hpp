@@ -37,4 +37,11 @@ Status execute(int count, const char* const* words, Communicator* ranks);
 /// Writes to standard output, and throws a `RunError` if that fails.
 void print(std::string_view text);
 
+/// Writes a line to standard error. A failure there is ignored, so that it cannot cost the result.
+void print_message(const std::string& line);
+
+/// Occupies any standard descriptor that is closed. A result's file could otherwise get its number,
+/// and messages would be written into that file. Call this first in `main`.
+void reserve_standard_descriptors();
+
 }  // namespace tallywalk::cli

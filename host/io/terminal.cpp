@@ -65,6 +65,35 @@ std::string figure(double value, int digits) {
   return std::isnan(value) ? "-" : fmt::format("{:.{}g}", value, digits);
 }
 
+std::string shown(const Cell& cell, int digits) {
+  return std::visit(
+      [digits]<class Type>(const Type& value) -> std::string {
+        if constexpr (std::is_same_v<Type, std::monostate>) {
+          return "-";
+        } else if constexpr (std::is_same_v<Type, double>) {
+          return figure(value, digits);
+        } else {
+          return fmt::format("{}", value);
+        }
+      },
+      cell);
+}
+
+void Columns::add_to(TidyTables& tables, const std::string& name) const {
+  for (const std::vector<Cell>& row : cells_) {
+    tables.table(name, names_).row(row);
+  }
+}
+
+Columns columns_of(const ResultTable& table) {
+  Columns columns(evenly_picked(table.rows.size(), table.rows.size()));
+  for (std::size_t k = 0; k < table.columns.size(); ++k) {
+    columns.add(table.columns[k], table.columns[k],
+                [&](std::size_t row) { return table.rows[row].at(k); });
+  }
+  return columns;
+}
+
 std::string grouped(std::uint64_t count) {
   return count < 1000 ? std::to_string(count)
                       : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);

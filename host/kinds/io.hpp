@@ -4,7 +4,7 @@
 #include "host/io/figure.hpp"
 #include "host/io/plots/page_layout.hpp"
 #include "host/io/study_reader.hpp"
-#include "host/io/tidy_tables.hpp"
+#include "host/io/terminal.hpp"
 #include "tallywalk/study.hpp"
 
 namespace tallywalk {

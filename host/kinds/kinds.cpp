@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/io/json.hpp"
+#include "host/io/terminal.hpp"
 #include "host/kinds/birth_death/io.hpp"
 #include "host/kinds/finite_chain/io.hpp"
 #include "host/kinds/fit/io.hpp"
@@ -34,6 +36,33 @@ const Kind& kind_of(const Study& study) {
 
 const Kind& kind_of(const Result& result) {
   return *std::ranges::find_if(kinds(), [&](const Kind& kind) { return kind.has_result(result); });
+}
+
+void add_all_fields(Json& json, const Result& result) {
+  kind_of(result).add_fields(json, result);
+  for (const ResultTable& table : outcome(result).tables) {
+    for (std::size_t k = 0; k < table.columns.size(); ++k) {
+      Json& column = json[table.name][table.columns[k]] = Json::array();
+      for (const std::vector<double>& row : table.rows) {
+        column.push_back(row.at(k));
+      }
+    }
+  }
+}
+
+void add_all_tables(TidyTables& tables, const Result& result) {
+  kind_of(result).add_tables(tables, result);
+  for (const ResultTable& table : outcome(result).tables) {
+    columns_of(table).add_to(tables, table.name);
+  }
+}
+
+std::string whole_summary(const Result& result) {
+  std::string text = kind_of(result).summarize(result);
+  for (const ResultTable& table : outcome(result).tables) {
+    text += "\n" + table.name + "\n" + columns_of(table).text() + "\n";
+  }
+  return text;
 }
 
 std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point) {

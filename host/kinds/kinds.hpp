@@ -15,6 +15,11 @@ const Kind& kind_of(const Value& document);
 const Kind& kind_of(const Study& study);
 const Kind& kind_of(const Result& result);
 
+/// These give the outputs of a result's kind, followed by the result's own `Outcome::tables`.
+void add_all_fields(Json& json, const Result& result);
+void add_all_tables(TidyTables& tables, const Result& result);
+std::string whole_summary(const Result& result);
+
 /// Prepares a study of any kind. Without a `point`, the streams' key is the study's seed, and
 /// each point of a sweep has a key of its own.
 std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point = {});

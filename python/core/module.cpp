@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 
+#include "host/batch/report_data.hpp"
 #include "host/bindings/trees.hpp"
 #include "host/io/json.hpp"
 #include "host/kinds/birth_death/cells/model.hpp"
@@ -94,11 +95,40 @@ nb::dict draws_of(const Report& report) {
   return arrays;
 }
 
+/// The names of a report's tables, and the columns by name of the first table that is `wanted`.
+nb::tuple table_of(const Report& report, const std::vector<std::string>& wanted) {
+  std::vector<std::string> names;
+  std::map<std::string, std::vector<std::pair<std::string, FrameColumn>>> frames;
+  TidyTables tables([&](const std::string& name, const std::vector<std::string>& columns) {
+    names.push_back(name);
+    if (std::ranges::count(wanted, name) == 0) {
+      return TidyTable::Sink();
+    }
+    auto& frame = frames[name];
+    for (const std::string& column : columns) {
+      frame.emplace_back(column, FrameColumn());
+    }
+    return TidyTable::Sink([&frame](std::span<const Cell> row) {
+      for (std::size_t k = 0; k < frame.size(); ++k) {
+        frame[k].second.add(k < row.size() ? row[k] : Cell());
+      }
+    });
+  });
+  unlocked([&] { report.report_data().add_tables(tables); });
+  nb::dict columns;
+  const auto first = std::ranges::find_first_of(wanted, names);
+  for (const auto& [name, column] : frames[first == wanted.end() ? "" : *first]) {
+    columns[to_text(name)] = column.to_python();
+  }
+  return nb::make_tuple(names, columns);
+}
+
 void bind_studies(nb::module_& module) {
   nb::class_<Report>(module, "Report")
       .def("values",
            [](const Report& self) { return to_python(unlocked([&] { return tree_of(self); })); })
       .def("draws", draws_of)
+      .def("table", table_of)
       .def(
           "json", [](const Report& self) { return self.json(); }, Unlocked())
       .def("summary", [](const Report& self) { return to_text(self.summary()); })

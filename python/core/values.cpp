@@ -105,4 +105,39 @@ nb::object to_matrix(std::span<const double> values, std::size_t rows, std::size
   return make_array<double>({{rows, columns}}, [&](double* to) { std::ranges::copy(values, to); });
 }
 
+void FrameColumn::add(const Cell& cell) {
+  numbers_.push_back(NAN);
+  std::visit(
+      [&]<class Type>(const Type& value) {
+        if constexpr (std::is_arithmetic_v<Type>) {
+          numbers_.back() = value;
+        } else if constexpr (std::is_same_v<Type, std::string>) {
+          if (!value.empty()) {
+            texts_.resize(numbers_.size());
+            texts_.back() = value;
+          }
+        }
+      },
+      cell);
+}
+
+nb::object FrameColumn::to_python() const {
+  if (texts_.empty()) {
+    const auto fill = [&]<class Number>(Number* to) {
+      std::ranges::transform(numbers_, to, [](long double x) { return static_cast<Number>(x); });
+    };
+    const auto is_whole = [](long double x) { return x == std::floor(x) && std::abs(x) < 0x1p63; };
+    return std::ranges::all_of(numbers_, is_whole)
+               ? make_array<std::int64_t>({{numbers_.size()}}, fill)
+               : make_array<double>({{numbers_.size()}}, fill);
+  }
+  nb::list list;
+  for (std::size_t row = 0; row < numbers_.size(); ++row) {
+    list.append(row < texts_.size() && !texts_[row].empty()
+                    ? to_text(texts_[row])
+                    : nb::float_(static_cast<double>(numbers_[row])));
+  }
+  return list;
+}
+
 }  // namespace tallywalk

@@ -2,9 +2,7 @@
 
 import html
 import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,8 +38,8 @@ class Result(dict[str, Any]):
     def _repr_html_(self) -> str:
         # A frame keeps the styles of the report and of the notebook apart.
         return (
-            f'<iframe sandbox srcdoc="{html.escape(self.to_html())}" title="tallywalk report" '
-            'style="width: 100%; height: 48em; border: 0"></iframe>'
+            f'<iframe sandbox="allow-downloads" srcdoc="{html.escape(self.to_html())}" '
+            'title="tallywalk report" style="width: 100%; height: 48em; border: 0"></iframe>'
         )
 
     def to_html(self) -> str:
@@ -60,17 +58,13 @@ class Result(dict[str, Any]):
         """One of the tidy tables that `write` saves, by the name of its file without ".csv"."""
         import pandas
 
-        with tempfile.TemporaryDirectory() as folder:
-            self.write(folder)
-            files = {path.stem: path for path in sorted(Path(folder).glob("*.csv"))}
-            if table is None:
-                table = next((name for name in (*_MAIN_TABLES, *files) if name in files), "")
-            if table not in files:
-                raise InputError(f"the result has no table {table!r}, only: {', '.join(files)}")
-            # Older versions lose last digits by default.
-            old = tuple(map(int, pandas.__version__.split(".")[:2])) < (3, 1)
-            precision = {"float_precision": "round_trip"} if old else {}
-            return pandas.read_csv(files[table], keep_default_na=False, na_values=[""], **precision)
+        names, columns = self._report.table(_MAIN_TABLES if table is None else [table])
+        if table is None and not columns:
+            names, columns = self._report.table(sorted(names)[:1])
+        if not columns:
+            known = ", ".join(sorted(names))
+            raise InputError(f"the result has no table {table!r}, only: {known}")
+        return pandas.DataFrame(columns)
 
     def draws(self) -> dict[str, NDArray[np.float64]]:
         """The kept draws of each variable, by chain and then draw."""

@@ -14,7 +14,7 @@ using testing::Not;
 std::string page_of(const std::string& study, bool sampled = true) {
   const StudyFile file = StudyFile::parse(study);
   std::string page = (sampled ? file.run({.backend = Backend::cpu}) : file.exact()).html();
-  for (const char* fault : {"nan ", " nan", "Minf", "Linf", "<script", "src=", "href="}) {
+  for (const char* fault : {"nan ", " nan", "Minf", "Linf", "<script", "src=", "href=\"h"}) {
     EXPECT_THAT(page, Not(HasSubstr(fault)));
   }
   EXPECT_LT(page.find("class=\"status"), page.find("class=\"study\""));

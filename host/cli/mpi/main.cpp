@@ -5,6 +5,7 @@
 #include "host/mpi/mpi_communicator.hpp"
 
 int main(int argc, char** argv) {
+  tallywalk::cli::reserve_standard_descriptors();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   int status = tallywalk::cli::failed;

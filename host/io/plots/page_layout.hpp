@@ -6,20 +6,27 @@
 #include <vector>
 
 #include "host/io/json_fwd.hpp"
+#include "host/io/tidy_tables.hpp"
 #include "tallywalk/outcome.hpp"
 
 namespace tallywalk {
 
 struct PageContent {
-  /// SVG elements.
+  /// The plots are SVG elements, one after the other.
   std::string plots = {};
   std::optional<Convergence> convergence = {};
-  /// Plain text, shown with the notes.
+  /// Remarks are plain text, and are shown with the notes.
   std::vector<std::string> remarks = {};
-  /// Plain text, shown as it is laid out.
+  /// The details are plain text, and keep their layout.
   std::string details = {};
+  /// The tables are HTML, as `html_tables` gives it.
+  std::string tables = {};
 };
 
-std::string framed(const PageContent& content, const Outcome& outcome, const Json& study);
+/// The first rows of each table that `produce` adds, folded away under the table's name.
+std::string html_tables(const std::function<void(TidyTables&)>& produce);
+
+/// The whole page. `study` is the study as it was understood.
+std::string html_page(const PageContent& content, const Outcome& outcome, const Json& study);
 
 }  // namespace tallywalk

@@ -10,6 +10,8 @@ Keys rate_keys();
 BirthDeath read_birth_death_model(StudyReader& reader);
 Kind birth_death_kind();
 
+Columns transitions_table(const std::vector<TransitionProbability>& list);
+
 void add_fields(Json& json, const BirthDeathResult& result);
 std::string summarize(const BirthDeathResult& result);
 void add_tables(TidyTables& tables, const BirthDeathResult& result);

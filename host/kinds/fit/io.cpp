@@ -7,6 +7,18 @@
 #include "host/kinds/mcmc/io.hpp"
 
 namespace tallywalk {
+namespace {
+
+Columns estimates_table(const FitResult& result) {
+  const MaximumLikelihood& peak = result.maximum_likelihood;
+  Columns columns(evenly_picked(result.variables.size(), result.variables.size()));
+  columns.add("", "variable", [&](std::size_t k) { return result.variables[k]; });
+  columns.add("estimate", "estimate", [&](std::size_t k) { return peak.estimate[k]; }, 5);
+  columns.add("se", "se", [&](std::size_t k) { return peak.se[k]; }, 3);
+  return columns;
+}
+
+}  // namespace
 
 void add_fields(Json& json, const FitResult& result) {
   add_fields(json, static_cast<const SamplerResult&>(result));
@@ -19,12 +31,8 @@ void add_fields(Json& json, const FitResult& result) {
 
 std::string summarize(const FitResult& result) {
   const MaximumLikelihood& peak = result.maximum_likelihood;
-  Columns columns(evenly_picked(result.variables.size(), result.variables.size()));
-  columns.add("", [&](std::size_t k) { return result.variables[k]; });
-  columns.add_figures("estimate", peak.estimate, 5);
-  columns.add_figures("se", peak.se, 3);
   std::string text = fmt::format("Birth-death fit\n\nMaximum likelihood, whose log is {}\n{}",
-                                 figure(peak.log_likelihood, 8), columns.text());
+                                 figure(peak.log_likelihood, 8), estimates_table(result).text());
   if (result.empirical || result.exact) {
     text += "\nPosterior\n" + summarize(static_cast<const SamplerResult&>(result));
   }
@@ -33,11 +41,7 @@ std::string summarize(const FitResult& result) {
 
 void add_tables(TidyTables& tables, const FitResult& result) {
   add_tables(tables, static_cast<const SamplerResult&>(result));
-  const MaximumLikelihood& peak = result.maximum_likelihood;
-  for (std::size_t k = 0; k < result.variables.size(); ++k) {
-    tables.table("maximum_likelihood", {"variable", "estimate", "se"})
-        .row({result.variables[k], peak.estimate[k], peak.se[k]});
-  }
+  estimates_table(result).add_to(tables, "maximum_likelihood");
 }
 
 void add_figures(PointSummary& summary, const FitResult& result) {

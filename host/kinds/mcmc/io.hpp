@@ -21,6 +21,7 @@ void add_tables(TidyTables& tables, const SamplerResult& result);
 void add_figures(PointSummary& summary, const SamplerResult& result);
 PageContent page_content(const SamplerResult& result);
 
+Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics);
 /// What the command `diagnose` prints.
 std::string diagnostics_json(const Draws& draws, const Diagnostics& diagnostics);
 std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics);

@@ -57,8 +57,7 @@ std::string mean_plot(const BirthDeathResult& result) {
   return plot.svg();
 }
 
-SharesByBin shares_at(const BirthDeathResult& result, std::size_t time) {
-  const PairedLaws laws = bulk_of_laws(result, time, 90);
+SharesByBin shares_of(const BirthDeathResult& result, const PairedLaws& laws) {
   SharesByBin shares{.exact = laws.p};
   for (std::int64_t k = 0; k <= static_cast<std::int64_t>(laws.size); ++k) {
     shares.edges.push_back(static_cast<double>(laws.first + k * laws.width) - 0.5);
@@ -71,7 +70,7 @@ SharesByBin shares_at(const BirthDeathResult& result, std::size_t time) {
 }
 
 std::string law_plots(const BirthDeathResult& result, std::size_t time, bool with_residuals) {
-  const SharesByBin shares = shares_at(result, time);
+  const SharesByBin shares = shares_of(result, bulk_of_laws(result, time, 90));
   if (shares.edges.size() < 2) {
     return {};
   }
@@ -124,7 +123,10 @@ PageContent page_content(const BirthDeathResult& result) {
   }
   const std::size_t last = result.times.size() - 1;
   PageContent content{mean_plot(result)};
-  content.plots += law_plots(result, last, true) + arrival_plot(result);
+  content.plots += law_plots(result, last, true) +
+                   tail_plot(fmt::format("The tail of N(t) at t = {:g}", result.times[last]), "j",
+                             shares_of(result, whole_laws(result, last))) +
+                   arrival_plot(result);
   if (last >= 2) {
     content.plots += law_plots(result, std::max<std::size_t>(last / 3, 1), false);
   }

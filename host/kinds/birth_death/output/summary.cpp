@@ -76,15 +76,6 @@ std::string figure_from_log(double log, int digits) {
   return fmt::format("{}e{:+.0f}", figure(std::pow(10, decades - exponent), digits), exponent);
 }
 
-std::string transitions_table(const std::vector<TransitionProbability>& transitions) {
-  std::vector<std::vector<std::string>> rows = {{"from", "to", "time", "p", "log p"}};
-  for (const TransitionProbability& entry : transitions) {
-    rows.push_back({std::to_string(entry.from), std::to_string(entry.to), figure(entry.time),
-                    figure_from_log(entry.log_p, 8), figure(entry.log_p, 10)});
-  }
-  return "Transition probabilities\n" + text_table(rows) + "\n";
-}
-
 std::string passage_table(const BirthDeathResult& result) {
   const auto* sampled = result.empirical ? &result.empirical->ends : nullptr;
   const auto* exact =
@@ -128,6 +119,17 @@ std::string long_run_line(const std::string& name, const std::optional<Law>& law
 
 }  // namespace
 
+Columns transitions_table(const std::vector<TransitionProbability>& list) {
+  Columns columns(evenly_picked(list.size(), list.size()));
+  columns.add("from", "from", [&](std::size_t k) { return list[k].from; });
+  columns.add("to", "to", [&](std::size_t k) { return list[k].to; });
+  columns.add("time", "time", [&](std::size_t k) { return list[k].time; });
+  columns.add("p", [&](std::size_t k) { return figure_from_log(list[k].log_p, 8); });
+  columns.add_tidy("p", [&](std::size_t k) { return list[k].p; });
+  columns.add("log p", "log_p", [&](std::size_t k) { return list[k].log_p; }, 10);
+  return columns;
+}
+
 std::string summarize(const BirthDeathResult& result) {
   std::string text = "Birth-death process";
   if (result.empirical) {
@@ -143,7 +145,9 @@ std::string summarize(const BirthDeathResult& result) {
   }
   text += passage_table(result);
   if (const auto& exact = result.exact) {
-    text += exact->transitions.empty() ? "" : transitions_table(exact->transitions);
+    if (!exact->transitions.empty()) {
+      text += "Transition probabilities\n" + transitions_table(exact->transitions).text() + "\n";
+    }
     text += long_run_line("Stationary", exact->stationary);
     text += long_run_line("Quasi-stationary", exact->quasi_stationary);
   }

@@ -71,10 +71,7 @@ void add_long_run_law(TidyTables& tables, const std::string& name, const std::op
 
 void add_reference(TidyTables& tables, const BirthDeathExact& exact) {
   add_moments(tables, "exact", exact, {});
-  for (const TransitionProbability& entry : exact.transitions) {
-    tables.table("transitions", {"from", "to", "time", "p", "log_p"})
-        .row({entry.from, entry.to, entry.time, entry.p, entry.log_p});
-  }
+  transitions_table(exact.transitions).add_to(tables, "transitions");
   if (exact.first_passage) {
     add_first_passage(tables, exact);
   }

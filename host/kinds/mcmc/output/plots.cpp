@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "host/io/plots/plot.hpp"
+#include "host/io/plots/laws.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/mcmc/io.hpp"
 
@@ -30,14 +30,16 @@ std::string histogram_plot(const SamplerResult& result, std::size_t variable) {
     }
   }
   const std::string& name = result.variables[variable];
-  Plot plot("The law of " + name, name, "density");
+  Plot plot("The law of " + name, name,
+            Axis("density").use_log(needs_log_axis(shown_edges, density)));
   plot.bars(shown_edges, density, {.colour = colour::sampled, .name = "sampled", .opacity = 0.5});
   if (result.exact && !density.empty()) {
     const double mean = result.exact->mean[variable];
     const double sd = std::sqrt(result.exact->covariance[variable][variable]);
     const double peak = std::ranges::max(density);
-    plot.line({mean, mean}, {0, peak}, {colour::exact, "exact mean and sd"});
-    plot.line({mean - sd, mean - sd, NAN, mean + sd, mean + sd}, {0, peak, NAN, 0, peak},
+    const double foot = needs_log_axis(shown_edges, density) ? peak / 100 : 0;
+    plot.line({mean, mean}, {foot, peak}, {colour::exact, "exact mean and sd"});
+    plot.line({mean - sd, mean - sd, NAN, mean + sd, mean + sd}, {foot, peak, NAN, foot, peak},
               {colour::exact, "", 1.5, 1, true});
   }
   return plot.svg();

@@ -12,7 +12,7 @@ namespace {
 /// A table with a row for each variable.
 Columns by_variable(const std::vector<std::string>& names) {
   Columns table(evenly_picked(names.size(), names.size()));
-  table.add("", [&](std::size_t k) { return names[k]; });
+  table.add("", "variable", [&](std::size_t k) { return names[k]; });
   return table;
 }
 
@@ -78,15 +78,26 @@ std::string dependence_table(const SamplerResult& result, double draws) {
 
 }  // namespace
 
-std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics) {
-  Columns table = by_variable(draws.variables);
-  table.add_figures("R-hat", diagnostics.rhat, 4);
+Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics) {
+  const auto of = [](const std::vector<double>& values) {
+    return [&values](std::size_t k) { return values[k]; };
+  };
+  Columns table = by_variable(names);
+  table.add("R-hat", "rhat", of(diagnostics.rhat), 4);
   add_counts(table, "bulk ESS", diagnostics.ess_bulk);
+  table.add_tidy("ess_bulk", of(diagnostics.ess_bulk));
   add_counts(table, "tail ESS", diagnostics.ess_tail);
-  table.add_figures("MCSE of mean", diagnostics.mcse_mean, 2);
+  table.add_tidy("ess_tail", of(diagnostics.ess_tail));
+  table.add("MCSE of mean", "mcse_mean", of(diagnostics.mcse_mean), 2);
   if (!std::ranges::all_of(diagnostics.nested_rhat, [](double x) { return std::isnan(x); })) {
     table.add_figures("nested R-hat (all chains)", diagnostics.nested_rhat, 6);
   }
+  table.add_tidy("nested_rhat", of(diagnostics.nested_rhat));
+  return table;
+}
+
+std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics) {
+  const Columns table = diagnostics_table(draws.variables, diagnostics);
   return fmt::format("Diagnostics of {} chains of {} draws\n{}", grouped(draws.chains),
                      grouped(draws.length), table.text() + "\n");
 }

@@ -38,13 +38,8 @@ void add_moments(TidyTables& tables, const Names& names, const std::string& sour
 }
 
 void add_by_variable(TidyTables& tables, const Posterior& sample) {
-  const Diagnostics& found = sample.diagnostics;
+  diagnostics_table(sample.variables, sample.diagnostics).add_to(tables, "diagnostics");
   for (std::size_t k = 0; k < sample.variables.size(); ++k) {
-    tables
-        .table("diagnostics",
-               {"variable", "rhat", "ess_bulk", "ess_tail", "mcse_mean", "nested_rhat"})
-        .row({sample.variables[k], found.rhat[k], found.ess_bulk[k], found.ess_tail[k],
-              found.mcse_mean[k], found.nested_rhat[k]});
     const auto& [edges, counts] = sample.histograms[k];
     TidyTable& table = tables.table("histograms", {"variable", "low", "high", "count"});
     for (std::size_t bin = 0; bin < counts.size(); ++bin) {
