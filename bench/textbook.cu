@@ -46,9 +46,8 @@ TextbookRun run_textbook_kernel(const TextbookModel& model, unsigned trajectorie
   kernels::GpuArray<Counter> counts(stream);
   counts.resize(intervals * states + 1);
   counts.zero();
-  textbook_kernel<<<(trajectories + threads - 1) / threads, threads, 0, stream.get()>>>(
-      model, trajectories, counts.data(), counts.data() + intervals * states);
-  kernels::check(cudaGetLastError(), "launching the textbook kernel");
+  stream.launch(textbook_kernel, {(trajectories + threads - 1) / threads, threads}, model,
+                trajectories, counts.data(), counts.data() + intervals * states);
   const std::vector<Counter> totals = counts.download(counts.size());
   double sum = 0;
   for (int n = 0; n < states; ++n) {

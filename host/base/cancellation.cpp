@@ -5,26 +5,27 @@
 namespace tallywalk {
 namespace {
 
-/// Points into the thread's own stack, and is null between calls of the library.
+/// The thread's newest check. It points into the thread's own stack, and is null between calls of
+/// the library.
 thread_local CancellationCheck* innermost = nullptr;
 
 }  // namespace
 
-CancellationCheck::CancellationCheck(std::function<void()> hear)
-    : hear_(std::move(hear)), outer_(std::exchange(innermost, this)) {}
+CancellationCheck::CancellationCheck(std::function<void()> check)
+    : check_(std::move(check)), outer_(std::exchange(innermost, this)) {}
 
 CancellationCheck::~CancellationCheck() {
   innermost = outer_;
 }
 
 void check_cancellation() {
-  // A listener does not hear what it calls itself.
-  struct Silence {
+  // The checks are suspended while they run, since a progress callback may call the library.
+  struct Suspension {
     CancellationCheck* first = std::exchange(innermost, nullptr);
-    ~Silence() { innermost = first; }
-  } const silence;
-  for (const CancellationCheck* next = silence.first; next != nullptr; next = next->outer_) {
-    next->hear_();
+    ~Suspension() { innermost = first; }
+  } const suspension;
+  for (const CancellationCheck* next = suspension.first; next != nullptr; next = next->outer_) {
+    next->check_();
   }
 }
 

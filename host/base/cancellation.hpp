@@ -5,14 +5,14 @@
 
 namespace tallywalk {
 
-/// Long calculations call this every few hundredths of a second, or more often. It runs the
-/// listeners of this thread, which throw to abandon the work.
+/// Long calculations call this every few hundredths of a second, or more often. It runs this
+/// thread's checks, innermost first, which throw to abandon the work.
 void check_cancellation();
 
-/// Hears the heartbeats of its thread for as long as it lives.
+/// While it lives, each `check_cancellation` on its thread calls `check`.
 class CancellationCheck {
  public:
-  explicit CancellationCheck(std::function<void()> hear);
+  explicit CancellationCheck(std::function<void()> check);
   CancellationCheck(const CancellationCheck&) = delete;
   CancellationCheck& operator=(const CancellationCheck&) = delete;
   ~CancellationCheck();
@@ -20,7 +20,7 @@ class CancellationCheck {
  private:
   friend void check_cancellation();
 
-  std::function<void()> hear_;
+  std::function<void()> check_;
   CancellationCheck* outer_;
 };
 

@@ -50,15 +50,15 @@ class WordReader {
     return taken;
   }
   std::uint64_t word() { return take(1)[0]; }
-  /// What `append_list` wrote.
+  /// Reads what `append_list` wrote.
   std::span<const std::uint64_t> list() { return take(word()); }
-  /// What `append_text` wrote.
+  /// Reads what `append_text` wrote.
   std::string_view text() {
     const std::uint64_t bytes = word();
     return {reinterpret_cast<const char*>(take(bytes / 8 + (bytes % 8 == 0 ? 0 : 1)).data()),
             bytes};
   }
-  /// The length of a list whose entries take at least a word each.
+  /// Reads the length of a list whose entries take at least a word each.
   std::uint64_t length() {
     const std::uint64_t count = word();
     expect(count <= rest_.size());

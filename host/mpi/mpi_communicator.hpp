@@ -1,4 +1,4 @@
-// The scheduler's messages, on MPI.
+// Carries the scheduler's messages over MPI.
 #pragma once
 
 #include <mpi.h>
@@ -22,6 +22,7 @@ class MpiCommunicator final : public Communicator {
   void send(int to, Channel channel, Words words) override;
   std::optional<Message> poll(Channel channel) override;
   void flush() override;
+  std::vector<Words> gather_on_node(const Words& words) override;
 
  private:
   struct Outgoing {
@@ -29,7 +30,9 @@ class MpiCommunicator final : public Communicator {
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
-  MPI_Comm own_ = MPI_COMM_NULL;
+  MPI_Comm duplicate_ = MPI_COMM_NULL;
+  /// The ranks that share this one's memory.
+  MPI_Comm node_ = MPI_COMM_NULL;
   RankInfo rank_info_;
   std::list<Outgoing> outgoing_;
 };

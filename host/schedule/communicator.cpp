@@ -7,12 +7,12 @@
 namespace tallywalk {
 namespace {
 
-/// The first word of a message that tells how an action ended. A later one counts for more.
-enum class Ending : std::uint64_t { well, cancelled, run_error, device_error, input_error };
+/// How an action ended, which is the first word of its message. A later value takes precedence.
+enum class ExitStatus : std::uint64_t { success, cancelled, run_error, device_error, input_error };
 
-Words told(Ending ending, const Error& error) {
-  Words words = {static_cast<std::uint64_t>(ending)};
-  // The text of an error that has its place already is passed on whole.
+Words encode_status(ExitStatus status, const Error& error) {
+  Words words = {static_cast<std::uint64_t>(status)};
+  // An error that already names a file and line is sent as its whole text.
   const bool located =
       std::string_view(Error(error.message(), "", error.hint()).what()) != error.what();
   append_text(words, located ? error.what() : error.message());
@@ -21,59 +21,59 @@ Words told(Ending ending, const Error& error) {
   return words;
 }
 
-Words told(const std::exception_ptr& thrown) {
+Words encode_status(const std::exception_ptr& thrown) {
   try {
     if (thrown) {
       std::rethrow_exception(thrown);
     }
-    return {static_cast<std::uint64_t>(Ending::well)};
+    return {static_cast<std::uint64_t>(ExitStatus::success)};
   } catch (const Cancelled& error) {
-    return told(Ending::cancelled, error);
+    return encode_status(ExitStatus::cancelled, error);
   } catch (const InputError& error) {
-    return told(Ending::input_error, error);
+    return encode_status(ExitStatus::input_error, error);
   } catch (const DeviceError& error) {
-    return told(Ending::device_error, error);
+    return encode_status(ExitStatus::device_error, error);
   } catch (const Error& error) {
-    return told(Ending::run_error, error);
+    return encode_status(ExitStatus::run_error, error);
   } catch (const std::bad_alloc&) {
-    return told(Ending::run_error, Error("there is not enough memory"));
+    return encode_status(ExitStatus::run_error, Error("there is not enough memory"));
   } catch (const std::exception& error) {
-    return told(Ending::run_error, Error(error.what()));
+    return encode_status(ExitStatus::run_error, Error(error.what()));
   } catch (...) {
-    return told(Ending::run_error, Error("a callback failed"));
+    return encode_status(ExitStatus::run_error, Error("a callback failed"));
   }
 }
 
-void throw_if_told(const Words& message) {
+void throw_if_failed(const Words& message) {
   WordReader words(message);
-  const auto ending = static_cast<Ending>(words.word());
-  if (ending == Ending::well) {
+  const auto status = static_cast<ExitStatus>(words.word());
+  if (status == ExitStatus::success) {
     return;
   }
   const std::string text(words.text());
   const std::string key(words.text());
   const std::string hint(words.text());
-  switch (ending) {
-    case Ending::cancelled:
+  switch (status) {
+    case ExitStatus::cancelled:
       throw Cancelled();
-    case Ending::input_error:
+    case ExitStatus::input_error:
       throw InputError(text, key, hint);
-    case Ending::device_error:
+    case ExitStatus::device_error:
       throw DeviceError(text, key, hint);
     default:
       throw RunError(text, key, hint);
   }
 }
 
-/// Rank 0 folds the others' words into its own, and all return what comes of that.
-Words reduced(Communicator& ranks, Words own, const std::function<void(Words&, Words)>& fold) {
-  constexpr auto channel = Communicator::Channel::agreement;
+/// Rank 0 folds the others' words into its own, and all return the result.
+Words all_reduce(Communicator& ranks, Words own, const std::function<void(Words&, Words)>& fold) {
+  constexpr auto channel = Communicator::Channel::collective;
   const RankInfo rank_info = ranks.rank_info();
   if (rank_info.rank > 0) {
     ranks.send(0, channel, std::move(own));
     own = ranks.wait(channel).words;
   } else {
-    for (int heard = 1; heard < rank_info.ranks; ++heard) {
+    for (int received = 1; received < rank_info.ranks; ++received) {
       fold(own, ranks.wait(channel).words);
     }
     for (int rank = 1; rank < rank_info.ranks; ++rank) {
@@ -106,8 +106,8 @@ void run_collectively(Communicator* ranks, const std::function<void()>& action) 
   } catch (...) {
     thrown = std::current_exception();
   }
-  const Words own = told(thrown);
-  const Words worst = reduced(*ranks, own, [](Words& worst_yet, Words other) {
+  const Words own = encode_status(thrown);
+  const Words worst = all_reduce(*ranks, own, [](Words& worst_yet, Words other) {
     if (other.front() > worst_yet.front()) {
       worst_yet = std::move(other);
     }
@@ -115,12 +115,12 @@ void run_collectively(Communicator* ranks, const std::function<void()>& action) 
   if (thrown && own == worst) {
     std::rethrow_exception(thrown);
   }
-  throw_if_told(worst);
+  throw_if_failed(worst);
 }
 
 Words broadcast(Communicator* ranks, Words words) {
   const auto ignore = [](Words& /*own*/, const Words& /*other*/) {};
-  return ranks == nullptr ? words : reduced(*ranks, std::move(words), ignore);
+  return ranks == nullptr ? words : all_reduce(*ranks, std::move(words), ignore);
 }
 
 bool all_equal(Communicator& ranks, std::uint64_t value) {
@@ -129,7 +129,7 @@ bool all_equal(Communicator& ranks, std::uint64_t value) {
       agreed.clear();
     }
   };
-  return !reduced(ranks, {value}, keep_if_equal).empty();
+  return !all_reduce(ranks, {value}, keep_if_equal).empty();
 }
 
 }  // namespace tallywalk

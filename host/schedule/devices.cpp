@@ -1,57 +1,116 @@
 #include "host/schedule/devices.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 #include <omp.h>
 
 #include <algorithm>
-#include <thread>
 
+#include "host/schedule/node.hpp"
+#include "host/schedule/thread_team.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
 
-std::vector<Device> as_devices(const kernels::Gpus& gpus) {
-  std::vector<Device> found;
-  found.reserve(gpus.names.size());
-  for (const std::string& name : gpus.names) {
-    found.push_back({Backend::cuda, static_cast<int>(found.size()), name});
-  }
-  return found;
+[[noreturn]] void refuse_cuda(const std::string& reason) {
+  throw DeviceError("the cuda back end has no device: " + reason, "",
+                    "choose the back end auto or cpu");
 }
 
-/// Empty if the run is to be on the CPU.
-std::vector<Device> own_gpus(Backend backend, bool runs_on_gpu, const RankInfo& rank_info) {
+kernels::Gpus gpus_for(const Plan& plan, Backend backend) {
   if (backend == Backend::cpu) {
     return {};
   }
-  const kernels::Gpus gpus =
-      runs_on_gpu ? kernels::find_gpus() : kernels::Gpus{.absence = "this study runs on CPUs only"};
-  if (gpus.names.empty() && backend == Backend::cuda) {
-    throw DeviceError("the cuda back end has no device: " + gpus.absence, "",
-                      "choose the back end auto or cpu");
-  }
-  std::vector<Device> found = as_devices(gpus);
-  const int groups = std::min(rank_info.local_ranks, static_cast<int>(found.size()));
-  std::erase_if(found, [&](const Device& gpu) {
-    return gpu.index % groups != rank_info.local_rank % groups;
-  });
-  return found;
+  return plan.exemplar->runs_on_gpu() ? kernels::find_gpus()
+                                      : kernels::Gpus{.absence = "this study runs on CPUs only"};
 }
 
-std::uint64_t own_threads(int asked, const RankInfo& rank_info) {
-  if (asked < 0 || asked > max_threads) {
-    throw InputError(fmt::format("{} threads were asked for", asked), "",
-                     fmt::format("give from 1 to {}", max_threads));
+/// The resources of each rank of this node, indexed by local rank. Every rank calls this.
+std::vector<RankResources> gather_node(const kernels::Gpus& gpus, Communicator* ranks) {
+  if (ranks == nullptr) {
+    return {{gpus.identities}};
   }
-  if (asked > 0 || rank_info.local_ranks == 1) {
-    return asked > 0 ? asked : omp_get_max_threads();
+  Words own;
+  append_list(own, gpus.identities);
+  append_list(own, affinity_mask());
+  std::vector<RankResources> node;
+  for (const Words& message : ranks->gather_on_node(own)) {
+    WordReader words(message);
+    const auto visible = words.list();
+    const auto cpus = words.list();
+    node.push_back({{visible.begin(), visible.end()}, {cpus.begin(), cpus.end()}});
   }
-  // Ranks that are not bound to cores would each take them all.
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / rank_info.local_ranks;
-  return std::clamp(share, 1, omp_get_max_threads());
+  return node;
+}
+
+/// Opens the GPUs with these numbers. Returns those that work, and adds the others to `faults`.
+std::vector<Device> open_gpus(const kernels::Gpus& gpus, const std::vector<int>& numbers,
+                              std::vector<std::string>& faults) {
+  // Creating a context takes a fraction of a second, so each GPU gets a thread.
+  std::vector<std::string> reasons(numbers.size());
+  ThreadTeam().run(static_cast<int>(numbers.size()), [&](int thread, int team_size) {
+    for (std::size_t k = thread; k < numbers.size(); k += team_size) {
+      reasons[k] = kernels::why_unusable(numbers[k]);
+    }
+  });
+  std::vector<Device> usable;
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    const std::string& name = gpus.names[numbers[k]];
+    if (reasons[k].empty()) {
+      usable.push_back({Backend::cuda, numbers[k], name});
+    } else {
+      faults.push_back(fmt::format("GPU {} ({}) is not used: {}", numbers[k], name, reasons[k]));
+    }
+  }
+  return usable;
+}
+
+/// Opens a rank's own GPUs or, if none of them works, the first other visible one that does.
+std::vector<Device> usable_gpus(const kernels::Gpus& gpus, const std::vector<int>& own,
+                                std::vector<std::string>& faults) {
+  std::vector<Device> usable = open_gpus(gpus, own, faults);
+  const auto count = static_cast<int>(gpus.names.size());
+  for (int step = 1; usable.empty() && step < count; ++step) {
+    if (const int number = (own.front() + step) % count; std::ranges::count(own, number) == 0) {
+      usable = open_gpus(gpus, {number}, faults);
+    }
+  }
+  return usable;
+}
+
+/// Unless a number was asked for, a rank takes a thread for each core of its share.
+int threads_of_rank(int asked, const std::vector<RankResources>& node, int local_rank) {
+  const int most = thread_count(asked);
+  if (asked > 0 || node.size() == 1) {
+    return most;
+  }
+  // OMP_PROC_BIND narrows this thread's mask, but not the count of the process's cores.
+  const double cores = omp_get_num_procs() * cpu_share_of_rank(node, local_rank);
+  constexpr double rounding = 1e-6;
+  return std::clamp(static_cast<int>(cores + rounding), 1, most);
+}
+
+WorkerSlots make_slots(const Plan& plan, Backend backend, std::uint64_t threads,
+                       const std::vector<Device>& gpus) {
+  constexpr std::uint64_t cpu_width = 1 << 8;
+  constexpr std::uint64_t gpu_width = 1 << 18;
+  const std::uint64_t most = std::max<std::uint64_t>(
+      1, std::min<std::uint64_t>(plan.goal.count(), max_threads) * plan.points);
+  if (gpus.empty()) {
+    return {.devices = std::vector(std::min(threads, most), cpu()), .width = threads * cpu_width};
+  }
+  const std::uint64_t count = std::min(most, std::max(gpus.size(), std::min(threads, plan.points)));
+  WorkerSlots slots{.threads_per_gpu = static_cast<int>(divide_up(count, gpus.size())),
+                    .cpu_if_quick = backend == Backend::automatic && plan.points > 1,
+                    .width = gpus.size() * gpu_width};
+  for (std::uint64_t thread = 0; thread < count; ++thread) {
+    slots.devices.push_back(gpus[thread % gpus.size()]);
+  }
+  return slots;
 }
 
 }  // namespace
@@ -67,36 +126,37 @@ Device cpu() {
 }
 
 std::vector<Device> devices() {
-  std::vector<Device> found = as_devices(kernels::find_gpus());
-  found.insert(found.begin(), cpu());
+  const FloatingPointScope scope;
+  std::vector<Device> found = {cpu()};
+  for (int number = 0; const std::string& name : kernels::find_gpus().names) {
+    found.push_back({Backend::cuda, number++, name});
+  }
   return found;
 }
 
-std::vector<Device> choose_devices(const Options& options, bool runs_on_gpu) {
-  const std::uint64_t threads = own_threads(options.threads, {});
-  const std::vector<Device> gpus = own_gpus(options.backend, runs_on_gpu, {});
-  return gpus.empty() ? std::vector(threads, cpu()) : gpus;
+void require_gpu() {
+  if (const kernels::Gpus gpus = kernels::find_gpus(); gpus.names.empty()) {
+    refuse_cuda(gpus.absence);
+  }
 }
 
-WorkerSlots choose_slots(const Plan& plan, const Options& options, const RankInfo& rank_info) {
-  constexpr std::uint64_t cpu_width = 1 << 8;
-  constexpr std::uint64_t gpu_width = 1 << 18;
-  const std::uint64_t threads = own_threads(options.threads, rank_info);
-  // Asking a job may itself look for a GPU.
-  const bool runs_on_gpu = options.backend != Backend::cpu && plan.exemplar->runs_on_gpu();
-  const std::vector<Device> gpus = own_gpus(options.backend, runs_on_gpu, rank_info);
-  const std::uint64_t most = std::max<std::uint64_t>(
-      1, std::min<std::uint64_t>(plan.goal.count(), max_threads) * plan.points);
-  if (gpus.empty()) {
-    return {.devices = std::vector(std::min(threads, most), cpu()), .width = threads * cpu_width};
-  }
-  const std::uint64_t count = std::min(most, std::max(gpus.size(), std::min(threads, plan.points)));
-  WorkerSlots slots{.threads_per_gpu = static_cast<int>(divide_up(count, gpus.size())),
-                    .cpu_if_quick = options.backend == Backend::automatic && plan.points > 1,
-                    .width = gpus.size() * gpu_width};
-  for (std::uint64_t thread = 0; thread < count; ++thread) {
-    slots.devices.push_back(gpus[thread % gpus.size()]);
-  }
+WorkerSlots choose_slots(const Plan& plan, const Options& options, Communicator* ranks) {
+  kernels::Gpus visible;
+  run_collectively(ranks, [&] { visible = gpus_for(plan, options.backend); });
+  const std::vector<RankResources> node = gather_node(visible, ranks);
+  const int local_rank = rank_info_of(ranks).local_rank;
+  WorkerSlots slots;
+  run_collectively(ranks, [&] {
+    const int threads = threads_of_rank(options.threads, node, local_rank);
+    std::vector<std::string> faults;
+    const std::vector<Device> gpus = usable_gpus(visible, gpus_of_rank(node, local_rank), faults);
+    const std::string reasons = fmt::format("{}", fmt::join(faults, "; "));
+    if (gpus.empty() && options.backend == Backend::cuda) {
+      refuse_cuda(faults.empty() ? visible.absence : reasons);
+    }
+    slots = make_slots(plan, options.backend, threads, gpus);
+    slots.note = visible.driver_fails ? "no GPU is used: " + visible.absence : reasons;
+  });
   return slots;
 }
 

@@ -9,25 +9,26 @@
 
 namespace tallywalk {
 
-inline constexpr int max_threads = 4096;
-
-/// The workers of one process.
+/// The worker threads of one process.
 struct WorkerSlots {
-  /// One for each thread. In a sweep several threads drive each GPU, on a stream each.
+  /// The device of each thread. In a sweep several threads drive each GPU, on a stream each.
   std::vector<Device> devices;
   int threads_per_gpu = 1;
   /// Whether a thread keeps a point on its CPU where that takes next to no time.
   bool cpu_if_quick = false;
-  /// Roughly how many trajectories keep them all busy.
+  /// Roughly how many trajectories keep all the devices busy.
   std::uint64_t width = 1;
+  /// Says which GPUs could not be used and why, if there are any.
+  std::string note = {};
 };
 
 Device cpu();
 
-/// Every GPU once, or the CPU once for each thread.
-std::vector<Device> choose_devices(const Options& options, bool runs_on_gpu);
+/// Throws a `DeviceError` that says why, unless a GPU is visible.
+void require_gpu();
 
-/// The ranks of a node share out its GPUs and its cores.
-WorkerSlots choose_slots(const Plan& plan, const Options& options, const RankInfo& rank_info);
+/// Every rank calls this, and those of a node divide its GPUs and cores. A GPU that is busy or too
+/// old is left out.
+WorkerSlots choose_slots(const Plan& plan, const Options& options, Communicator* ranks);
 
 }  // namespace tallywalk

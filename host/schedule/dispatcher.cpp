@@ -15,33 +15,33 @@ void append(Parts& parts, Parts more) {
 
 }  // namespace
 
-std::vector<Task> Dispatcher::lease(int pool, std::uint64_t width) {
+std::vector<Task> Dispatcher::lease(int rank, std::uint64_t width) {
   const std::lock_guard lock(mutex_);
   std::vector<Task> tasks;
   const bool alone = chunk_sizes_.size() == 1;
   const auto size = static_cast<double>(plan_.goal.count());
-  if (!gathered_.empty() && (pool == 0 || plan_.points > 1)) {
-    tasks.push_back(issue(std::move(gathered_.front())));
-    gathered_.pop_front();
+  if (!merge_tasks_.empty() && (rank == 0 || plan_.points > 1)) {
+    tasks.push_back(issue(std::move(merge_tasks_.front())));
+    merge_tasks_.pop_front();
     return tasks;
   }
-  double wanted = alone ? size : portion(pool, width);
+  double wanted = alone ? size : next_chunk_size(rank, width);
   if (!splits_.empty() && !splits_.rbegin()->second.left.empty()) {
     lease_range(splits_.rbegin()->first, wanted, tasks);
     return tasks;
   }
-  while (begun_ < plan_.points && tasks.size() < most_tasks_leased &&
+  while (points_begun_ < plan_.points && tasks.size() < most_tasks_leased &&
          (tasks.empty() || wanted >= size)) {
-    const bool plenty = plan_.points - begun_ > 2 * chunk_sizes_.size();
-    const std::uint64_t point = point_at(begun_++);
+    const bool many_points_left = plan_.points - points_begun_ > 2 * chunk_sizes_.size();
+    const std::uint64_t point = point_at(points_begun_++);
     if (plan_.store != nullptr && plan_.store->has_finished(point)) {
       resumed_ += plan_.goal.count();
       continue;
     }
     Ranges left;
     Parts parts = recall(point, left);
-    const bool anywhere = plan_.points > 1;
-    if (alone || (anywhere && (plenty || wanted >= size || left.empty()))) {
+    const bool any_rank_may_finish = plan_.points > 1;
+    if (alone || (any_rank_may_finish && (many_points_left || wanted >= size || left.empty()))) {
       tasks.push_back(issue({0, point, true, plan_.goal, std::move(parts)}));
       wanted -= size;
     } else {
@@ -53,34 +53,33 @@ std::vector<Task> Dispatcher::lease(int pool, std::uint64_t width) {
   return tasks;
 }
 
-/// A crew's portion doubles while it comes back soon, and shrinks towards the end of the plan.
-/// Ranges of one point may take longer as the run goes on, which keeps their number logarithmic in
-/// time.
-double Dispatcher::portion(int pool, std::uint64_t width) {
-  const auto pools = static_cast<double>(chunk_sizes_.size());
+/// A rank's chunks grow while it finishes them quickly, and shrink towards the end of the plan.
+/// Chunks of one point may take longer as the run goes on, so their number is logarithmic in time.
+double Dispatcher::next_chunk_size(int rank, std::uint64_t width) {
+  const auto ranks = static_cast<double>(chunk_sizes_.size());
   const auto size = static_cast<double>(plan_.goal.count());
-  double left = static_cast<double>(plan_.points - begun_) * size;
-  const bool plenty = left > 2 * pools * size;
+  double left = static_cast<double>(plan_.points - points_begun_) * size;
+  const bool many_points_left = left > 2 * ranks * size;
   if (!splits_.empty()) {
     left += static_cast<double>(splits_.rbegin()->second.left.count());
   }
   if (left == 0) {
     return 0;
   }
-  const double least = plenty
+  const double least = many_points_left
                            ? size
                            : std::min(static_cast<double>(width),
-                                      std::ceil(static_cast<double>(plan_.points) * size / pools));
+                                      std::ceil(static_cast<double>(plan_.points) * size / ranks));
   const auto now = Clock::now();
-  const Clock::duration period =
-      std::max<Clock::duration>(lease_period, plenty ? Clock::duration() : (now - start_) / 16);
-  ChunkSize& chunk_size = chunk_sizes_[pool];
-  const Clock::duration away = now - std::exchange(chunk_size.served, now);
-  chunk_size.wanted *= away < period / 8 && !plenty ? 8
-                       : away < period              ? 2
-                       : away > 4 * period          ? 0.5
-                                                    : 1;
-  chunk_size.wanted = std::max(least, std::min(chunk_size.wanted, left / (2 * pools)));
+  const Clock::duration period = std::max<Clock::duration>(
+      lease_period, many_points_left ? Clock::duration() : (now - start_) / 16);
+  ChunkSize& chunk_size = chunk_sizes_[rank];
+  const Clock::duration elapsed = now - std::exchange(chunk_size.leased_at, now);
+  chunk_size.wanted *= elapsed < period / 8 && !many_points_left ? 8
+                       : elapsed < period                        ? 2
+                       : elapsed > 4 * period                    ? 0.5
+                                                                 : 1;
+  chunk_size.wanted = std::max(least, std::min(chunk_size.wanted, left / (2 * ranks)));
   return chunk_size.wanted;
 }
 
@@ -92,56 +91,56 @@ Parts Dispatcher::recall(std::uint64_t point, Ranges& left) {
 }
 
 Task Dispatcher::issue(Task task) {
-  task.id = issued_++;
-  out_.emplace(task.id, Task{task.id, task.point, task.whole, {}, task.parts});
+  task.id = next_id_++;
+  leased_.emplace(task.id, Task{task.id, task.point, task.whole, {}, task.parts});
   return task;
 }
 
-void Dispatcher::lease_range(std::uint64_t point, double portion, std::vector<Task>& tasks) {
-  Split& split = splits_.at(point);
+void Dispatcher::lease_range(std::uint64_t point, double chunk_size, std::vector<Task>& tasks) {
+  SplitPoint& split = splits_.at(point);
   if (split.left.empty()) {
-    settle(point);
+    queue_merge_if_ready(point);
     return;
   }
-  auto count = static_cast<std::uint64_t>(portion);
+  auto count = static_cast<std::uint64_t>(chunk_size);
   Ranges ranges;
   while (count > 0 && !split.left.empty()) {
     const Range range = split.left.take(count);
     ranges.add(range);
     count -= range.size();
   }
-  ++split.tasks;
+  ++split.running_tasks;
   tasks.push_back(issue({0, point, false, std::move(ranges), std::exchange(split.parts, {})}));
 }
 
-void Dispatcher::deliver(Delivery delivery) {
+void Dispatcher::apply(TaskUpdate update) {
   const std::lock_guard lock(mutex_);
-  const auto found = out_.find(delivery.id);
-  if (!delivery.ended) {
-    found->second.parts = std::move(delivery.parts);
+  const auto found = leased_.find(update.id);
+  if (!update.ended) {
+    found->second.parts = std::move(update.parts);
     unsaved_ = true;
     return;
   }
-  Task task = std::move(out_.extract(found).mapped());
+  Task task = std::move(leased_.extract(found).mapped());
   if (task.whole) {
-    complete(task.point, std::move(task.parts), std::move(delivery.record));
+    complete(task.point, std::move(task.parts), std::move(update.record));
     return;
   }
-  Split& split = splits_.at(task.point);
-  --split.tasks;
+  SplitPoint& split = splits_.at(task.point);
+  --split.running_tasks;
   append(split.parts, std::move(task.parts));
-  // Only a failure gives a record before the end.
-  if (!delivery.record.empty() && !std::exchange(split.failed, true)) {
+  // A task that is part of a point has a record only if it failed.
+  if (!update.record.empty() && !std::exchange(split.failed, true)) {
     split.left = {};
-    complete(task.point, {}, std::move(delivery.record));
+    complete(task.point, {}, std::move(update.record));
   }
-  settle(task.point);
+  queue_merge_if_ready(task.point);
 }
 
-void Dispatcher::settle(std::uint64_t point) {
-  if (Split& split = splits_.at(point); split.tasks == 0 && split.left.empty()) {
+void Dispatcher::queue_merge_if_ready(std::uint64_t point) {
+  if (SplitPoint& split = splits_.at(point); split.running_tasks == 0 && split.left.empty()) {
     if (!split.failed) {
-      gathered_.push_back({0, point, true, plan_.goal, std::move(split.parts)});
+      merge_tasks_.push_back({0, point, true, plan_.goal, std::move(split.parts)});
     }
     splits_.erase(point);
   }
@@ -159,7 +158,8 @@ void Dispatcher::complete(std::uint64_t point, Parts parts, Words record) {
 
 bool Dispatcher::is_done() const {
   const std::lock_guard lock(mutex_);
-  return begun_ == plan_.points && out_.empty() && splits_.empty() && gathered_.empty();
+  return points_begun_ == plan_.points && leased_.empty() && splits_.empty() &&
+         merge_tasks_.empty();
 }
 
 std::uint64_t Dispatcher::resumed() const {
@@ -178,13 +178,13 @@ void Dispatcher::save() {
       append(unfinished[point], parts);
     }
   };
-  for (const auto& [id, task] : out_) {
+  for (const auto& [id, task] : leased_) {
     add(task.point, task.parts);
   }
   for (const auto& [point, split] : splits_) {
     add(point, split.parts);
   }
-  for (const Task& task : gathered_) {
+  for (const Task& task : merge_tasks_) {
     add(task.point, task.parts);
   }
   plan_.store->save(std::move(unfinished));

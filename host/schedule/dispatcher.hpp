@@ -1,4 +1,4 @@
-// Cuts a plan into tasks for one or more crews, and keeps what they deliver. It runs no job.
+// Cuts a plan into tasks for one or more ranks, and collects their results. It runs no job.
 #pragma once
 
 #include <deque>
@@ -9,41 +9,43 @@
 
 namespace tallywalk {
 
-/// Any thread may call any of it.
+/// All of its functions are thread-safe.
 class Dispatcher {
  public:
-  Dispatcher(const Plan& plan, int pools) : plan_(plan), chunk_sizes_(pools) {}
+  Dispatcher(const Plan& plan, int ranks) : plan_(plan), chunk_sizes_(ranks) {}
 
-  /// Whole points while there are plenty, and then ranges of one. `width` trajectories keep the
-  /// crew busy. Crew 0 gets the last task of a plan of one point.
-  std::vector<Task> lease(int pool, std::uint64_t width);
-  void deliver(Delivery delivery);
+  /// Returns whole points while many are left, and then ranges of one. `width` trajectories keep
+  /// the rank busy. In a plan of one point, rank 0 gets the last task, which merges the others.
+  std::vector<Task> lease(int rank, std::uint64_t width);
+  void apply(TaskUpdate update);
   bool is_done() const;
-  /// The trajectories that were in the store.
+  /// The number of trajectories that were already in the store.
   std::uint64_t resumed() const;
   /// Saves to the plan's store whatever is new.
   void save();
 
  private:
-  /// A point that several crews share.
-  struct Split {
+  /// A point that several ranks share.
+  struct SplitPoint {
+    /// The trajectories that no task has been given yet.
     Ranges left;
-    /// Those of tasks that have ended. The next task takes them along and merges them.
+    /// The parts of its tasks that have ended. Its next task takes them along and merges them.
     Parts parts;
-    int tasks = 0;
+    int running_tasks = 0;
     bool failed = false;
   };
+  /// The number of trajectories in a rank's last lease, and the time of that lease.
   struct ChunkSize {
     double wanted = 0;
-    Clock::time_point served = {};
+    Clock::time_point leased_at = {};
   };
 
   std::uint64_t point_at(std::uint64_t k) const { return plan_.first + k * plan_.stride; }
-  double portion(int pool, std::uint64_t width);
+  double next_chunk_size(int rank, std::uint64_t width);
   Parts recall(std::uint64_t point, Ranges& left);
   Task issue(Task task);
-  void lease_range(std::uint64_t point, double portion, std::vector<Task>& tasks);
-  void settle(std::uint64_t point);
+  void lease_range(std::uint64_t point, double chunk_size, std::vector<Task>& tasks);
+  void queue_merge_if_ready(std::uint64_t point);
   void complete(std::uint64_t point, Parts parts, Words record);
 
   const Plan& plan_;
@@ -51,16 +53,15 @@ class Dispatcher {
 
   mutable std::mutex mutex_;
   std::vector<ChunkSize> chunk_sizes_;
-  /// How many of the plan's points have been begun.
-  std::uint64_t begun_ = 0;
-  std::uint64_t issued_ = 0;
+  std::uint64_t points_begun_ = 0;
+  std::uint64_t next_id_ = 0;
   std::uint64_t resumed_ = 0;
   bool unsaved_ = false;
-  /// By id, with the newest parts of each.
-  std::map<std::uint64_t, Task> out_;
-  std::map<std::uint64_t, Split> splits_;
-  /// Split points that have all of their parts.
-  std::deque<Task> gathered_;
+  /// The tasks that are running, indexed by id, with the newest parts of each.
+  std::map<std::uint64_t, Task> leased_;
+  std::map<std::uint64_t, SplitPoint> splits_;
+  /// The tasks that finish split points whose parts have all come in.
+  std::deque<Task> merge_tasks_;
 };
 
 }  // namespace tallywalk

@@ -9,19 +9,22 @@
 
 namespace tallywalk {
 
-/// Where finished work outlives the process. Calls come one at a time.
+/// Keeps finished work beyond the life of the process. Its calls never overlap.
 class Store {
  public:
   virtual ~Store() = default;
-  /// Whether `keep` has had the point, at this sample size.
+  /// Whether `keep` has been given the point, at this sample size.
   virtual bool has_finished(std::uint64_t point) const = 0;
+  /// Returns the stored parts of an unfinished point.
   virtual Parts recall(std::uint64_t point) = 0;
-  /// Takes a point that has reached the plan's goal. It is safe after the next `save`.
+  /// Takes a point that has reached the plan's goal. It is durable after the next `save`.
   virtual void keep(std::uint64_t point, Parts parts, const Words& record) = 0;
-  /// Replaces the parts of these unfinished points, and makes everything safe.
+  /// Replaces the parts of these unfinished points, and makes everything durable.
   virtual void save(std::map<std::uint64_t, Parts> unfinished) = 0;
 };
 
+/// The points to run, and what to do with each one's tally. A point's record is its serialised
+/// result.
 struct Plan {
   /// The points are numbered `first`, `first + stride`, and so on.
   std::uint64_t points = 1;
@@ -29,7 +32,7 @@ struct Plan {
   std::uint64_t stride = 1;
   /// The trajectories wanted of each point.
   Ranges goal = {};
-  /// Any one of the jobs, which stands for them all in the choice of devices.
+  /// Any one of the jobs. All have its size, and it stands for them in the choice of devices.
   std::shared_ptr<const Job> exemplar = {};
   std::function<std::shared_ptr<const Job>(std::uint64_t point)> make_job = {};
 
@@ -46,7 +49,7 @@ struct Plan {
   Store* store = nullptr;
 };
 
-/// Ranges of one point, to be added to its `parts`.
+/// A unit of work for one rank: it runs those of a point's `ranges` that `parts` does not cover.
 struct Task {
   std::uint64_t id = 0;
   std::uint64_t point = 0;
@@ -56,11 +59,11 @@ struct Task {
   Parts parts = {};
 };
 
-/// News of a task.
-struct Delivery {
+/// A rank's report on one of its tasks.
+struct TaskUpdate {
   std::uint64_t id = 0;
   bool ended = false;
-  /// Before the end: all that the task has so far.
+  /// Until the task has ended, this is all of its finished work, which replaces any earlier parts.
   Parts parts = {};
   Words record = {};
 };

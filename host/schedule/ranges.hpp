@@ -15,7 +15,7 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// Ranges in increasing order, of which no two touch.
+/// A set of numbers, held as ranges in increasing order of which no two touch.
 class Ranges {
  public:
   Ranges() = default;
@@ -23,7 +23,7 @@ class Ranges {
 
   const std::vector<Range>& list() const { return list_; }
   bool empty() const { return list_.empty(); }
-  /// How many numbers there are.
+  /// The size of the set.
   std::uint64_t count() const;
   bool operator==(const Ranges&) const = default;
 

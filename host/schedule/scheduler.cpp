@@ -8,8 +8,7 @@ namespace tallywalk {
 RunInfo run_plan(const Plan& plan, const Options& options, Communicator* ranks) {
   const auto start = Clock::now();
   const RankInfo rank_info = rank_info_of(ranks);
-  WorkerSlots slots;
-  run_collectively(ranks, [&] { slots = choose_slots(plan, options, rank_info); });
+  const WorkerSlots slots = choose_slots(plan, options, ranks);
   RunInfo info;
   run_collectively(ranks, [&] {
     if (rank_info.rank > 0) {
@@ -25,7 +24,8 @@ RunInfo run_plan(const Plan& plan, const Options& options, Communicator* ranks) 
             .device = device.name,
             .threads = pool.threads() + source.other_threads(),
             .method = plan.exemplar->method(),
-            .seconds = std::chrono::duration<double>(Clock::now() - start).count()};
+            .seconds = std::chrono::duration<double>(Clock::now() - start).count(),
+            .note = slots.note};
   });
   return info;
 }
@@ -76,14 +76,8 @@ Sampled sample_job(const Job& job, const Options& options, std::optional<Range> 
 }
 
 void cancellable(const Options& options, const std::function<void()>& action) {
-  PeriodicTimer reporting(tick);
-  const CancellationCheck listener([&] {
-    reporting.if_due([&] {
-      if (options.progress && !options.progress({})) {
-        throw Cancelled();
-      }
-    });
-  });
+  ProgressReporter reporter(options);
+  const CancellationCheck check([&] { reporter.poll([] { return Progress(); }); });
   action();
 }
 

@@ -7,15 +7,16 @@
 namespace tallywalk {
 
 /// Every rank calls this with the same plan. The first error on any thread or rank stops the
-/// others, and is thrown on all. The work is left for the caller to fill in.
+/// others, and is thrown on all. The caller fills in `RunInfo::work`.
 RunInfo run_plan(const Plan& plan, const Options& options, Communicator* ranks = nullptr);
 
-/// A plan for all of one job, which must outlive it.
+/// Makes a plan for all of one job, which must outlive the plan.
 Plan plan_of(const Job& job);
 
 /// Runs a plan of one point, and finishes it. Only rank 0 gets the result.
 std::optional<Result> run_to_result(Plan plan, const Options& options, Communicator* ranks);
 
+/// The tally of a run that has not been finished into a result.
 struct Sampled {
   std::unique_ptr<Tally> tally;
   RunInfo info;
@@ -24,7 +25,8 @@ struct Sampled {
 /// Runs the whole job, or a range of it that is not empty.
 Sampled sample_job(const Job& job, const Options& options, std::optional<Range> range = {});
 
-/// Runs `action` on this thread, where the progress callback can cancel it at any heartbeat.
+/// Runs `action` on this thread, where the progress callback can cancel it at any
+/// `check_cancellation`.
 void cancellable(const Options& options, const std::function<void()>& action);
 
 }  // namespace tallywalk

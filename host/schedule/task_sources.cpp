@@ -1,5 +1,6 @@
-// A rank reports: its threads, the trajectories that it has run, its width if it asks for tasks,
-// whether it leaves, and deliveries. Rank 0 answers with an `Order`, followed by any tasks.
+// A worker rank's report holds its thread count, the number of trajectories that it has run, its
+// width if it asks for tasks, whether this is its last report, and any task updates. Rank 0's
+// message holds a `Command`, followed by any tasks.
 #include "host/schedule/task_sources.hpp"
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace {
 
 constexpr auto work_channel = Communicator::Channel::work;
 
-enum Order : std::uint64_t { take_tasks, shut_down, stop_early };
+enum Command : std::uint64_t { take_tasks, shut_down, abort_run };
 
 Words tasks_message(const std::vector<Task>& tasks) {
   Words words = {take_tasks};
@@ -26,8 +27,8 @@ std::uint64_t total_of(const Plan& plan) {
          plan.points;
 }
 
-/// What a study with a mistake has done is not worth keeping in the way of the corrected one.
-bool is_mistake(const std::exception_ptr& error) {
+/// A study with an input error saves nothing, since its checkpoint would block the corrected study.
+bool is_input_error(const std::exception_ptr& error) {
   try {
     if (error) {
       std::rethrow_exception(error);
@@ -47,80 +48,80 @@ Coordinator::Coordinator(const Plan& plan, std::uint64_t width, Communicator* ra
       width_(width),
       ranks_(ranks),
       dispatcher_(plan, rank_info_of(ranks).ranks),
-      branches_(rank_info_of(ranks).ranks - 1) {}
+      workers_(rank_info_of(ranks).ranks - 1) {}
 
 bool Coordinator::poll(ThreadPool& pool) {
-  const bool news = !branches_.empty() && exchange_messages();
+  const bool changed = !workers_.empty() && exchange_messages();
   if (plan_.saves) {
-    saving_.if_due([&] {
+    save_timer_.if_due([&] {
       pool.flush();
       dispatcher_.save();
     });
   }
-  return news;
+  return changed;
 }
 
-void Coordinator::hear(const Communicator::Message& message) {
+void Coordinator::receive(const Communicator::Message& message) {
   WordReader words(message.words);
-  Branch& branch = branches_[message.from - 1];
-  branch.threads = words.word();
-  branch.sampled = words.word();
-  branch.width = std::max(branch.width, words.word());
-  branch.has_left = words.word() != 0;
+  RankState& worker = workers_[message.from - 1];
+  worker.threads = words.word();
+  worker.sampled = words.word();
+  worker.width = std::max(worker.width, words.word());
+  worker.has_finished = words.word() != 0;
   while (!words.finished()) {
-    Delivery delivery{words.word(), words.word() != 0, read_parts(words)};
+    TaskUpdate update{words.word(), words.word() != 0, read_parts(words)};
     const auto record = words.list();
-    delivery.record.assign(record.begin(), record.end());
-    dispatcher_.deliver(std::move(delivery));
+    update.record.assign(record.begin(), record.end());
+    dispatcher_.apply(std::move(update));
   }
 }
 
 bool Coordinator::exchange_messages() {
-  bool news = false;
-  for (std::size_t turn = 0; turn <= branches_.size(); ++turn) {
+  bool changed = false;
+  for (std::size_t turn = 0; turn <= workers_.size(); ++turn) {
     const auto message = ranks_->poll(work_channel);
     if (!message) {
       break;
     }
-    hear(*message);
-    news = true;
+    receive(*message);
+    changed = true;
   }
   bool has_tasks = true;
-  for (int rank = 1; Branch& branch : branches_) {
-    if (branch.has_left) {
+  for (int rank = 1; RankState& worker : workers_) {
+    if (worker.has_finished) {
       throw Cancelled();  // `run_collectively` then spreads that rank's own error.
     }
-    if (branch.width > 0 && has_tasks) {
-      const std::vector<Task> tasks = dispatcher_.lease(rank, branch.width);
-      news = true;
+    if (worker.width > 0 && has_tasks) {
+      const std::vector<Task> tasks = dispatcher_.lease(rank, worker.width);
+      changed = true;
       has_tasks = !tasks.empty();
       if (has_tasks) {
         ranks_->send(rank, work_channel, tasks_message(tasks));
-        branch.width = 0;
+        worker.width = 0;
       }
     }
     ++rank;
   }
-  return news;
+  return changed;
 }
 
 Progress Coordinator::progress(const ThreadPool& pool) const {
   std::uint64_t done = dispatcher_.resumed() + pool.sampled();
-  for (const Branch& branch : branches_) {
-    done += branch.sampled;
+  for (const RankState& worker : workers_) {
+    done += worker.sampled;
   }
   return {std::min(done, total_of(plan_)), total_of(plan_)};
 }
 
-/// Every rank is heard out, whatever becomes of its last deliveries.
-void Coordinator::dismiss_branches(bool stopped, std::exception_ptr& error) {
-  for (int rank = 1; rank <= std::ssize(branches_); ++rank) {
-    ranks_->send(rank, work_channel, {stopped ? stop_early : shut_down});
+/// Waits for every rank's last report, even if applying one of them fails.
+void Coordinator::dismiss_workers(bool stopped, std::exception_ptr& error) {
+  for (int rank = 1; rank <= std::ssize(workers_); ++rank) {
+    ranks_->send(rank, work_channel, {stopped ? abort_run : shut_down});
   }
-  while (!std::ranges::all_of(branches_, &Branch::has_left)) {
+  while (!std::ranges::all_of(workers_, &RankState::has_finished)) {
     const Communicator::Message message = ranks_->wait(work_channel);
     try {
-      hear(message);
+      receive(message);
     } catch (...) {
       error = std::current_exception();
     }
@@ -129,11 +130,11 @@ void Coordinator::dismiss_branches(bool stopped, std::exception_ptr& error) {
 
 void Coordinator::close(ThreadPool& pool, const std::exception_ptr& error) {
   std::exception_ptr late_error;
-  dismiss_branches(error != nullptr, late_error);
+  dismiss_workers(error != nullptr, late_error);
   if (late_error) {
     std::rethrow_exception(late_error);
   }
-  if (plan_.saves && !is_mistake(error)) {
+  if (plan_.saves && !is_input_error(error)) {
     pool.flush();
     dispatcher_.save();
   }
@@ -141,8 +142,8 @@ void Coordinator::close(ThreadPool& pool, const std::exception_ptr& error) {
 
 int Coordinator::other_threads() const {
   int threads = 0;
-  for (const Branch& branch : branches_) {
-    threads += static_cast<int>(branch.threads);
+  for (const RankState& worker : workers_) {
+    threads += static_cast<int>(worker.threads);
   }
   return threads;
 }
@@ -150,18 +151,18 @@ int Coordinator::other_threads() const {
 std::vector<Task> WorkerRank::lease() {
   const std::lock_guard lock(mutex_);
   if (inbox_.empty() && request_state_ == RequestState::none) {
-    request_state_ = RequestState::felt;
+    request_state_ = RequestState::needed;
   }
   return std::exchange(inbox_, {});
 }
 
-void WorkerRank::deliver(Delivery delivery) {
+void WorkerRank::apply(TaskUpdate update) {
   const std::lock_guard lock(mutex_);
-  outbox_.push_back(std::move(delivery));
+  outbox_.push_back(std::move(update));
 }
 
 bool WorkerRank::poll(ThreadPool& pool) {
-  reporting_.if_due([&] {
+  report_timer_.if_due([&] {
     if (plan_.saves) {
       pool.flush();
     }
@@ -169,35 +170,35 @@ bool WorkerRank::poll(ThreadPool& pool) {
   });
   report(pool, false, false);
   const auto message = ranks_.poll(work_channel);
-  if (message && hear(*message)) {
+  if (message && receive(*message)) {
     throw Cancelled();
   }
   return message.has_value();
 }
 
-void WorkerRank::report(const ThreadPool& pool, bool even_without_news, bool leaves) {
+void WorkerRank::report(const ThreadPool& pool, bool even_if_idle, bool is_last) {
   std::unique_lock lock(mutex_);
-  const bool asks = request_state_ == RequestState::felt && !leaves;
-  request_state_ = asks ? RequestState::told : request_state_;
-  const std::vector<Delivery> deliveries = std::exchange(outbox_, {});
+  const bool asks = request_state_ == RequestState::needed && !is_last;
+  request_state_ = asks ? RequestState::sent : request_state_;
+  const std::vector<TaskUpdate> updates = std::exchange(outbox_, {});
   lock.unlock();
-  if (asks || even_without_news || !deliveries.empty()) {
+  if (asks || even_if_idle || !updates.empty()) {
     Words words = {static_cast<std::uint64_t>(pool.threads()), pool.sampled(), asks ? width_ : 0,
-                   leaves ? 1U : 0U};
-    for (const Delivery& delivery : deliveries) {
-      words.insert(words.end(), {delivery.id, delivery.ended ? 1U : 0U});
-      append_parts(words, delivery.parts);
-      append_list(words, delivery.record);
+                   is_last ? 1U : 0U};
+    for (const TaskUpdate& update : updates) {
+      words.insert(words.end(), {update.id, update.ended ? 1U : 0U});
+      append_parts(words, update.parts);
+      append_list(words, update.record);
     }
     ranks_.send(0, work_channel, std::move(words));
   }
 }
 
-bool WorkerRank::hear(const Communicator::Message& message) {
+bool WorkerRank::receive(const Communicator::Message& message) {
   WordReader words(message.words);
-  if (const std::uint64_t order = words.word(); order != take_tasks) {
+  if (const std::uint64_t command = words.word(); command != take_tasks) {
     dismissed_ = true;
-    return order == stop_early;
+    return command == abort_run;
   }
   const std::lock_guard lock(mutex_);
   request_state_ = RequestState::none;
@@ -213,12 +214,12 @@ Progress WorkerRank::progress(const ThreadPool& pool) const {
 }
 
 void WorkerRank::close(ThreadPool& pool, const std::exception_ptr& error) {
-  if (plan_.saves && !is_mistake(error)) {
+  if (plan_.saves && !is_input_error(error)) {
     pool.flush();
   }
   report(pool, true, true);
   while (!dismissed_) {
-    hear(ranks_.wait(work_channel));
+    receive(ranks_.wait(work_channel));
   }
 }
 

@@ -1,4 +1,4 @@
-// The times that the scheduler goes by. None of them changes a result.
+// The scheduler's periods. None of them changes a result.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +10,11 @@ using Clock = std::chrono::steady_clock;
 
 /// How long a range should take, and how often progress is reported.
 inline constexpr std::chrono::milliseconds tick{100};
-inline constexpr std::chrono::milliseconds hand_in_period{250};
+/// How often a worker adds its tally to its task's, in a run that saves.
+inline constexpr std::chrono::milliseconds submit_period{250};
 inline constexpr std::chrono::milliseconds save_period{1000};
 
-/// Repeats a chore once a period, or less often where that would take over 1% of the time.
+/// Repeats an action once a period, or less often where that would take over 1% of the time.
 class PeriodicTimer {
  public:
   explicit PeriodicTimer(Clock::duration period) : period_(period), due_(Clock::now() + period) {}
@@ -23,7 +24,7 @@ class PeriodicTimer {
     if (const auto start = Clock::now(); start >= due_) {
       action();
       const auto end = Clock::now();
-      // One slow turn may be the disk's doing, so it takes two to slow the pace.
+      // A disk may stall once, so only two slow calls in a row lengthen the period.
       const Clock::duration cost = std::min(last_cost_, end - start);
       last_cost_ = end - start;
       due_ = end + std::max(period_, 100 * cost);

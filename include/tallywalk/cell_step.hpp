@@ -2,6 +2,7 @@
 // needs no library to link, and no compiler flag but C++20.
 #pragma once
 
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/kernels/birth_death/step/one_lane.hpp"
 
 #if defined(__FAST_MATH__)
@@ -42,13 +43,29 @@ class CellStep {
   template <class Rates>
   [[nodiscard]] TALLYWALK_FUNCTION CellOutcome advance(kernels::u64 cell, kernels::i64 population,
                                                        const Rates& rates) const {
+#if defined(__CUDA_ARCH__)
+    return simulate(clock_, cell, population, rates);
+#else
+    const FloatingPointScope scope;
+    kernels::CellClock clock = clock_;
+    FloatingPointScope::fence(clock);
+    FloatingPointScope::fence(population);
+    CellOutcome outcome = simulate(clock, cell, population, rates);
+    FloatingPointScope::fence(outcome);
+    return outcome;
+#endif
+  }
+
+ private:
+  template <class Rates>
+  static TALLYWALK_INLINE CellOutcome simulate(const kernels::CellClock& clock, kernels::u64 cell,
+                                               kernels::i64 population, const Rates& rates) {
     kernels::one_lane::CellWalk walk(cell, population);
-    while (walk.go_on(clock_, OnOneLane<Rates>{rates})) {
+    while (walk.go_on(clock, OnOneLane<Rates>{rates})) {
     }
     return {walk.status(), walk.population(), walk.events()};
   }
 
- private:
   template <class Rates>
   struct OnOneLane {
     const Rates& rates;

@@ -53,6 +53,8 @@ struct RunInfo {
   /// The version of the sampler, or of an older one whose stored counts the result includes. The
   /// same seed gives the same counts as long as this stays the same.
   int sampler_version = 1;
+  /// Says why a GPU of the machine was not used. It is usually empty.
+  std::string note = {};
 };
 
 /// A small table of numbers. Every form of a result shows it: JSON, CSV, the summary and the page.

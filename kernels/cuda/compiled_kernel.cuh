@@ -1,37 +1,71 @@
-// A kernel that was compiled at run time.
+// A kernel that is compiled at run time.
 #pragma once
 
 #include <string>
 
+#include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/runtime.cuh"
 
 namespace tallywalk::kernels {
 
 class CompiledKernel {
  public:
-  /// `name` is an `extern "C"` kernel in what `compile_to_ptx` gave.
-  CompiledKernel(const std::string& ptx, const char* name) {
-    cudaLibrary_t library = nullptr;
-    check(cudaLibraryLoadData(&library, ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-          "loading compiled formulas");
-    library_.reset(library);
-    check(cudaLibraryGetKernel(&kernel_, library, name), "finding a compiled kernel");
+  /// Loads the `extern "C"` kernel `name` on the current device. It is loaded as a cubin where the
+  /// driver cannot take PTX: one that is older than NVRTC, or whose JIT compiler is missing or off.
+  CompiledKernel(const KernelSource& source, const char* name) {
+    const int architecture = current_architecture();
+    const bool has_cubin = KernelSource::has_cubin_for(architecture);
+    int driver = 0;
+    check(cudaDriverGetVersion(&driver), "reading the driver's version");
+    if (!has_cubin || driver >= KernelSource::compiler_version()) {
+      const cudaError_t status = load(source.ptx(), name);
+      if (!has_cubin || !refuses_ptx(status)) {
+        check(status, "loading compiled formulas");
+        return;
+      }
+      discard_last_error();
+    }
+    check(load(source.cubin(architecture), name), "loading compiled formulas");
   }
 
   /// The arguments must have exactly the types of the kernel's parameters.
   template <class... Arguments>
   void launch(unsigned blocks, unsigned threads, const GpuStream& stream,
               Arguments... arguments) const {
-    void* addresses[] = {static_cast<void*>(&arguments)...};
-    check(cudaLaunchKernel(static_cast<const void*>(kernel_), blocks, threads, addresses, 0,
-                           stream.get()),
-          "launching a kernel");
+    stream.launch_untyped(static_cast<const void*>(kernel_), {blocks, threads}, arguments...);
   }
 
  private:
   struct Unload {
     void operator()(cudaLibrary_t library) const { cudaLibraryUnload(library); }
   };
+
+  static int current_architecture() {
+    const int device = current_device();
+    return 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, device) +
+           device_attribute(cudaDevAttrComputeCapabilityMinor, device);
+  }
+
+  static bool refuses_ptx(cudaError_t status) {
+    return status == cudaErrorUnsupportedPtxVersion || status == cudaErrorJitCompilerNotFound ||
+           status == cudaErrorJitCompilationDisabled || status == cudaErrorInvalidPtx ||
+           status == cudaErrorNoKernelImageForDevice;
+  }
+
+  cudaError_t load(const std::string& image, const char* name) {
+    cudaLibrary_t library = nullptr;
+    cudaError_t status =
+        cudaLibraryLoadData(&library, image.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+    if (status == cudaSuccess) {
+      library_.reset(library);
+      status = cudaLibraryGetKernel(&kernel_, library, name);
+    }
+    // Loading is lazy, so the driver may not see the code until it is asked about the kernel.
+    cudaFuncAttributes attributes{};
+    return status != cudaSuccess
+               ? status
+               : cudaFuncGetAttributes(&attributes, static_cast<const void*>(kernel_));
+  }
 
   std::unique_ptr<std::remove_pointer_t<cudaLibrary_t>, Unload> library_;
   cudaKernel_t kernel_ = nullptr;

@@ -1,29 +1,56 @@
-// Finds the GPUs, and lets a thread hold on to one.
+// Finds the GPUs, and lets a thread use one without disturbing its caller's choice.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace tallywalk::kernels {
 
+/// The GPUs that this process can see. Each list is indexed by device number.
 struct Gpus {
-  /// By device number.
   std::vector<std::string> names;
+  /// Hashes of the UUIDs, which identify a GPU across processes that number it differently.
+  std::vector<std::uint64_t> identities;
   /// Why there are none.
   std::string absence;
+  /// Whether a driver is installed but fails, so that the machine may well have GPUs.
+  bool driver_fails = false;
 };
 
+/// Creates no context on any GPU.
 Gpus find_gpus();
+
+/// Opens a GPU, and returns why it cannot run this build's kernels now, or "" if it can.
+std::string why_unusable(int device);
+
+/// Makes a GPU the thread's current one while it lives, and then restores the thread's context.
+/// Inside another scope for the same GPU it does nothing.
+class DeviceScope {
+ public:
+  /// Throws a `DeviceError` if the GPU cannot be opened.
+  explicit DeviceScope(int device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  /// The GPU of the enclosing scope, or -1. It is empty if this scope does nothing.
+  std::optional<int> outer_device_;
+  int previous_device_ = 0;
+  void* previous_context_ = nullptr;
+};
 
 class GpuMemoryPool;
 
-/// While it lives, the workers that its thread makes one after another pass on their stream and
-/// their memory. Creating those takes longer than a small point of a sweep, and stalls the device.
+/// While it lives, the workers that its thread makes one after another share one stream and memory
+/// pool. Creating those takes longer than a small point of a sweep, and stalls the device.
 class GpuPoolScope {
  public:
-  /// `sharers` threads use the device at once.
+  /// `sharers` is the number of threads that use the device at once.
   explicit GpuPoolScope(int sharers) : sharers_(sharers), outer_(std::exchange(current(), this)) {}
   GpuPoolScope(const GpuPoolScope&) = delete;
   GpuPoolScope& operator=(const GpuPoolScope&) = delete;

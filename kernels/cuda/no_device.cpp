@@ -1,4 +1,4 @@
-// Stands for devices.cu and compiler.cu in a build without the CUDA toolkit.
+// Replaces devices.cu and compiler.cu in a build without the CUDA toolkit.
 #include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
@@ -9,12 +9,18 @@ Gpus find_gpus() {
   return {.absence = "this program was built without CUDA"};
 }
 
-bool can_compile_kernels() {
-  return false;
+std::string why_unusable(int /*device*/) {
+  return find_gpus().absence;
 }
 
-std::string compile_to_ptx(const std::string& /*source*/) {
-  throw DeviceError(find_gpus().absence);
+DeviceScope::DeviceScope(int device) {
+  throw DeviceError(why_unusable(device));
+}
+
+DeviceScope::~DeviceScope() = default;
+
+bool can_compile_kernels() {
+  return false;
 }
 
 }  // namespace tallywalk::kernels

@@ -34,18 +34,20 @@ struct IsCounted {
   __host__ __device__ bool operator()(CountedCell cell) const { return cell.count != 0; }
 };
 
-/// Thrust's temporary memory.
+/// The allocator for Thrust's temporary memory.
 struct Scratch {
   using value_type = char;
   GpuMemoryPool* pool;
 
   char* allocate(std::ptrdiff_t bytes) const { return static_cast<char*>(pool->allocate(bytes)); }
-  void deallocate(char* memory, std::size_t bytes) const { pool->give_back(memory, bytes); }
+  void deallocate(char* memory, std::size_t bytes) const { pool->deallocate(memory, bytes); }
 };
 
 /// Runs `algorithm` with the stream's policy, and turns Thrust's errors into the library's.
 template <class Algorithm>
 auto on_stream(const GpuStream& stream, Algorithm algorithm) {
+  // Thrust takes the thread's last error for the outcome of its own launches.
+  discard_last_error();
   try {
     Scratch scratch{&stream.pool()};
     return algorithm(thrust::cuda::par(scratch).on(stream.get()));

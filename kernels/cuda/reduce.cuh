@@ -19,7 +19,7 @@ struct CountedCell {
   u64 count;
 };
 
-/// The cells of `counts` that are not 0, in order. Sets them to 0.
+/// Returns the cells of `counts` that are not 0, in order, and sets them to 0.
 std::vector<CountedCell> take_counted_cells(const GpuStream& stream, GpuArray<Counter>& counts);
 
 }  // namespace tallywalk::kernels

@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "kernels/cuda/devices.hpp"
@@ -18,22 +19,39 @@
 
 namespace tallywalk::kernels {
 
-/// Throws a `DeviceError` unless `status` is success.
+/// Clears the thread's last error, which the library shares with its caller.
+inline void discard_last_error() {
+  static_cast<void>(cudaGetLastError());
+}
+
+/// Throws a `DeviceError` unless `status` is success. The error is not left for the caller to find.
 inline void check(cudaError_t status, const char* doing) {
   if (status != cudaSuccess) {
+    discard_last_error();
     throw DeviceError(std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status),
                       "", "--backend cpu runs the same study without the GPU");
   }
 }
 
-/// A stream of the current device, and memory that has been used on that stream alone, so that it
-/// can be handed out again without waiting.
+inline int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "finding the current device");
+  return device;
+}
+
+inline int device_attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "reading a device's limits");
+  return value;
+}
+
+/// A stream of the current device, with a cache of freed memory. That memory has been used on this
+/// stream alone, so it can be handed out again without waiting.
 class GpuMemoryPool {
  public:
   /// `sharers` streams divide the free memory. A `borrowed` stream stays its owner's.
   explicit GpuMemoryPool(int sharers, std::optional<cudaStream_t> borrowed = {})
       : stream_(borrowed.value_or(nullptr)), owned_(!borrowed) {
-    check(cudaGetDevice(&device_), "finding the current device");
     std::size_t total = 0;
     check(cudaMemGetInfo(&share_, &total), "measuring free memory");
     share_ /= sharers;
@@ -43,14 +61,15 @@ class GpuMemoryPool {
   }
   GpuMemoryPool(const GpuMemoryPool&) = delete;
   GpuMemoryPool& operator=(const GpuMemoryPool&) = delete;
-  // A failure here has no one left to hear it.
   ~GpuMemoryPool() {
-    for (const auto& [bytes, memory] : spares_) {
-      cudaFree(memory);
-    }
-    if (owned_) {
-      cudaStreamDestroy(stream_);
-    }
+    clean_up([&] {
+      for (const auto& [bytes, memory] : cached_) {
+        cudaFree(memory);
+      }
+      if (owned_) {
+        cudaStreamDestroy(stream_);
+      }
+    });
   }
 
   int device() const { return device_; }
@@ -59,56 +78,72 @@ class GpuMemoryPool {
 
   void* allocate(std::size_t bytes) {
     bytes = rounded(bytes);
-    if (const auto spare = spares_.extract(bytes)) {
-      spare_bytes_ -= bytes;
-      return spare.mapped();
+    if (const auto cached = cached_.extract(bytes)) {
+      cached_bytes_ -= bytes;
+      return cached.mapped();
     }
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), "allocating memory");
     return memory;
   }
 
-  void give_back(void* memory, std::size_t bytes) {
+  void deallocate(void* memory, std::size_t bytes) {
     bytes = rounded(bytes);
-    if (keeps_spares && spare_bytes_ + bytes <= share_ / 4) {
-      spares_.emplace(bytes, memory);
-      spare_bytes_ += bytes;
+    if (is_caching && cached_bytes_ + bytes <= share_ / 4) {
+      cached_.emplace(bytes, memory);
+      cached_bytes_ += bytes;
     } else {
-      cudaFree(memory);
+      clean_up([&] { cudaFree(memory); });
     }
   }
 
-  /// Set once a second worker has come. Until then sizes are exact, so that a memory checker sees
-  /// every overrun.
-  bool keeps_spares = false;
+  /// Whether freed memory is cached, which begins with the pool's second worker. Until then sizes
+  /// are exact, so that a memory checker sees every overrun.
+  bool is_caching = false;
 
  private:
-  /// Up by at most an eighth, so that sizes which differ a little share their memory.
+  /// Runs `release` on the pool's device, since on a thread without a context any call would create
+  /// one on GPU 0. It is called by destructors, which cannot report a failure.
+  template <class Release>
+  void clean_up(Release release) const noexcept {
+    try {
+      const DeviceScope scope(device_);
+      release();
+    } catch (const DeviceError&) {
+      discard_last_error();
+    }
+  }
+
+  /// Rounds up by at most an eighth, so that sizes which differ a little share their memory.
   std::size_t rounded(std::size_t bytes) const {
-    const std::size_t step =
-        keeps_spares ? std::max<std::size_t>(std::bit_floor(bytes) / 8, 256) : 1;
+    const std::size_t step = is_caching ? std::max<std::size_t>(std::bit_floor(bytes) / 8, 256) : 1;
     return (bytes + step - 1) / step * step;
   }
 
   cudaStream_t stream_;
   bool owned_;
-  int device_ = 0;
+  int device_ = current_device();
   std::size_t share_ = 0;
-  std::multimap<std::size_t, void*> spares_;
-  std::size_t spare_bytes_ = 0;
+  std::multimap<std::size_t, void*> cached_;
+  std::size_t cached_bytes_ = 0;
+};
+
+/// The configuration of a kernel launch.
+struct LaunchShape {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
 };
 
 /// A stream of one device. While it lives, that device is the thread's current one.
 class GpuStream {
  public:
-  explicit GpuStream(int device) {
-    check(cudaGetDevice(&previous_.emplace()), "finding the current device");
-    check(cudaSetDevice(device), "choosing a device");
+  explicit GpuStream(int device) : device_scope_(std::in_place, device) {
     GpuPoolScope* const pool_scope = GpuPoolScope::current();
     if (pool_scope != nullptr && pool_scope->pool_.use_count() == 1 &&
         pool_scope->pool_->device() == device) {
       pool_ = pool_scope->pool_;
-      pool_->keeps_spares = true;
+      pool_->is_caching = true;
       return;
     }
     pool_ = std::make_shared<GpuMemoryPool>(pool_scope == nullptr ? 1 : pool_scope->sharers_);
@@ -120,22 +155,38 @@ class GpuStream {
   explicit GpuStream(cudaStream_t stream) : pool_(std::make_shared<GpuMemoryPool>(1, stream)) {}
   GpuStream(const GpuStream&) = delete;
   GpuStream& operator=(const GpuStream&) = delete;
-  ~GpuStream() {
-    pool_.reset();
-    if (previous_) {
-      cudaSetDevice(*previous_);
-    }
-  }
+  ~GpuStream() = default;
 
   cudaStream_t get() const { return pool_->stream(); }
   GpuMemoryPool& pool() const { return *pool_; }
   void wait() const { check(cudaStreamSynchronize(get()), "running a kernel"); }
 
-  int attribute(cudaDeviceAttr which) const {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, pool_->device()), "reading a device's limits");
-    return value;
+  /// Enqueues a kernel. Unlike `<<<...>>>` with `cudaGetLastError`, this cannot mistake an earlier
+  /// error of the library's caller for its own.
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), const LaunchShape& shape,
+              std::type_identity_t<Parameters>... arguments) const {
+    launch_untyped(reinterpret_cast<const void*>(kernel), shape, arguments...);
   }
+
+  /// The arguments must have exactly the types of the kernel's parameters.
+  template <class... Arguments>
+  void launch_untyped(const void* kernel, const LaunchShape& shape, Arguments&... arguments) const {
+    void* addresses[] = {static_cast<void*>(&arguments)...};
+    check(
+        cudaLaunchKernel(kernel, shape.blocks, shape.threads, addresses, shape.shared_bytes, get()),
+        "launching a kernel");
+  }
+
+  /// Calls `enqueue(stream)`, for code of the caller's that launches with `<<<...>>>`.
+  template <class Enqueue>
+  void launch_through(Enqueue enqueue) const {
+    discard_last_error();
+    enqueue(get());
+    check(cudaGetLastError(), "launching a kernel");
+  }
+
+  int attribute(cudaDeviceAttr which) const { return device_attribute(which, pool_->device()); }
 
   /// This stream's share of the memory that was free when it was created.
   std::size_t free_bytes() const { return pool_->share(); }
@@ -150,7 +201,7 @@ class GpuStream {
   }
 
  private:
-  std::optional<int> previous_;
+  std::optional<DeviceScope> device_scope_;
   std::shared_ptr<GpuMemoryPool> pool_;
 };
 
@@ -163,7 +214,7 @@ class GpuArray {
   T* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
 
-  /// Keeps the memory, but not the values, where it is large enough.
+  /// Leaves the values undefined, and reuses the memory where it is large enough.
   void resize(std::size_t size) {
     if (size > capacity_) {
       data_.reset();
@@ -187,7 +238,7 @@ class GpuArray {
     copy(data(), values.data(), values.size(), cudaMemcpyHostToDevice);
   }
 
-  /// The first `count` values, once the stream's work is done.
+  /// Waits for the stream, and returns the first `count` values.
   std::vector<T> download(std::size_t count) const {
     std::vector<T> values(count);
     copy(values.data(), data(), count, cudaMemcpyDeviceToHost);
@@ -199,7 +250,7 @@ class GpuArray {
     GpuMemoryPool* pool;
     std::size_t bytes;
 
-    void operator()(T* memory) const { pool->give_back(memory, bytes); }
+    void operator()(T* memory) const { pool->deallocate(memory, bytes); }
   };
 
   void copy(T* to, const T* from, std::size_t count, cudaMemcpyKind direction) const {

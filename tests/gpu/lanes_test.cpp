@@ -39,7 +39,7 @@ TEST_F(GpuLanes, GiveTheBitsOfTheHost) {
   GpuArray<double> results(stream);
   inputs.upload(values);
   results.resize(expected.size());
-  const CompiledKernel kernel(compile_to_ptx(kernel_source()), "everything");
+  const CompiledKernel kernel(KernelSource(kernel_source()), "everything");
   kernel.launch(values.size(), values.size(), stream, inputs.data(), results.data());
   EXPECT_TRUE(same_bits(results.download(expected.size()), expected));
 }

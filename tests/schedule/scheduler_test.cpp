@@ -88,7 +88,7 @@ class MemoryStore final : public Store {
   std::map<std::uint64_t, Parts> saved_;
 };
 
-/// Ranks that are threads of this process.
+/// Ranks that are threads of this process. Each is alone on its node.
 class LocalRanks {
  public:
   class Rank final : public Communicator {
@@ -110,6 +110,7 @@ class LocalRanks {
       return message;
     }
     void flush() override {}
+    std::vector<Words> gather_on_node(const Words& words) override { return {words}; }
 
    private:
     LocalRanks& network_;
@@ -122,7 +123,7 @@ class LocalRanks {
     ranks.reserve(count);
     for (int rank = 0; rank < count; ++rank) {
       ranks.push_back(std::async(std::launch::async, [&, rank]() -> std::string {
-        Rank communicator(*this, {rank, count, rank, count});
+        Rank communicator(*this, {rank, count});
         try {
           run_plan(plan, {.threads = threads}, &communicator);
           return "";

@@ -5,17 +5,18 @@
 #include <string>
 
 #include "kernels/birth_death/batch.hpp"
+#include "kernels/cuda/compiler.hpp"
 
 namespace tallywalk::kernels {
 
 std::unique_ptr<DirectBatch> make_gpu_direct_batch(int device, const BatchStart& start);
 
-/// PTX for the thinning kernel, given the source of a printed function named `thinned_rates`.
-std::string compile_thinning_kernel(const std::string& rates);
+/// The source of the thinning kernel, given the source of a printed function named `thinned_rates`.
+KernelSource thinning_kernel_source(const std::string& rates);
 
 /// `data` is what that function reads.
 std::unique_ptr<ThinningBatch> make_gpu_thinning_batch(int device, const BatchStart& start,
-                                                       const std::string& ptx,
+                                                       const KernelSource& source,
                                                        std::span<const double> data);
 
 }  // namespace tallywalk::kernels

@@ -22,11 +22,11 @@ cells_kernel(const __grid_constant__ CellLaunch launch) {
          std::to_string(parameters) + ", Rates>(launch);\n}\n}\n";
 }
 
-class CellStream final : public CellQueue {
+class GpuCellLauncher final : public CellLauncher {
  public:
-  CellStream(const std::string& ptx, std::span<const double> data, cudaStream_t stream)
+  GpuCellLauncher(const KernelSource& source, std::span<const double> data, cudaStream_t stream)
       : stream_(stream),
-        kernel_(ptx, "cells_kernel"),
+        kernel_(source, "cells_kernel"),
         blocks_(stream_.attribute(cudaDevAttrMultiProcessorCount) * blocks_per_multiprocessor),
         reads_host_memory_(stream_.attribute(cudaDevAttrPageableMemoryAccess) != 0) {
     data_.upload(data);
@@ -35,11 +35,22 @@ class CellStream final : public CellQueue {
   }
 
   void check_address(const void* address, const std::string& name) const override {
+    const int device = stream_.pool().device();
+    if (const int current = current_device(); current != device) {
+      throw InputError("the cells were set up on GPU " + std::to_string(device) +
+                           ", but the current device is GPU " + std::to_string(current),
+                       "", "make that GPU the current device");
+    }
     cudaPointerAttributes memory{};
     check(cudaPointerGetAttributes(&memory, address), "looking up an array");
     if (memory.type == cudaMemoryTypeUnregistered && !reads_host_memory_) {
       throw InputError(name + " is in host memory, which the GPU cannot use", name,
                        "give device or managed memory, or advance on the host");
+    }
+    if (memory.type == cudaMemoryTypeDevice && memory.device != device) {
+      throw InputError(name + " is on GPU " + std::to_string(memory.device) +
+                           ", but the current device is GPU " + std::to_string(device),
+                       name, "put the arrays and the stream on the current device");
     }
   }
 
@@ -66,10 +77,10 @@ class CellStream final : public CellQueue {
 
 }  // namespace
 
-std::unique_ptr<CellQueue> make_cell_queue(const std::string& source, int parameters,
-                                           std::span<const double> data, void* stream) {
-  return std::make_unique<CellStream>(compile_to_ptx(kernel_source(source, parameters)), data,
-                                      static_cast<cudaStream_t>(stream));
+std::unique_ptr<CellLauncher> make_gpu_cell_launcher(const std::string& source, int parameters,
+                                                     std::span<const double> data, void* stream) {
+  return std::make_unique<GpuCellLauncher>(KernelSource(kernel_source(source, parameters)), data,
+                                           static_cast<cudaStream_t>(stream));
 }
 
 }  // namespace tallywalk::kernels

@@ -19,9 +19,8 @@ class GpuDirectBatch final : public GpuBatch<DirectBatch> {
 
   void advance(const DirectInterval& law) override {
     const GpuPopulations& batch = populations_;
-    direct_kernel<<<batch.blocks(), batch_threads, 0, batch.stream().get()>>>(
-        law, batch.first(), batch.size(), batch.states());
-    check(cudaGetLastError(), "launching the direct kernel");
+    batch.stream().launch(direct_kernel, {batch.blocks(), batch_threads}, law, batch.first(),
+                          batch.size(), batch.states());
   }
 };
 

@@ -110,8 +110,7 @@ class EventStream final : public GpuEvents {
         .returned = returned_.data(),
         .counters = counters_.data()};
     counters_.zero();
-    kernel_<<<blocks, event_threads, near_counts_.size() * sizeof(u32), stream_.get()>>>(arguments);
-    check(cudaGetLastError(), "launching the birth-death kernel");
+    stream_.launch(kernel_, {blocks, event_threads, near_counts_.size() * sizeof(u32)}, arguments);
     const EventCounters counters = counters_.download(1).front();
     add_block_histograms(stream_, near_by_block_, blocks, near_counts_);
     return counters;

@@ -82,15 +82,12 @@ GpuPopulations::GpuPopulations(int device, const BatchStart& start)
 void GpuPopulations::begin(u64 first, u32 count) {
   first_ = static_cast<u32>(first);
   states_.resize(count);
-  start_kernel<<<blocks(), batch_threads, 0, stream_.get()>>>(start_, first, count, states());
-  check(cudaGetLastError(), "launching the kernel for starts");
+  stream_.launch(start_kernel, {blocks(), batch_threads}, start_, first, count, states());
 }
 
 std::span<const CountedState> GpuPopulations::count_states() {
   extremes_.zero();
-  extremes_kernel<<<blocks(), batch_threads, 0, stream_.get()>>>(states(), size(),
-                                                                 extremes_.data());
-  check(cudaGetLastError(), "launching the kernel for extremes");
+  stream_.launch(extremes_kernel, {blocks(), batch_threads}, states(), size(), extremes_.data());
   const std::vector<Counter> extremes = extremes_.download(2);
   const auto lowest = std::bit_cast<double>(~extremes[1]);
   const double span = std::bit_cast<double>(extremes[0]) - lowest + 1;
@@ -99,9 +96,8 @@ std::span<const CountedState> GpuPopulations::count_states() {
   if (span <= static_cast<double>(counters_per_trajectory * size())) {
     counters_.resize(static_cast<std::size_t>(span));
     counters_.zero();
-    count_kernel<<<blocks(), batch_threads, 0, stream_.get()>>>(states(), size(), lowest,
-                                                                counters_.data());
-    check(cudaGetLastError(), "launching the kernel for counting");
+    stream_.launch(count_kernel, {blocks(), batch_threads}, states(), size(), lowest,
+                   counters_.data());
     for (const auto [cell, count] : take_counted_cells(stream_, counters_)) {
       list_.push_back({lowest + static_cast<double>(cell), count});
     }

@@ -16,10 +16,10 @@ extern "C" __global__ void thinning_kernel(const __grid_constant__ ThinningLaunc
 
 class GpuThinningBatch final : public GpuBatch<ThinningBatch> {
  public:
-  GpuThinningBatch(int device, const BatchStart& start, const std::string& ptx,
+  GpuThinningBatch(int device, const BatchStart& start, const KernelSource& source,
                    std::span<const double> data)
       : GpuBatch(device, start),
-        kernel_(ptx, "thinning_kernel"),
+        kernel_(source, "thinning_kernel"),
         // A long timetable makes a round slow, and a launch must stay short.
         rounds_((1 << 20) / (64 + data.size()) + 1) {
     data_.upload(data);
@@ -74,15 +74,14 @@ class GpuThinningBatch final : public GpuBatch<ThinningBatch> {
 
 }  // namespace
 
-std::string compile_thinning_kernel(const std::string& rates) {
-  return compile_to_ptx("namespace tallywalk::kernels::one_lane {\n" + rates + kernel_source +
-                        "}\n");
+KernelSource thinning_kernel_source(const std::string& rates) {
+  return KernelSource("namespace tallywalk::kernels::one_lane {\n" + rates + kernel_source + "}\n");
 }
 
 std::unique_ptr<ThinningBatch> make_gpu_thinning_batch(int device, const BatchStart& start,
-                                                       const std::string& ptx,
+                                                       const KernelSource& source,
                                                        std::span<const double> data) {
-  return std::make_unique<GpuThinningBatch>(device, start, ptx, data);
+  return std::make_unique<GpuThinningBatch>(device, start, source, data);
 }
 
 }  // namespace tallywalk::kernels

@@ -129,8 +129,7 @@ class GpuChains final : public ChainLauncher {
   template <class... Arguments>
   void launch(void (*kernel)(Arguments...), Arguments... arguments) {
     const u32 blocks = std::min<u32>(blocks_, (batch_.count - 1) / chain_threads + 1);
-    kernel<<<blocks, chain_threads, shared_bytes(), stream_.get()>>>(arguments...);
-    check(cudaGetLastError(), "launching a kernel of finite chains");
+    stream_.launch(kernel, {blocks, chain_threads, shared_bytes()}, arguments...);
   }
 
   void walk(u64 from, u64 to, bool counted) {

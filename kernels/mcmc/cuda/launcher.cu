@@ -76,7 +76,7 @@ class GpuMcmcLauncher final : public McmcLauncher {
   GpuMcmcLauncher(const SamplerPlan& plan, const GpuSteps& steps, u64 chains, int device)
       : plan_(plan), steps_(steps), stream_(device) {
     if (!steps.kernel) {
-      compiled_.emplace(steps.ptx, "advance");
+      compiled_.emplace(steps.source, "advance");
     }
     starts_.upload(plan.starts);
     bounds_.upload(plan.bounds);
@@ -111,8 +111,7 @@ class GpuMcmcLauncher final : public McmcLauncher {
     segment_.sums = cleared(sums_, SumRows{variables}.size(segment_.is_lagged()) * segment_.stride);
     segment_.kept = cleared(kept_, segment_.kept_chains * segment_.kept_length * variables);
     stopped_.zero();
-    start_chains<<<blocks(threads), threads, 0, stream_.get()>>>(segment_);
-    check(cudaGetLastError(), "starting chains");
+    stream_.launch(start_chains, {blocks(threads), threads}, segment_);
     return segment_steps;
   }
 
@@ -123,15 +122,12 @@ class GpuMcmcLauncher final : public McmcLauncher {
     if (compiled_) {
       compiled_->launch(blocks(threads), threads, stream_, launch);
     } else {
-      steps_.kernel(&launch, stream_.get());
+      stream_.launch_through([&](cudaStream_t stream) { steps_.kernel(&launch, stream); });
     }
-    check(cudaGetLastError(), "advancing chains");
     if (segment_.is_counted()) {
       const dim3 grid(std::min(blocks(moment_threads), most_moment_blocks), segment_.variables);
-      sum_moments<<<grid, moment_threads, 0, stream_.get()>>>(segment_, tally_.data());
-      check(cudaGetLastError(), "summing draws");
-      sum_products<<<by_variable(), threads, 0, stream_.get()>>>(segment_);
-      check(cudaGetLastError(), "summing products of draws");
+      stream_.launch(sum_moments, {grid, moment_threads}, segment_, tally_.data());
+      stream_.launch(sum_products, {by_variable(), threads}, segment_);
     }
     const bool is_last = first_step + steps == plan_.warmup + plan_.steps;
     if ((++legs_ % legs_in_flight == 0 || is_last) && stopped_.download(1)[0] != 0) {
@@ -141,8 +137,7 @@ class GpuMcmcLauncher final : public McmcLauncher {
   }
 
   std::vector<double> close() override {
-    finish_chains<<<by_variable(), threads, 0, stream_.get()>>>(segment_, tally_.data());
-    check(cudaGetLastError(), "finishing chains");
+    stream_.launch(finish_chains, {by_variable(), threads}, segment_, tally_.data());
     return kept_.download(kept_.size());
   }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
+#include "kernels/cuda/compiler.hpp"
 #include "kernels/mcmc/plan.hpp"
 
 namespace tallywalk::kernels {
@@ -12,7 +12,7 @@ namespace tallywalk::kernels {
 /// The kernel that takes a batch through a leg: compiled from formulas, or else the caller's.
 struct GpuSteps {
   /// Has `extern "C" advance(GpuSegment)`.
-  std::string ptx;
+  KernelSource source;
   std::vector<double> data;
   DensityKernel kernel;
 };

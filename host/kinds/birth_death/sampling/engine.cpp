@@ -7,6 +7,7 @@
 #include "host/kinds/birth_death/sampling/sampler.hpp"
 #include "host/kinds/kinds.hpp"
 #include "host/schedule/devices.hpp"
+#include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -23,7 +24,7 @@ struct Engine::State {
 Engine::Engine(const BirthDeath& model, const Ensemble& ensemble, const Device& device)
     : state_(new State{{model, ensemble}, device}) {
   if (device.backend == Backend::cuda) {
-    choose_devices({Backend::cuda}, true);
+    require_gpu();
   }
   state_->study.ensemble.paths = 0;
   state_->job = make_job(state_->study, {});
@@ -42,6 +43,10 @@ BirthDeathSample Engine::simulate(std::uint64_t first) {
   const Range range = {first, first + ensemble.trajectories};
   if (range.end < range.begin) {
     throw InputError(fmt::format("the trajectories' numbers from {} pass 2^64", first));
+  }
+  std::optional<kernels::DeviceScope> on_gpu;
+  if (state_->device.backend == Backend::cuda) {
+    on_gpu.emplace(state_->device.index);
   }
   // A worker that throws is left with unfinished trajectories, so it is kept only on success.
   std::unique_ptr<Worker> worker =

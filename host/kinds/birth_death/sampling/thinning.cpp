@@ -196,12 +196,12 @@ class ThinningSampler final : public PopulationSampler {
   std::unique_ptr<kernels::ThinningBatch> make_batch(const Device& device) const {
     const auto on_gpu = [&] {
       const std::lock_guard lock(compiling_);
-      if (ptx_.empty()) {
+      if (source_.empty()) {
         data_.clear();
-        ptx_ =
-            kernels::compile_thinning_kernel(print_function("thinned_rates", study_.rates, data_));
+        source_ =
+            kernels::thinning_kernel_source(print_function("thinned_rates", study_.rates, data_));
       }
-      return kernels::make_gpu_thinning_batch(device.index, study_.start.view(), ptx_, data_);
+      return kernels::make_gpu_thinning_batch(device.index, study_.start.view(), source_, data_);
     };
     return make_launcher<kernels::ThinningBatch>(
         device, [&] { return kernels::make_cpu_thinning_batch(study_.start.view(), study_.rates); },
@@ -211,7 +211,7 @@ class ThinningSampler final : public PopulationSampler {
   Thinning study_;
   /// Compiled for the first GPU that asks, and kept for the others.
   mutable std::mutex compiling_;
-  mutable std::string ptx_;
+  mutable kernels::KernelSource source_;
   mutable std::vector<double> data_;
 };
 

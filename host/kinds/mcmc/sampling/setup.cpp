@@ -130,7 +130,7 @@ const kernels::GpuSteps& SamplerSetup::gpu_steps() const {
     kernels::GpuSteps steps{.kernel =
                                 compiled != nullptr ? compiled->kernel : model.density_kernel};
     if (!steps.kernel) {
-      steps.ptx = kernels::compile_to_ptx(print_sampler(plan_, steps.data));
+      steps.source = kernels::KernelSource(print_sampler(plan_, steps.data));
     }
     gpu_steps_ = std::move(steps);
   }

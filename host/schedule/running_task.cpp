@@ -1,15 +1,15 @@
-#include "host/schedule/open_point.hpp"
+#include "host/schedule/running_task.hpp"
 
 #include <algorithm>
 
 namespace tallywalk {
 
-void OpenPoint::prepare(std::shared_ptr<const Job> job) {
+void RunningTask::prepare(std::shared_ptr<const Job> job) {
   job_ = std::move(job);
   left_ = task_.ranges.without(keep_usable(task_.parts, job_->size()));
   for (const Part& part : std::exchange(task_.parts, {})) {
     if (!part.ranges.empty()) {
-      hand_in(LoadedPart::load(part, *job_));
+      submit(LoadedPart::load(part, *job_));
     }
   }
   size_ = left_.count();
@@ -17,7 +17,7 @@ void OpenPoint::prepare(std::shared_ptr<const Job> job) {
   unclaimed_ = size_;
 }
 
-Range OpenPoint::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers) {
+Range RunningTask::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers) {
   const std::lock_guard lock(claims_mutex_);
   if (left_.empty()) {
     return {};
@@ -30,14 +30,14 @@ Range OpenPoint::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t 
   return range;
 }
 
-void OpenPoint::hand_in(LoadedPart part) {
-  const std::lock_guard lock(counts_mutex_);
+void RunningTask::submit(LoadedPart part) {
+  const std::lock_guard lock(total_mutex_);
   total_.merge(std::move(part));
   changed_ = true;
 }
 
-void OpenPoint::flush(const std::function<void(Parts)>& send) {
-  const std::lock_guard lock(counts_mutex_);
+void RunningTask::flush(const std::function<void(Parts)>& send) {
+  const std::lock_guard lock(total_mutex_);
   if (prepared_ && std::exchange(changed_, false)) {
     Parts parts;
     total_.save(parts);
@@ -45,13 +45,13 @@ void OpenPoint::flush(const std::function<void(Parts)>& send) {
   }
 }
 
-LoadedPart OpenPoint::release() {
-  const std::lock_guard lock(counts_mutex_);
+LoadedPart RunningTask::release() {
+  const std::lock_guard lock(total_mutex_);
   changed_ = false;
   return std::exchange(total_, {});
 }
 
-void OpenPoint::fail(const Error& error) {
+void RunningTask::fail(const Error& error) {
   const std::lock_guard lock(claims_mutex_);
   if (!error_) {
     error_ = error;

@@ -8,31 +8,33 @@
 
 namespace tallywalk {
 
-/// One thread prepares it. After that any thread may call any of it.
-class OpenPoint {
+/// One thread calls `prepare`. After that, all of its functions are thread-safe.
+class RunningTask {
  public:
-  explicit OpenPoint(Task task) : task_(std::move(task)) {}
+  explicit RunningTask(Task task) : task_(std::move(task)) {}
 
   const Task& task() const { return task_; }
   const Job& job() const { return *job_; }
 
-  /// Loads the task's parts, and finds what is left to do.
+  /// Loads the task's parts, and finds the ranges that they do not cover.
   void prepare(std::shared_ptr<const Job> job);
   bool is_prepared() const { return prepared_; }
+  /// The number of trajectories that no worker has claimed yet.
   std::uint64_t unclaimed() const { return unclaimed_; }
 
-  /// About `wanted` trajectories, for one of `sharers` workers that `width` keeps busy. Ranges
-  /// shrink towards the end, so that all finish together.
+  /// Claims about `wanted` trajectories for one of `sharers` workers, each of which needs `width`
+  /// to stay busy. Ranges shrink towards the end, so that all workers finish together.
   Range claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers);
-  void hand_in(LoadedPart part);
+  /// Adds a worker's finished ranges to the task's total.
+  void submit(LoadedPart part);
 
-  /// Calls `send` with what has been handed in, unless nothing has since the last call. The calls
-  /// do not overlap, so older parts never follow newer ones.
+  /// Calls `send` with the total, if it has changed since the last call. The calls do not overlap,
+  /// so an older total never follows a newer one.
   void flush(const std::function<void(Parts)>& send);
-  /// All that has been handed in, as one.
+  /// Removes the total and returns it.
   LoadedPart release();
 
-  /// Stops the claims. The first error is kept.
+  /// Ends the task with an error, so that no more can be claimed. Only the first error is kept.
   void fail(const Error& error);
   bool has_failed() const { return failed_; }
   Error& error() { return *error_; }
@@ -40,6 +42,7 @@ class OpenPoint {
  private:
   Task task_;
   std::shared_ptr<const Job> job_;
+  /// The number of trajectories that were left after `prepare`.
   std::uint64_t size_ = 0;
   std::atomic<bool> prepared_ = false;
   std::atomic<bool> failed_ = false;
@@ -49,7 +52,7 @@ class OpenPoint {
   Ranges left_;
   std::optional<Error> error_;
 
-  std::mutex counts_mutex_;
+  std::mutex total_mutex_;
   LoadedPart total_;
   bool changed_ = false;
 };
