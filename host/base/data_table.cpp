@@ -29,11 +29,13 @@ const std::vector<double>& DataTable::numbers(std::size_t column) const {
   }
   const std::size_t row = gap - values.begin();
   const std::string cell = text(column, row);
+  const bool has_slash_in_digits =
+      cell.find('/') != std::string::npos && cell[0] >= '0' && cell[0] <= '9';
   InputError error(cell.empty() ? fmt::format("the column {} has an empty cell", names[column])
                                 : fmt::format("the column {} holds \"{}\", which is not a number",
                                               names[column], shortened(cell)),
                    "data",
-                   cell.find('/') == std::string::npos
+                   !has_slash_in_digits
                        ? "write a number there, or remove the row"
                        : "write a month, a season or a fraction as a decimal number");
   error.locate(place(row));

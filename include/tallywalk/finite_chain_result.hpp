@@ -31,6 +31,7 @@ struct States {
 /// Theta in brief. Empty where the states are names.
 struct ThetaSummary {
   std::optional<double> mean;
+  std::optional<double> sd;
   /// By entry of `quantile_levels`.
   std::vector<double> quantiles;
 };

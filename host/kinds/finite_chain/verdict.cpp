@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -95,16 +96,52 @@ std::optional<double> steps_p_value(const FiniteChainSample& sample,
   return p_value_at_all_scales(divided(sample.counts, 1), std::move(expected), arrivals_p_value);
 }
 
-/// The total variation of two laws, over at most `cells` runs of states of equal mass under `goal`.
-double coarse_distance(const Weights& law, const Weights& goal, int cells) {
-  Weights gaps(cells);
+/// Laws are compared in this many cells where the exact distance is not known.
+constexpr int coarse_cells = 16;
+
+/// Returns the total variation of two laws over runs of states of equal mass under `grouping`.
+double coarse_distance(const Weights& a, const Weights& b, const Weights& grouping) {
+  Weights gaps(coarse_cells);
   double below = 0;
-  for (std::size_t i = 0; i < law.size(); ++i) {
-    gaps[std::min(cells - 1, static_cast<int>((below + goal[i] / 2) * cells))] += law[i] - goal[i];
-    below += goal[i];
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const auto cell = static_cast<int>((below + grouping[i] / 2) * coarse_cells);
+    gaps[std::min(cell, coarse_cells - 1)] += a[i] - b[i];
+    below += grouping[i];
   }
   return std::transform_reduce(gaps.begin(), gaps.end(), 0.0, std::plus(),
                                [](double gap) { return std::abs(gap) / 2; });
+}
+
+/// Returns a lower bound on the distance of the law after the warm-up from the `target`, which may
+/// be unknown.
+double least_distance(const FiniteChainSample& sample, const Weights& target) {
+  const auto chains = static_cast<double>(sample.chains);
+  const Weights warmed = divided(sample.after_warmup, chains);
+  // Hoeffding's bound, over all sets of cells, says how far sampling can move a law.
+  const double noise = std::sqrt(
+      (coarse_cells * std::numbers::ln2 - std::log(convergence_level / 2)) / (2 * chains));
+  if (!target.empty()) {
+    return coarse_distance(warmed, target, target) - noise;
+  }
+  // Of two laws at some distance from each other, one is at least half as far from any target.
+  const Weights even(warmed.size(), 1 / static_cast<double>(warmed.size()));
+  return coarse_distance(warmed, divided(sample.final, chains), even) / 2 - noise;
+}
+
+/// Returns whether the sampled mean is further from the exact one than its standard error explains,
+/// or in any case by half a standard deviation. A normal law that is shifted by 0.025 standard
+/// deviations is still within `converged_distance`.
+bool mean_misses_target(const FiniteChainSample& sample, const FiniteChainExact& exact) {
+  if (!sample.mean || !exact.mean || !exact.sd) {
+    return false;
+  }
+  double allowed = *exact.sd / 2;
+  if (sample.mean_se) {
+    const boost::math::students_t student(static_cast<double>(sample.chains - 1));
+    const double noise = *sample.mean_se * quantile(complement(student, convergence_level / 2));
+    allowed = std::min(allowed, 0.025 * *exact.sd + noise);
+  }
+  return std::abs(*sample.mean - *exact.mean) > allowed + 1e-12 * std::abs(*exact.mean);
 }
 
 }  // namespace
@@ -136,31 +173,21 @@ Convergence assess_convergence(const FiniteChainSample& sample, const FiniteChai
   if (exact.convergence) {
     return *exact.convergence;
   }
-  // Hoeffding's bound, over all 2^cells sets of cells, on how far sampling moves a law.
-  constexpr int cells = 16;
-  const auto chains = static_cast<double>(sample.chains);
-  const double noise =
-      std::sqrt((cells * std::numbers::ln2 - std::log(convergence_level / 2)) / (2 * chains));
-  const Weights warmed = divided(sample.after_warmup, chains);
-  const Weights& goal = exact.target.empty() ? exact.limit : exact.target;
-  double distance = 0;
-  if (goal.empty()) {
-    // Two laws that are both near the target are near each other.
-    Weights gaps(warmed.size());
-    const Weights last = divided(sample.final, chains);
-    const Weights even(warmed.size(), 1 / static_cast<double>(warmed.size()));
-    for (std::size_t i = 0; i < gaps.size(); ++i) {
-      gaps[i] = even[i] + (warmed[i] - last[i]) / 2;
-    }
-    distance = coarse_distance(gaps, even, cells);
-  } else {
-    distance = coarse_distance(warmed, goal, cells);
+  const auto failed = [](std::string reason) {
+    return Convergence{.status = Convergence::Status::failed, .reason = std::move(reason)};
+  };
+  const Weights& target = exact.target.empty() ? exact.limit : exact.target;
+  if (const double distance = least_distance(sample, target); distance >= converged_distance) {
+    return failed(
+        fmt::format("the chains were at least {:.2g} from the target after the warm-up", distance));
   }
-  if (distance - noise >= converged_distance) {
-    return {
-        .status = Convergence::Status::failed,
-        .reason = fmt::format("the chains were at least {:.2g} from the target after the warm-up",
-                              distance - noise)};
+  if (mean_misses_target(sample, exact)) {
+    return failed(fmt::format("the chains' mean is {:.6g}, and the exact mean is {:.6g}",
+                              *sample.mean, *exact.mean));
+  }
+  const double visits = static_cast<double>(sample.chains) * static_cast<double>(sample.steps);
+  if (!target.empty() && coarse_distance(divided(sample.counts, visits), target, target) > 0.4) {
+    return failed("the chains' visits miss much of the target");
   }
   return {.reason = "the exact distance is not known, and the chains' states do not rule it out"};
 }

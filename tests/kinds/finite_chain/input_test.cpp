@@ -155,9 +155,27 @@ TEST(DiscreteTarget, FindsANarrowPeakFarOut) {
 TEST(DiscreteTarget, EstimatesAHeavyTailAndRefusesAnImproperOne) {
   DiscreteMetropolis model{.states = IntegersFrom{1}, .prior = "1/theta^2"};
   const double rest = 6 / std::pow(std::numbers::pi, 2) / max_states;
-  EXPECT_NEAR(make_chain_model(model, {}).mass_left_out, rest, 0.05 * rest);
+  EXPECT_NEAR(make_chain_model(model, {}).tail.mass, rest, 0.05 * rest);
   model.prior = "1/theta";
   EXPECT_THAT([&] { states_of(model); }, fails_with("proper"));
+}
+
+// The mean of k^-s is zeta(s - 1)/zeta(s), and is infinite for s up to 2.
+TEST(DiscreteTarget, GivesNoMeanThatTheTailCouldMove) {
+  const auto solved = [](const std::string& prior) {
+    return solve(DiscreteMetropolis{.states = IntegersFrom{1}, .prior = prior});
+  };
+  for (const char* prior : {"theta^-3", "0.5^theta + 1e-30/theta^2"}) {
+    const FiniteChainExact exact = solved(prior);
+    EXPECT_EQ(exact.mean, std::nullopt) << prior;
+    EXPECT_THAT(exact.notes, Contains(HasSubstr("mean is left out")));
+  }
+  const FiniteChainExact steep = solved("theta^-4.5");
+  EXPECT_NEAR(steep.mean.value(), std::riemann_zeta(3.5) / std::riemann_zeta(4.5), 1e-6);
+  EXPECT_EQ(steep.autocorrelation_time, std::nullopt);
+  const FiniteChainExact geometric = solved("0.99^theta");
+  EXPECT_NEAR(geometric.mean.value(), 100, 1e-6);
+  EXPECT_TRUE(geometric.autocorrelation_time);
 }
 
 TEST(DiscreteTarget, RefusesWhatIsNoPosterior) {

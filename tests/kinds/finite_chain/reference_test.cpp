@@ -208,6 +208,47 @@ TEST(ChainExact, SpectralGapOfALargeRing) {
   EXPECT_THAT(exact.notes, Contains(HasSubstr("mixing time is left out")));
 }
 
+/// Returns the chain of how many of `n` switches are on, where each flips with the chance `flip`.
+/// It is reversible, and its spectral gap is 2 * flip.
+Rows switches(std::size_t n, double flip) {
+  Rows rows(n + 1, {1});
+  for (std::size_t on = 0; on <= n; ++on) {
+    for (std::size_t k = 0; k < n; ++k) {
+      std::vector<double>& law = rows[on];
+      const double rise = k < on ? 1 - flip : flip;
+      law.push_back(0);
+      for (std::size_t j = k + 2; j-- > 0;) {
+        law[j] = law[j] * (1 - rise) + (j > 0 ? law[j - 1] * rise : 0);
+      }
+    }
+  }
+  return rows;
+}
+
+TEST(ChainExact, IsReversibleWithinRounding) {
+  const FiniteChainExact underflowing = solve(by_rows(switches(100, 5e-5)));
+  EXPECT_EQ(underflowing.reversible, true);
+  EXPECT_NEAR(underflowing.spectral_gap.value(), 1e-4, 1e-13);
+  for (const double unit : {1e-6, 1e-10}) {
+    Rows printed = switches(5, 0.1234567);
+    for (std::vector<double>& row : printed) {
+      std::ranges::transform(row, row.begin(),
+                             [=](double p) { return std::round(p / unit) * unit; });
+    }
+    const FiniteChainExact exact = solve(by_rows(printed));
+    EXPECT_EQ(exact.reversible, true) << unit;
+    EXPECT_NEAR(exact.spectral_gap.value(), 2 * 0.1234567, 5 * unit);
+  }
+}
+
+TEST(ChainExact, ASmallCirculationIsNotRounding) {
+  const FiniteChainExact drifting = solve(walk(5, 0.3001, 0.2999, true));
+  EXPECT_EQ(drifting.reversible, false);
+  const FiniteChainExact slow = solve(walk(3, 2e-17, 1e-17, true));
+  EXPECT_EQ(slow.reversible, false);
+  EXPECT_EQ(slow.spectral_gap, std::nullopt);
+}
+
 TEST(ChainExact, HastingsRatio) {
   const DiscreteMetropolis model{
       .target = {1, 2, 5},

@@ -190,6 +190,23 @@ TEST(ChainConvergence, FallsBackOnTheChainsWhereTheLawIsUnknown) {
   EXPECT_EQ(status(), Convergence::Status::plausible);
 }
 
+TEST(ChainConvergence, FailsForAFewChainsThatStayInOnePeak) {
+  const auto reason = [](const std::string& peaks, double start, std::uint64_t chains) {
+    const FiniteChainStudy study{on_integers(99, peaks, Neighbours{2}), {start, chains, 100, 2000}};
+    FiniteChainExact exact = solve(study.model, study.ensemble);
+    exact.convergence.reset();
+    return assess_convergence(sample_of(study), exact).reason;
+  };
+  for (const std::uint64_t chains : {1, 2, 32}) {
+    EXPECT_THAT(reason("-min((theta - 30)^2, (theta - 70)^2)/4", 30, chains),
+                testing::HasSubstr("the exact mean is 50"));
+    EXPECT_THAT(reason("-(theta - 30)^2/4", 30, chains), testing::HasSubstr("do not rule it out"));
+  }
+  // The middle one of three peaks has the right mean.
+  EXPECT_THAT(reason("-min(abs(abs(theta - 50) - 30), abs(theta - 50))^2", 50, 4),
+              testing::HasSubstr("visits"));
+}
+
 TEST(ChainSampler, RefusesSizesOutOfRange) {
   EXPECT_THAT([] { sample_of({lazy_walk(), {.steps = 1}}); }, fails_with("chains is 0"));
   EXPECT_THAT([] { sample_of({lazy_walk(), {.chains = 1}}); }, fails_with("steps is 0"));

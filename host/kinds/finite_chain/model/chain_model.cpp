@@ -28,7 +28,9 @@ void require_size(const States& states, const TransitionMatrix& matrix, const ch
 
 ChainModel build(const MarkovChain& chain, const ChainStart& /*initial*/) {
   ChainModel model;
-  model.matrix = make_stochastic(chain.matrix, "matrix", model.notes).rows;
+  StochasticMatrix stochastic = make_stochastic(chain.matrix, "matrix", model.notes);
+  model.matrix = std::move(stochastic.rows);
+  model.entry_rounding = stochastic.entry_rounding;
   const bool given = chain.states.size() > 0;
   if (given) {
     validate(chain.states, "states");
@@ -180,13 +182,18 @@ ChainModel build(const DiscreteMetropolis& chain, const ChainStart& initial) {
   DiscreteTarget target = weigh(chain, initial);
   ChainModel model{.states = std::move(target.states),
                    .log_target = std::move(target.log_weights),
-                   .mass_left_out = target.mass_left_out};
+                   .tail = target.tail};
   std::visit([&](const auto& proposal) { set_proposal(model, proposal); }, chain.proposal);
   if (std::holds_alternative<IntegersFrom>(chain.states)) {
     model.notes.push_back(fmt::format(
         "The states were followed up to theta = {}; an estimated {:.1g} of the posterior lies "
-        "beyond.",
-        model.states.values.back(), model.mass_left_out));
+        "beyond. Any mixing time or spectral gap is that of the states followed.",
+        model.states.values.back(), model.tail.mass));
+    if (model.tail.moves_mean) {
+      model.notes.emplace_back(
+          "The exact mean is left out: the tail beyond is heavy enough to move it, or to make it "
+          "infinite. A sampled mean misses that tail too.");
+    }
   } else if (std::get<States>(chain.states).values.size() > 1) {
     note_heavy_ends(model);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/kinds/finite_chain/model/discrete_target.hpp"
 #include "host/numerics/sparse_rows.hpp"
 #include "tallywalk/finite_chain.hpp"
 
@@ -26,8 +27,9 @@ struct ChainModel {
   std::uint32_t width = 0;
   /// log(pi_i / max pi), and -inf where pi_i is 0. Empty unless proposals are accepted or rejected.
   std::vector<double> log_target;
-  /// The estimated share of an infinite set's mass that lies past the last state.
-  double mass_left_out = 0;
+  TailEstimate tail;
+  /// See `StochasticMatrix::entry_rounding`.
+  double entry_rounding = 0;
   /// The law at step 0. Empty for a stationary start, until the exact analysis supplies it.
   std::vector<double> start;
   std::vector<std::string> notes;

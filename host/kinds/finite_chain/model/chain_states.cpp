@@ -111,6 +111,11 @@ ThetaSummary summarize_theta(const States& states, std::span<const double> weigh
     std::ranges::sort(atoms);
   }
   ThetaSummary summary{.mean = static_cast<double>(sum / total)};
+  long double squares = 0;
+  for (const auto& [value, weight] : atoms) {
+    squares += weight * (value - sum / total) * (value - sum / total);
+  }
+  summary.sd = static_cast<double>(std::sqrt(squares / total));
   auto atom = atoms.begin();
   long double below = 0;
   for (const double level : quantile_levels) {

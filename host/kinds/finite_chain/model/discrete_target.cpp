@@ -166,13 +166,12 @@ double log_sum(double a, double b) {
   return a == -infinity ? b : std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
-/// The log of the estimated mass from place 2^k on, by k. Each octave up to 2^32 gets 16 probes,
-/// and a search for a peak between them. The octaves past that are taken to shrink as the last two
-/// do, which is exact for a power law.
-std::vector<double> probe_tails(const Weigher& weigher, double first) {
+/// Returns the log of the estimated mass in each octave of states, the k-th of which begins at
+/// index 2^k. Each octave up to 2^32 gets 16 probes, and a search for a peak between them.
+std::vector<double> probe_octaves(const Weigher& weigher, double first) {
   constexpr int octaves = 32;
   constexpr int probes = 16;
-  std::vector<double> mass(octaves + 1, -infinity);
+  std::vector<double> mass(octaves, -infinity);
   for (int octave = 4; octave < octaves; ++octave) {
     const double spacing = std::ldexp(1.0, octave) / probes;
     for (int probe = 0; probe < probes; ++probe) {
@@ -185,14 +184,52 @@ std::vector<double> probe_tails(const Weigher& weigher, double first) {
     const Interval thetas = {first + probes * spacing, first + 2 * probes * spacing - 1};
     mass[octave] = std::max(mass[octave], weigher.heaviest(thetas, mass[octave]));
   }
-  if (const double log_ratio = mass[octaves - 1] - mass[octaves - 2];
-      mass[octaves - 1] > -infinity) {
-    mass[octaves] = mass[octaves - 1] - std::log(std::max(std::expm1(-log_ratio), 1e-12));
-  }
-  for (int octave = octaves - 1; octave >= 0; --octave) {
-    mass[octave] = log_sum(mass[octave], mass[octave + 1]);
-  }
   return mass;
+}
+
+/// Returns the log of the sum of weight * index^power from index 2^`from` on. The octaves past the
+/// last are taken to shrink as the last two do, which is exact for a power law.
+double log_tail_moment(const std::vector<double>& octaves, int from, int power) {
+  const auto term = [&](int k) { return octaves[k] + power * std::log(std::ldexp(1.5, k)); };
+  const int last = static_cast<int>(octaves.size()) - 1;
+  double sum = -infinity;
+  if (octaves[last] > -infinity) {
+    const double shrinkage = std::expm1(term(last - 1) - term(last));
+    if (power > 0 && shrinkage < 1e-6) {
+      return infinity;
+    }
+    sum = term(last) - std::log(std::max(shrinkage, 1e-12));
+  }
+  for (int k = last; k >= from; --k) {
+    sum = log_sum(term(k), sum);
+  }
+  return sum;
+}
+
+/// Finds which results depend on the states from index `kept` on. The number of `log_weights` is a
+/// power of two, and the states past them are known only by their `octaves`.
+void judge_tail(const std::vector<double>& log_weights, std::size_t kept, double first,
+                const std::vector<double>& octaves, TailEstimate& tail) {
+  const double top = std::ranges::max(log_weights);
+  const auto moment = [&](std::size_t begin, std::size_t end, double centre, int power) {
+    double sum = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      const double distance = std::abs(static_cast<double>(i) - centre);
+      const double square = distance * distance;
+      sum += std::exp(log_weights[i] - top) * (power == 0   ? 1
+                                               : power == 1 ? distance
+                                                            : square * square);
+    }
+    return sum;
+  };
+  const double mass = moment(0, kept, 0, 0);
+  const double mean_index = moment(0, kept, 0, 1) / mass;
+  const auto beyond = [&](int power) {
+    return moment(kept, log_weights.size(), mean_index, power) +
+           std::exp(log_tail_moment(octaves, std::ilogb(log_weights.size()), power) - top);
+  };
+  tail.moves_mean = beyond(1) > 1e-6 * moment(0, kept, -first, 1);
+  tail.moves_spectrum = beyond(4) > 1e-3 * moment(0, kept, mean_index, 4);
 }
 
 double log_total(const std::vector<double>& log_weights) {
@@ -222,7 +259,7 @@ DiscreteTarget weigh_integers(const DiscreteMetropolis& model, IntegersFrom inte
   weigher.prior.require_formula();
   weigher.likelihood.require_formula();
   const auto first = static_cast<double>(integers.first);
-  const std::vector<double> tails = probe_tails(weigher, first);
+  const std::vector<double> octaves = probe_octaves(weigher, first);
   const double start_place = std::clamp(start.value_or(first) - first, 0.0, max_states - 1.0);
 
   // The rest must be negligible beside the start too, or a chain there would feel the cut.
@@ -239,21 +276,23 @@ DiscreteTarget weigh_integers(const DiscreteMetropolis& model, IntegersFrom inte
     log_mass = log_total(log_weights);
     const double at_start = log_weights[static_cast<std::size_t>(start_place)];
     negligible = (start && at_start > -infinity ? at_start : log_mass) + std::log(1e-10);
-    log_rest = tails[octave++];
+    log_rest = log_tail_moment(octaves, octave++, 0);
   } while (log_rest >= negligible && log_weights.size() < max_states);
 
-  while (static_cast<double>(log_weights.size()) > start_place + 1 &&
-         log_sum(log_rest, log_weights.back()) < negligible - std::log(100)) {
-    log_rest = log_sum(log_rest, log_weights.back());
-    log_weights.pop_back();
+  std::size_t kept = log_weights.size();
+  while (static_cast<double>(kept) > start_place + 1 &&
+         log_sum(log_rest, log_weights[kept - 1]) < negligible - std::log(100)) {
+    log_rest = log_sum(log_rest, log_weights[--kept]);
   }
-  target.states.values.resize(log_weights.size());
-  target.mass_left_out = std::exp(log_rest - log_sum(log_rest, log_mass));
-  if (target.mass_left_out > 1e-4) {
+  judge_tail(log_weights, kept, first, octaves, target.tail);
+  log_weights.resize(kept);
+  target.states.values.resize(kept);
+  target.tail.mass = std::exp(log_rest - log_sum(log_rest, log_mass));
+  if (target.tail.mass > 1e-4) {
     throw InputError(
         fmt::format("an estimated {:.2g} of the posterior lies past theta = {}, where the limit of "
                     "{} states is reached",
-                    target.mass_left_out, target.states.values.back(), max_states),
+                    target.tail.mass, target.states.values.back(), max_states),
         "states", "check that the posterior is proper, or give the states an end");
   }
   shift_to_zero(log_weights);

@@ -9,12 +9,21 @@
 
 namespace tallywalk {
 
+/// An estimate of what the states past the last one of an infinite set would add.
+struct TailEstimate {
+  /// This is their share of the mass.
+  double mass = 0;
+  /// These are set if they could move the mean by 1e-6 of its size, or the fourth central moment by
+  /// 1e-3 of its size. A random walk's autocorrelation time depends on the fourth moment.
+  bool moves_mean = false;
+  bool moves_spectrum = false;
+};
+
 struct DiscreteTarget {
   States states;
   /// The largest is 0, and a state of probability 0 has -inf.
   std::vector<double> log_weights;
-  /// The estimated share of an infinite set's mass past the last state.
-  double mass_left_out = 0;
+  TailEstimate tail;
 };
 
 /// The target on a finite set.

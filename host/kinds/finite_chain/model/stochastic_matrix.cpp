@@ -114,6 +114,8 @@ class Reading {
     } else {
       note_rounding(current, notes);
     }
+    const PrintedDigits digits = printed_digits(1000);
+    const int places = digits.significant < 6 ? 15 : std::min(digits.decimals, digits.significant);
     if (current == CurrentState::columns) {
       rows_ = rows_.transposed();
     }
@@ -123,7 +125,7 @@ class Reading {
         rows_.value[k] /= sum;
       }
     }
-    return {std::move(rows_), current};
+    return {std::move(rows_), std::pow(10.0, -std::clamp(places, 6, 15))};
   }
 
  private:
@@ -156,16 +158,22 @@ class Reading {
     return lines;
   }
 
-  /// An entry is off by half a unit of the last decimal, or of its last significant digit if that
-  /// is more. In a sparse matrix few of the zeros are rounded, so they count as much as the rest.
-  void allow_for_rounding() {
+  /// Returns the digits that the file showed, or that the first `count` entries need.
+  PrintedDigits printed_digits(std::size_t count) const {
     PrintedDigits digits = matrix_.digits;
-    for (const double value : rows_.value) {
+    for (const double value : rows_.value | std::views::take(count)) {
       std::array<char, 32> text{};
       const auto end =
           std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 14);
       count_digits({text.begin(), end.ptr}, digits);
     }
+    return digits;
+  }
+
+  /// An entry is off by half a unit of the last decimal, or of its last significant digit if that
+  /// is more. In a sparse matrix few of the zeros are rounded, so they count as much as the rest.
+  void allow_for_rounding() {
+    const PrintedDigits digits = printed_digits(rows_.entries());
     const double zero_share =
         static_cast<double>(matrix_.size * matrix_.size) / rows_.entries() - 1;
     const double finest = 0.5 * std::pow(10.0, -digits.decimals);

@@ -13,8 +13,9 @@ namespace tallywalk {
 struct StochasticMatrix {
   /// With rows as the current state, and no entry of 0.
   SparseRows rows;
-  /// How the matrix was read: never `automatic`.
-  CurrentState current_state;
+  /// This bounds the error of an entry that was computed and then printed with six digits or more.
+  /// Entries with fewer digits are taken as meant.
+  double entry_rounding;
 };
 
 /// Errors are about `key`. Percentages and rounded sums add to `notes`.

@@ -12,6 +12,7 @@
 #include "host/kinds/finite_chain/reference/laws.hpp"
 #include "host/kinds/finite_chain/reference/long_run.hpp"
 #include "host/kinds/finite_chain/reference/powers.hpp"
+#include "host/kinds/finite_chain/reference/reversibility.hpp"
 #include "host/kinds/finite_chain/reference/spectrum.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -21,6 +22,8 @@ namespace {
 using Classes = std::vector<const CommunicatingClass*>;
 
 constexpr std::uint32_t max_states_in_matrices = 64;
+/// A gap is given if the lack of detailed balance can move it by at most this share.
+constexpr double max_imbalance = 1e-3;
 
 /// The stationary laws of all `classes` side by side, or nothing if one is missing.
 std::vector<double> side_by_side(const Classes& classes, std::size_t size) {
@@ -116,16 +119,41 @@ void add_residuals(const Transitions& chain, const std::vector<double>& law,
   exact.balance_residual = largest;
 }
 
+/// Returns the spectrum of a chain that fails detailed balance by too little to move its gap, and
+/// throws a `RunError` for any other. Calls the chain reversible if rounding explains the failure.
+Spectrum nearly_reversible_spectrum(const Transitions& chain, const std::vector<double>& law,
+                                    const Imbalance& imbalance, FiniteChainExact& exact) {
+  const RunError not_reversible("the chain is not reversible");
+  if (imbalance.norm > max_imbalance) {
+    throw RunError(not_reversible);
+  }
+  const SparseRows matrix = reversible_part(*chain.matrix(), law);
+  const Spectrum spectrum = find_spectrum(chain, &matrix, law);
+  if (imbalance.norm > max_imbalance * spectrum.gap) {
+    throw RunError(not_reversible);
+  }
+  exact.reversible = imbalance.is_rounding;
+  if (imbalance.norm > 1e-9 * spectrum.gap || !imbalance.is_rounding) {
+    exact.notes.push_back(fmt::format(
+        "Detailed balance fails by {}, which can move the spectral gap by {:.1g} at most.",
+        imbalance.is_rounding ? "the rounding of the entries" : "little", imbalance.norm));
+  }
+  return spectrum;
+}
+
+/// `imbalance` is given unless the chain has detailed balance to nine digits.
 void add_spectrum(const Transitions& chain, const ChainEnsemble& ensemble,
-                  const std::vector<double>& law, FiniteChainExact& exact) {
+                  const std::vector<double>& law, const std::optional<Imbalance>& imbalance,
+                  FiniteChainExact& exact) {
   try {
-    if (!*exact.reversible) {
-      throw RunError("the chain is not reversible");
-    }
     if (!chain.model().is_metropolis() && exact.classes.size() > 1) {
       throw RunError("the chain has transient states");
     }
-    const Spectrum spectrum = find_spectrum(chain, law);
+    if (chain.model().tail.moves_spectrum) {
+      throw RunError("they depend on the states beyond the last");
+    }
+    const Spectrum spectrum = imbalance ? nearly_reversible_spectrum(chain, law, *imbalance, exact)
+                                        : find_spectrum(chain, chain.matrix(), law);
     exact.spectral_gap = spectrum.gap;
     exact.autocorrelation_time = spectrum.autocorrelation_time;
   } catch (const RunError& error) {
@@ -211,7 +239,7 @@ FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
                          const ChainEnsemble& ensemble) {
   validate(ensemble);
   const auto chain = std::make_shared<const Transitions>(model);
-  FiniteChainExact exact{.error_bound = model->mass_left_out, .notes = model->notes};
+  FiniteChainExact exact{.error_bound = model->tail.mass, .notes = model->notes};
   exact.step = [chain](std::span<const double> weights) { return step_once(*chain, weights); };
   if (model->is_metropolis()) {
     add_metropolis(*chain, exact);
@@ -219,6 +247,9 @@ FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
   add_classes(*chain, exact);
   add_absorption(*chain, exact);
   static_cast<ThetaSummary&>(exact) = summarize_theta(model->states, exact.limit);
+  if (model->tail.moves_mean) {
+    exact.mean = exact.sd = std::nullopt;
+  }
   const std::optional<double> distance = add_laws(*chain, ensemble, exact);
 
   const Classes classes = classes_at_stake(*model, exact);
@@ -227,12 +258,18 @@ FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
   if (!law.empty()) {
     add_residuals(*chain, law, exact);
   }
+  std::optional<Imbalance> imbalance;
+  if (!law.empty() && !*exact.reversible) {
+    imbalance = find_imbalance(*chain->matrix(), law, model->entry_rounding, max_imbalance);
+    // A norm this small comes from entries that underflowed in one direction only.
+    exact.reversible = imbalance->norm < 1e-100;
+  }
   if (classes.size() > 1) {
     exact.notes.emplace_back(
         "There is no mixing time, spectral gap or autocorrelation time, because "
         "the chain has several recurrent classes.");
   } else if (!law.empty()) {
-    add_spectrum(*chain, ensemble, law, exact);
+    add_spectrum(*chain, ensemble, law, imbalance, exact);
     add_mixing_time(*chain, *classes[0], law, exact);
   }
   exact.convergence = convergence(*model, classes, distance, exact);

@@ -13,9 +13,6 @@ namespace {
 using Vector = std::vector<double>;
 
 constexpr std::size_t max_states_in_spectrum = 200'000;
-/// The chain is held to the states more probable than this, so that sums weighted by pi can see
-/// all.
-constexpr double least_probability = 1e-200;
 
 /// The inverse of I - P on functions of mean 0. Its largest eigenvalue is 1/gap, which comes out to
 /// full relative accuracy however small the gap is.
@@ -161,11 +158,12 @@ Spectrum independent_spectrum(const Transitions& chain) {
 
 }  // namespace
 
-Spectrum find_spectrum(const Transitions& chain, std::span<const double> stationary) {
+Spectrum find_spectrum(const Transitions& chain, const SparseRows* matrix,
+                       std::span<const double> stationary) {
   std::vector<std::uint32_t> states;
   Vector law;
   for (std::uint32_t i = 0; i < stationary.size(); ++i) {
-    if (stationary[i] > least_probability) {
+    if (stationary[i] > least_probability_in_spectrum) {
       states.push_back(i);
       law.push_back(stationary[i]);
     }
@@ -176,10 +174,10 @@ Spectrum find_spectrum(const Transitions& chain, std::span<const double> station
   if (chain.model().moves == ChainModel::Moves::any_state) {
     return independent_spectrum(chain);
   }
-  if (chain.matrix() == nullptr || states.size() > max_states_in_spectrum) {
+  if (matrix == nullptr || states.size() > max_states_in_spectrum) {
     throw RunError("the chain is too large");
   }
-  const Fundamental fundamental(*chain.matrix(), states, std::move(law));
+  const Fundamental fundamental(*matrix, states, std::move(law));
   Spectrum spectrum{.gap = 1 / relaxation_time(fundamental)};
   if (chain.model().states.numeric()) {
     const Vector theta = fundamental.centred(scaled_theta(chain.model().states, states));
