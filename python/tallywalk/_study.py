@@ -27,6 +27,22 @@ def _cells(column: Any) -> list[Any]:
     return ["" if math.isnan(cell) else cell for cell in array.astype(np.float64).tolist()]
 
 
+def _labelled_matrix(frame: Any) -> dict[str, Any] | list[Any]:
+    """A data frame's values, with whatever labels it has beyond pandas' default numbers."""
+    import pandas
+
+    def is_default(axis: Any) -> bool:
+        return isinstance(axis, pandas.RangeIndex) and axis.equals(pandas.RangeIndex(len(axis)))
+
+    values: list[Any] = frame.to_numpy().tolist()
+    if is_default(frame.index) and is_default(frame.columns):
+        return values
+    matrix = {"row_labels": [str(label) for label in frame.index], "values": values}
+    if not is_default(frame.columns) or set(frame.index) == set(frame.columns):
+        matrix["column_labels"] = [str(label) for label in frame.columns]
+    return matrix
+
+
 def _plain(value: Any, key: str = "", depth: int = 0) -> Any:
     """The value as TOML would hold it. A key whose value is None is left out."""
     if depth > _MAX_NESTING:
@@ -46,6 +62,8 @@ def _plain(value: Any, key: str = "", depth: int = 0) -> Any:
             "columns": matrix.col,
             "values": matrix.data,
         }
+    elif key in ("matrix", "proposal") and hasattr(value, "columns") and hasattr(value, "index"):
+        value = _labelled_matrix(value)
     elif key == "data" and hasattr(value, "keys"):
         return {str(name): _cells(value[name]) for name in value}
     if isinstance(value, Mapping):

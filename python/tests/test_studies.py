@@ -177,3 +177,53 @@ def test_arviz_finds_the_diagnostics_that_we_do(tmp_path: Path) -> None:
 def test_models_and_devices_are_listed() -> None:
     assert tallywalk.models() == json.loads(command_line("models", "--json").stdout)
     assert "cpu" in json.dumps(tallywalk.devices())
+
+
+def test_a_frames_labels_name_the_states_and_order_its_rows() -> None:
+    frame = pandas.DataFrame([[0.9, 0.1], [0.3, 0.7]], index=["dry", "wet"], columns=["dry", "wet"])
+    for given in (
+        frame,
+        frame.iloc[::-1],
+        frame.iloc[::-1].rename(index=str.upper),
+        frame.reset_index(drop=True),
+        pandas.DataFrame(frame.to_numpy(), index=frame.index),
+    ):
+        result = tallywalk.exact({"kind": "markov-chain", "matrix": given})
+        assert result["states"] == ["dry", "wet"]
+        np.testing.assert_allclose(result["exact"]["limit"], [0.75, 0.25])
+    bare = pandas.DataFrame(frame.to_numpy())
+    assert tallywalk.exact({"kind": "markov-chain", "matrix": bare})["states"].tolist() == [1, 2]
+    shuffled = tallywalk.exact({"kind": "markov-chain", "matrix": bare.iloc[::-1]})
+    np.testing.assert_allclose(shuffled["exact"]["limit"], [0.75, 0.25])
+    with pytest.raises(tallywalk.InputError, match="damp"):
+        tallywalk.exact({"kind": "markov-chain", "matrix": frame.rename(index={"wet": "damp"})})
+
+
+@pytest.mark.parametrize("sweep", [None, {"a": [0.1, 0.2]}])
+@pytest.mark.parametrize(
+    "labels",
+    [["-", "'-", "=1"], ["010", "10", "1e1"], ["True", "False", "NA"], [" a", 'b,"', "c\n"]],
+)
+def test_to_pandas_keeps_labels_as_they_are(labels, sweep) -> None:
+    result = tallywalk.exact(
+        {
+            "kind": "markov-chain",
+            "matrix": [["a", "1 - a", 0], [0.5, 0, 0.5], [1, 0, 0]],
+            "current_state": "rows",
+            "states": labels,
+            "parameters": {"a": 0.1},
+            "sweep": sweep,
+        }
+    )
+    assert result.to_pandas("states")["state"].tolist() == labels * (2 if sweep else 1)
+
+
+@pytest.mark.parametrize("sweep", [None, {"lambda": [0.25, 0.5]}])
+def test_to_pandas_gives_the_tables_that_write_saves(tmp_path: Path, sweep) -> None:
+    result = tallywalk.run(YULE | {"sweep": sweep, "paths": 2}, out=tmp_path)
+    files = sorted(tmp_path.glob("*.csv"))
+    assert len(files) >= 3
+    for file in files:
+        pandas.testing.assert_frame_equal(result.to_pandas(file.stem), pandas.read_csv(file))
+    with pytest.raises(tallywalk.InputError, match="only: distribution, moments"):
+        result.to_pandas("moment")

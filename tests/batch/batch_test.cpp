@@ -1,14 +1,15 @@
-#include <rapidcheck.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include <csignal>
 #include "host/batch/checkpoint_format.hpp"
 #include "host/batch/label.hpp"
+#include "host/batch/point_notes.hpp"
 #include "tallywalk/tallywalk.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/properties.hpp"
 
 namespace tallywalk {
 namespace {
@@ -148,6 +149,70 @@ TEST(Sweep, RefusesMistakesThatAreTheWholeStudys) {
       fails_with("81000000 points", "limit"));
 }
 
+TEST(Sweep, IsFollowedByParametersThatAreFormulas) {
+  const json points = numbers(
+      StudyFile::parse(linear, {"parameters.mu='2*half'", "sweep.half=[0.25, 1]"}).run())["points"];
+  EXPECT_EQ(points[1]["parameters"]["mu"], 2);
+  EXPECT_NEAR(points[0]["exact"]["mean"][1], 10 * std::exp(0.5), 1e-9);
+  EXPECT_NEAR(points[1]["exact"]["mean"][1], 10 * std::exp(-1), 1e-9);
+}
+
+TEST(Sweep, GivesEachNoteOnceWithItsPoints) {
+  const Sweep sweep = Sweep::grid({{"a", {1, 2, 3, 4, 5, 6, 7, 8}}});
+  PointNotes notes;
+  for (std::uint64_t point = sweep.size(); point-- > 1;) {
+    notes.add(point, {"Same.", "It is " + std::to_string(point) + ".5e-3 off."});
+  }
+  notes.add(0, {"Same.", "x1 is odd.", "x2 is odd.", "State 3 traps.", "State 4 traps."});
+  EXPECT_THAT(notes.sentences(sweep),
+              testing::ElementsAre(
+                  "At every point: Same.", "At a = 1: x1 is odd.", "At a = 1: x2 is odd.",
+                  "At a = 1: State 3 traps.", "At a = 1: State 4 traps.",
+                  "At 7 of 8 points (a = 2; a = 3; a = 4; a = 5; a = 6; ...), with the numbers of "
+                  "a = 2: It is 1.5e-3 off."));
+}
+
+TEST_F(BatchTest, APointsNoteReachesTheTerminalTheSummaryAndThePage) {
+  write("study.toml", R"(kind = "birth-death"
+model = "mm1"
+times = [1]
+stationary = true
+parameters = { mu = 2 }
+sweep = { lambda = [1, 3] })");
+  EXPECT_THAT(shell("tallywalk exact study.toml --out out").err,
+              testing::ContainsRegex("note: At lambda = 3: [^\n]*no stationary law"));
+  EXPECT_THAT(contents(folder / "out/summary.csv"),
+              testing::ContainsRegex("exact_stationary_mean.*\n1,3,[^\n]*no stationary law"));
+  EXPECT_THAT(contents(folder / "out/report.html"), HasSubstr("At lambda = 3: "));
+}
+
+TEST_F(BatchTest, NoTableHasTwoColumnsOfOneName) {
+  run_into(R"x(kind = "gibbs"
+updates = ["point ~ normal(a, 1)", "draw ~ normal(0, 1)", "draw_2 ~ normal(0, 1)"]
+initial = { point = 0, draw = 0, draw_2 = 0 }
+chains = 2
+steps = 8
+sweep = { a = [1, 2] })x");
+  EXPECT_THAT(contents(folder / "out/draws.csv"),
+              testing::StartsWith("point,chain,draw,point_2,draw_3,draw_2\n"));
+}
+
+TEST_F(BatchTest, EveryKindGivesTheSameSamplesWithoutItsReference) {
+  for (const std::string& kind : every_kind) {
+    const std::string size = kind.find("birth-death") == kind.npos ? "chains=" : "trajectories=";
+    SCOPED_TRACE(kind);
+    const json alone =
+        numbers(run_into(kind, {"parameters.a=0.9", size + "40", "reference=false"}, true));
+    EXPECT_EQ(alone["verdict"]["status"], "unchecked");
+    EXPECT_TRUE(alone.at("exact").is_null());
+    EXPECT_EQ(
+        alone["empirical"],
+        numbers(StudyFile::parse(kind, {"parameters.a=0.9", size + "40"}).run())["empirical"]);
+    EXPECT_EQ(
+        run_into(kind, {"sweep.a=[0.9]", size + "40", "reference=false"}, true).sweep()->failed, 0);
+  }
+}
+
 TEST(Pieces, MergeToTheResultOfOneRun) {
   const Study study = linear_sweep(Sweep::grid({{"mu", {1}}})).study_at({{"lambda", 1}, {"mu", 1}});
   const PreparedStudy prepared(study);
@@ -198,6 +263,26 @@ TEST_F(BatchTest, AnInterruptedSweepRunsOnlyThePointsThatItLacks) {
   EXPECT_THAT(finished, testing::UnorderedElementsAre(0, 1, 2, 3, 3, 4, 5));
   EXPECT_EQ(numbers(resumed), numbers(study.run()));
   EXPECT_EQ(resumed.json(), contents(folder / "out/result.json"));
+}
+
+/// The run is stopped most of the time, so that its first save comes long before its end.
+TEST_F(BatchTest, AKilledRunResumesToTheResultOfAnUnbrokenOne) {
+  write("study.toml", linear + "method = 'events'\nreference = false\n");
+  const std::string command =
+      "tallywalk run study.toml --backend cpu --threads 1 --set trajectories=2e7";
+  ASSERT_EQ(shell(command + R"( --out out & run=$!
+    until [ -e out/tallywalk.checkpoint ]; do
+      sleep 0.01; kill -STOP $run || exit; sleep 0.3; kill -CONT $run
+    done
+    kill -KILL $run; wait $run)")
+                .status,
+            128 + SIGKILL);
+  const CheckpointHead saved = CheckpointHead::read(contents(folder / "out/tallywalk.checkpoint"));
+  ASSERT_FALSE(saved.finished);
+  ASSERT_THAT(saved.parts.at(0).at(0).ranges.count(), testing::Lt(20'000'000));
+  EXPECT_FALSE(fs::exists(folder / "out/result.json"));
+  EXPECT_EQ(numbers(shell(command + " --out out --json").out),
+            numbers(shell(command + " --json").out));
 }
 
 TEST_F(BatchTest, RefusesAnotherStudyAndChangesNothing) {
@@ -275,11 +360,10 @@ TEST(CheckpointFormat, ItsChecksumIsCrc64Xz) {
 /// The checksum is mended after the damage, so that the reader gets to see it.
 TEST(CheckpointFormat, AnyWordsAreReadOrRefused) {
   const Words sound =
-      CheckpointHead{
-          .label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 7, {1, 2}}}}}}
+      CheckpointHead{.label = "{}", .sizes = {9}, .parts = {{3, {{Ranges({0, 4}), 7, {1, 2}}}}}}
           .words();
   EXPECT_EQ(CheckpointHead::read(bytes_of(sound)).words(), sound);
-  EXPECT_TRUE(rc::check([&](std::size_t place, std::uint64_t word, bool small) {
+  expect_always([&](std::size_t place, std::uint64_t word, bool small) {
     Words words(sound.begin(), sound.end() - 1);
     words[place % words.size()] = small ? word % 16 : word;
     words.push_back(checksum(bytes_of(words)));
@@ -288,7 +372,7 @@ TEST(CheckpointFormat, AnyWordsAreReadOrRefused) {
     } catch (const InputError&) {
       RC_ASSERT(words != sound);
     }
-  }));
+  });
 }
 
 TEST_F(BatchTest, TheProgramWritesASummaryAndFailsIfAPointDoes) {

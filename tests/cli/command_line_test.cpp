@@ -97,5 +97,19 @@ TEST_F(CommandLine, ListsModelsAndDevices) {
   EXPECT_EQ(result_of("tallywalk devices")[0]["backend"], "cpu");
 }
 
+TEST_F(CommandLine, AClosedOrBrokenDescriptorCostsNoResult) {
+  write("noted.toml", contents(folder / "study.toml") + "unused = 1\n");
+  const auto whole = result_of("tallywalk run noted.toml");
+  ASSERT_EQ(whole["notes"].size(), 1);
+  for (const std::string closing : {"2>&-", "2>/dev/full", "<&- 2>&-"}) {
+    EXPECT_EQ(result_of("tallywalk run noted.toml " + closing)["empirical"], whole["empirical"]);
+  }
+  // Without standard output the run fails, but no text strays into the folder's files.
+  EXPECT_EQ(shell("tallywalk run noted.toml --out out <&- >&- 2>&-").status, 1);
+  EXPECT_EQ(nlohmann::json::parse(contents(folder / "out/result.json"))["empirical"],
+            whole["empirical"]);
+  EXPECT_EQ(contents(folder / "out/tallywalk.lock"), "");
+}
+
 }  // namespace
 }  // namespace tallywalk

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "host/io/plots/laws.hpp"
 #include "host/io/plots/plot.hpp"
 #include "tallywalk/study_file.hpp"
 
@@ -89,6 +90,69 @@ TEST(Page, SweepHasCurvesAndAHeatMapDespiteFailedPoints) {
   EXPECT_THAT(page_of(process + "sweep = { a = [1, -1, 0.5], b = [1, 2] }"),
               AllOf(HasSubstr("exact lines"), HasSubstr("mean, sampled"),
                     HasSubstr("Of 6 points, 2 failed")));
+}
+
+/// The text between the first `before` and the next `after`.
+std::string text_between(const std::string& text, const std::string& before,
+                         const std::string& after) {
+  const std::size_t begin = text.find(before) + before.size();
+  return text.substr(begin, text.find(after, begin) - begin);
+}
+
+TEST(Page, PathsAreThoseOfTheRun) {
+  // The mean of one trajectory is that trajectory, so its path must end at the last sampled point.
+  for (const std::string method : {"events", "direct"}) {
+    const std::string page = page_of(
+        "kind = 'birth-death'\nbirth = '1000'\ntimes = [1, 2]\n"
+        "trajectories = 1\nmethod = '" +
+        method + "'");
+    const std::string before = page.substr(0, page.find(R"(" fill="none" stroke="#555555")"));
+    const std::string end_of_path = before.substr(before.rfind('L'));
+    EXPECT_THAT(page, HasSubstr("M" + end_of_path.substr(1) + "h0")) << method;
+  }
+}
+
+TEST(Page, EachPlotsLinkHoldsThatPlot) {
+  const std::string page = page_of(process + "parameters = { a = 1, b = 1 }");
+  const std::string url = text_between(page, "href=\"data:image/svg+xml;charset=utf-8,", "\"");
+  std::string saved;
+  for (std::size_t at = 0; at < url.size(); at += url[at] == '%' ? 3 : 1) {
+    saved +=
+        url[at] == '%' ? static_cast<char>(std::stoi(url.substr(at + 1, 2), nullptr, 16)) : url[at];
+  }
+  EXPECT_THAT(saved, testing::StartsWith("<svg xmlns="));
+  EXPECT_EQ(saved, text_between(page, "<figure>", "<a download"));
+  EXPECT_THAT(url, Not(HasSubstr("#")));
+}
+
+TEST(Page, OnlyLongTailsGetLogAxes) {
+  const auto law = [](int states, auto weight) {
+    SharesByBin shares{.edges = {0.5}};
+    for (int state = 1; state <= states; ++state) {
+      shares.edges.push_back(state + 0.5);
+      shares.exact.push_back(weight(state));
+    }
+    return shares;
+  };
+  const SharesByBin power = law(5000, [](double j) { return 1 / (j * (j + 1)); });
+  const SharesByBin geometric = law(90, [](double j) { return 0.1 * std::pow(0.9, j - 1); });
+  EXPECT_TRUE(needs_log_axis(power.edges, power.exact));
+  EXPECT_THAT(tail_plot("", "j", power), AllOf(HasSubstr(">0.0001<"), HasSubstr(">1000<")));
+  EXPECT_FALSE(needs_log_axis(geometric.edges, geometric.exact));
+  EXPECT_EQ(tail_plot("", "j", geometric), "");
+}
+
+TEST(Page, SweepPlotsEveryFigureAgainstEveryParameterThatIsUsed) {
+  const std::string page = page_of(R"(kind = "birth-death"
+birth = "a"
+death = "b*n"
+initial = "start"
+times = [1]
+stop_at = 9
+sweep = { a = [1, 2], b = [0.01, 0.1, 1], start = [1, 2] })",
+                                   false);
+  EXPECT_THAT(page, AllOf(HasSubstr(">passage_mean<"), HasSubstr(">start</text>"),
+                          HasSubstr(">0.01<"), HasSubstr(">0.1<")));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "host/schedule/scheduler.hpp"
 
 #include <gmock/gmock.h>
-#include <rapidcheck.h>
 
 #include <array>
 #include <bitset>
@@ -12,6 +11,7 @@
 #include <thread>
 
 #include "host/base/cancellation.hpp"
+#include "tests/support/properties.hpp"
 
 namespace tallywalk {
 namespace {
@@ -176,7 +176,7 @@ TEST(Ranges, BehaveLikeSetsOfNumbers) {
     return bits;
   };
   using Ends = std::vector<std::array<std::uint8_t, 2>>;
-  EXPECT_TRUE(rc::check([&](const Ends& first, const Ends& second) {
+  expect_always([&](const Ends& first, const Ends& second) {
     Ranges a;
     Ranges b;
     const Bits a_bits = fill(first, a);
@@ -185,7 +185,7 @@ TEST(Ranges, BehaveLikeSetsOfNumbers) {
     RC_ASSERT(a.list().size() == (a_bits & ~(a_bits << 1)).count());
     RC_ASSERT(a.without(b).count() == (a_bits & ~b_bits).count());
     RC_ASSERT(a.overlaps(b) == (a_bits & b_bits).any());
-  }));
+  });
 }
 
 TEST(Scheduler, RunsEachTrajectoryOnceOnAnyThreadsAndRanks) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "host/io/number.hpp"
 #include "host/kinds/finite_chain/io.hpp"
 #include "host/kinds/finite_chain/job.hpp"
@@ -44,10 +45,7 @@ TransitionMatrix sparse_matrix(const StudyReader& reader, const Value& table) {
   return matrix;
 }
 
-TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
-  if (value.is_table()) {
-    return sparse_matrix(reader, value);
-  }
+TransitionMatrix dense_matrix(const StudyReader& reader, const Value& value) {
   std::vector<std::vector<double>> rows;
   for (const Value& row : value.list()) {
     rows.push_back(read_numbers(reader, row));
@@ -57,6 +55,35 @@ TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
   } catch (const InputError& error) {
     throw InputError(error.message(), value.key(), error.hint());
   }
+}
+
+/// Reads a list of rows with their labels, which are matched to the columns' as those of a file
+/// are.
+TransitionMatrix labelled_matrix(const StudyReader& reader, const Value& table) {
+  table.allow({"row_labels", "column_labels", "values"});
+  TransitionMatrix matrix = dense_matrix(reader, table.require("values", "[[0, 1], [1, 0]]"));
+  const auto labels = [&](const Value& list) {
+    if (list.list().size() != matrix.size) {
+      list.fail(fmt::format("a list of {} labels", matrix.size));
+    }
+    return list.texts();
+  };
+  matrix.labels = labels(*table.find("row_labels"));
+  if (const auto columns = table.find("column_labels")) {
+    const std::vector<std::string> rows = std::exchange(matrix.labels, labels(*columns));
+    const std::vector<std::uint32_t> order = match_labels(rows, matrix.labels, table.key());
+    for (TransitionMatrix::Entry& entry : matrix.entries) {
+      entry.row = order[entry.row];
+    }
+  }
+  return matrix;
+}
+
+TransitionMatrix inline_matrix(const StudyReader& reader, const Value& value) {
+  if (!value.is_table()) {
+    return dense_matrix(reader, value);
+  }
+  return value.has("row_labels") ? labelled_matrix(reader, value) : sparse_matrix(reader, value);
 }
 
 TransitionMatrix read_transition_matrix(StudyReader& reader, const Value& value) {

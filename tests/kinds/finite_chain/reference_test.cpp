@@ -1,5 +1,3 @@
-#include <rapidcheck.h>
-
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -7,6 +5,7 @@
 #include "tests/support/chains.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/instruction_sets.hpp"
+#include "tests/support/properties.hpp"
 
 namespace tallywalk {
 namespace {
@@ -30,14 +29,6 @@ MarkovChain walk(std::uint32_t size, double up, double down, bool ring = false) 
     matrix.entries.push_back({i, i, 1 - up - down});
   }
   return {matrix};
-}
-
-/// Checks a property on 100 cases from a fixed seed.
-template <class Property>
-void expect_always(Property property) {
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{},
-                                                rc::detail::TestParams{.seed = 2027});
-  EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << result;
 }
 
 /// Weights over many orders of magnitude, a third of them 0, but not the one at `kept`.
