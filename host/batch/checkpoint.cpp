@@ -89,7 +89,7 @@ void Checkpoint::index_points() {
   std::uint64_t sum = 0;
   for (std::uint64_t offset = 0; offset < head_.points_bytes;) {
     const Words words = entry_at(offset);
-    note(FinishedPoint::read(words), offset);
+    index(FinishedPoint::read(words), offset);
     sum += words.back();
     offset += 8 * words.size();
     check_cancellation();
@@ -97,7 +97,7 @@ void Checkpoint::index_points() {
   WordReader::expect(sum == head_.points_checksum);
 }
 
-void Checkpoint::note(const FinishedPoint& entry, std::uint64_t offset) {
+void Checkpoint::index(const FinishedPoint& entry, std::uint64_t offset) {
   slots_.resize(std::max<std::size_t>(slots_.size(), entry.point + 1));
   slots_[entry.point] = {offset, 1, entry.size == size_ ? 1U : 0U};
   for (const Part& part : entry.parts) {
@@ -160,7 +160,7 @@ void Checkpoint::append(const FinishedPoint& entry) {
     check_writing(put > 0, path);
     done += put;
   }
-  note(entry, head_.points_bytes);
+  index(entry, head_.points_bytes);
   head_.points_bytes += bytes.size();
   head_.points_checksum += words.back();
   head_.parts.erase(entry.point);
@@ -193,7 +193,7 @@ void Checkpoint::finish() {
   }
 }
 
-void Checkpoint::absorb(Checkpoint& shard) {
+void Checkpoint::merge_shard(Checkpoint& shard) {
   shard_seconds_ += shard.own_seconds_;
   for (std::uint64_t point = 0; point < shard.slots_.size(); ++point) {
     const Slot theirs = shard.slots_[point];

@@ -8,8 +8,9 @@
 
 namespace tallywalk {
 
-/// Points are appended to their file, and count once a new head says so. So a crash at any moment
-/// leaves the checkpoint as it was at the last save.
+/// The store of a run with a folder. Finished points are appended to their file, and count only
+/// once a new head includes them. So a crash at any moment leaves the checkpoint as it was at the
+/// last save.
 class Checkpoint final : public Store {
  public:
   /// Reads and checks the files, if there are any, and changes nothing. Throws an `InputError` if
@@ -18,7 +19,7 @@ class Checkpoint final : public Store {
 
   /// Throws an `InputError` if the file is damaged.
   static CheckpointHead read_head(const std::filesystem::path& path);
-  /// Where the points of the checkpoint at `path` are.
+  /// The file with the finished points of the checkpoint at `path`.
   static std::filesystem::path points_path(std::filesystem::path path) { return path += "-points"; }
 
   bool has_finished(std::uint64_t point) const override;
@@ -34,19 +35,20 @@ class Checkpoint final : public Store {
   /// The `sampler_version` of the oldest release that drew counts of a finished point.
   int drawn_by() const { return drawn_by_; }
 
-  /// Saves that the plan is done.
+  /// Marks the plan as finished, and saves that.
   void finish();
-  /// Takes over the work of a shard.
-  void absorb(Checkpoint& shard);
+  /// Adds the work in a shard's checkpoint to this one.
+  void merge_shard(Checkpoint& shard);
 
+  /// The sample sizes that have been run, in increasing order.
   const Words& sizes() const { return head_.sizes; }
-  /// Those of earlier runs and of shards.
+  /// The seconds that earlier runs, or the shards, have spent.
   double earlier_seconds() const { return std::max(own_seconds_, shard_seconds_); }
-  /// That of a finished point. Any thread may call this once the run is over.
+  /// The record of a finished point. Any thread may call this once the run is over.
   Words record(std::uint64_t point) const;
 
  private:
-  /// Where a point's newest entry begins, and whether that has this run's sample size.
+  /// The offset of a point's newest entry, and whether that entry has this run's sample size.
   struct Slot {
     std::uint64_t offset : 62 = 0;
     std::uint64_t exists : 1 = 0;
@@ -57,7 +59,7 @@ class Checkpoint final : public Store {
   Words entry_at(std::uint64_t offset) const;
   Parts stored_parts(std::uint64_t point) const;
   void index_points();
-  void note(const FinishedPoint& entry, std::uint64_t offset);
+  void index(const FinishedPoint& entry, std::uint64_t offset);
   void append(const FinishedPoint& entry);
 
   std::filesystem::path path_;

@@ -16,12 +16,12 @@ static_assert(std::endian::native == std::endian::little);
 /// "TALLYWLK" as a word.
 constexpr std::uint64_t magic = 0x4B4C57594C4C4154;
 
-Words sealed(Words words) {
+Words with_checksum(Words words) {
   words.push_back(checksum(bytes_of(words)));
   return words;
 }
 
-WordReader unsealed(std::span<const std::uint64_t> words) {
+WordReader verified(std::span<const std::uint64_t> words) {
   WordReader::expect(!words.empty());
   const auto body = words.first(words.size() - 1);
   WordReader::expect(checksum(bytes_of(body)) == words.back());
@@ -46,14 +46,14 @@ Words CheckpointHead::words() const {
     words.push_back(point);
     append_parts(words, its_parts);
   }
-  return sealed(std::move(words));
+  return with_checksum(std::move(words));
 }
 
 CheckpointHead CheckpointHead::read(std::string_view bytes) {
   WordReader::expect(bytes.size() % 8 == 0);
   Words all(bytes.size() / 8);
   bytes.copy(reinterpret_cast<char*>(all.data()), bytes.size());
-  WordReader words = unsealed(all);
+  WordReader words = verified(all);
   WordReader::expect(words.word() == magic);
   if (const std::uint64_t format = words.word(); format != checkpoint_format) {
     throw InputError(fmt::format("it has format {}, which needs a newer tallywalk", format));
@@ -79,11 +79,11 @@ Words FinishedPoint::words() const {
   append_list(words, record);
   append_parts(words, parts);
   words.front() = words.size() + 1;
-  return sealed(std::move(words));
+  return with_checksum(std::move(words));
 }
 
 FinishedPoint FinishedPoint::read(std::span<const std::uint64_t> all) {
-  WordReader words = unsealed(all);
+  WordReader words = verified(all);
   WordReader::expect(words.word() == all.size());
   FinishedPoint entry{read_point(words), words.word()};
   const auto record = words.list();

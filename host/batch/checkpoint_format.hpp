@@ -10,7 +10,7 @@ namespace tallywalk {
 
 inline constexpr std::uint64_t checkpoint_format = 1;
 
-/// The file that is replaced at each save.
+/// The contents of the checkpoint's main file, which each save replaces.
 struct CheckpointHead {
   std::string label;
   /// The sample sizes that the study has been run with, in increasing order.
@@ -22,7 +22,7 @@ struct CheckpointHead {
   /// How much of the file of finished points counts, and the sum of those entries' checksums.
   std::uint64_t points_bytes = 0;
   std::uint64_t points_checksum = 0;
-  /// By point, for those that have no record.
+  /// The parts of each point that has no entry in the file of finished points.
   std::map<std::uint64_t, Parts> parts = {};
 
   Words words() const;
@@ -32,7 +32,8 @@ struct CheckpointHead {
 /// An entry in the file of finished points. Its first word is its length in words, and its last is
 /// its checksum.
 struct FinishedPoint {
-  /// The length, the point, the size and the length of the record.
+  /// Four words precede the record: the entry's length, the point, the size and the record's
+  /// length.
   static constexpr std::size_t words_before_record = 4;
 
   std::uint64_t point = 0;

@@ -29,7 +29,7 @@ std::string checkpoint_name(const std::optional<Shard>& shard) {
                : "tallywalk.checkpoint";
 }
 
-/// Those that have a checkpoint, in order.
+/// The shards that have a checkpoint in the folder, in order.
 std::vector<Shard> shards_in(const fs::path& folder) {
   std::vector<Shard> shards;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -65,7 +65,7 @@ void remove_checkpoint(const fs::path& path) {
   fs::remove(Checkpoint::points_path(path));
 }
 
-/// As in "0,4-7", which is how a job array is written.
+/// Writes numbers as a job array takes them, as in "0,4-7".
 std::string listed(const Ranges& numbers) {
   std::vector<std::string> runs;
   for (const Range run : numbers.list()) {
@@ -94,7 +94,7 @@ Folder::Folder(fs::path path, Manifest manifest, std::vector<fs::path> inputs, b
   }
   lock(door, 1);
   lock(first_room + (shard ? shard->index : 0), shard ? 1 : max_shards);
-  settle_ownership();
+  check_ownership();
   try_lock(door, 1, F_UNLCK);
 }
 
@@ -117,25 +117,27 @@ void Folder::lock(std::uint64_t first, std::uint64_t count) const {
   }
 }
 
-void Folder::settle_ownership() {
+void Folder::check_ownership() {
   const std::optional<Manifest> theirs = read_manifest(path_);
-  Compatibility kin = theirs ? compatibility(theirs->label, manifest_.label) : Compatibility();
+  Compatibility stored = theirs ? compatibility(theirs->label, manifest_.label) : Compatibility();
   manifest_.files = theirs ? theirs->files : std::vector<std::string>();
   const std::vector<Shard> shards =
-      shard_ || !kin.same_size ? shards_in(path_) : std::vector<Shard>();
-  if (shard_ && !shards.empty() && shards.front().count != shard_->count && kin.objection.empty()) {
-    kin.objection = fmt::format("this study in {} shards", shards.front().count);
+      shard_ || !stored.same_size ? shards_in(path_) : std::vector<Shard>();
+  if (shard_ && !shards.empty() && shards.front().count != shard_->count &&
+      stored.objection.empty()) {
+    stored.objection = fmt::format("this study in {} shards", shards.front().count);
   }
   const bool has_work = !manifest_.files.empty() || !shards.empty() ||
                         fs::exists(path_ / checkpoint_name({})) ||
                         (theirs && theirs->label.empty());
-  if (!kin.objection.empty() && has_work && !overwrite_) {
-    throw InputError(fmt::format("{} holds {}", path_.string(), kin.objection), "", overwrite_hint);
+  if (!stored.objection.empty() && has_work && !overwrite_) {
+    throw InputError(fmt::format("{} holds {}", path_.string(), stored.objection), "",
+                     overwrite_hint);
   }
   for (const char* name : {result_name, "report.html"}) {
     check_name(name);
   }
-  if (!kin.objection.empty() || kin.is_reference) {
+  if (!stored.objection.empty() || stored.is_reference) {
     // No shard of the other study may be running.
     lock(first_room, max_shards);
     remove_work(std::exchange(manifest_.files, {}));
@@ -144,7 +146,7 @@ void Folder::settle_ownership() {
       try_lock(first_room + shard_->index + 1, max_shards, F_UNLCK);
     }
   }
-  if (!kin.same_size || !kin.objection.empty() || !shard_) {
+  if (!stored.same_size || !stored.objection.empty() || !shard_) {
     write_manifest();
   }
 }
@@ -205,7 +207,7 @@ std::shared_ptr<Checkpoint> Folder::open_checkpoint(std::uint64_t size) const {
   std::shared_ptr<Checkpoint> checkpoint = open(shard_, size);
   if (!shard_) {
     for (const Shard& shard : shards_in(path_)) {
-      checkpoint->absorb(*open(shard, size));
+      checkpoint->merge_shard(*open(shard, size));
     }
   }
   return checkpoint;
@@ -220,7 +222,7 @@ OutputFile& Folder::file(const std::string& name) {
   return found->second;
 }
 
-/// The result goes first and comes last, so that the tables beside it are always its own.
+/// result.json is removed first and renamed last, so the tables beside it are always its own.
 void Folder::publish() {
   const std::vector<std::string> earlier = manifest_.files;
   std::vector<std::string> names;

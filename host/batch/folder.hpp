@@ -20,10 +20,10 @@ class Folder {
   Folder(std::filesystem::path path, Manifest manifest, std::vector<std::filesystem::path> inputs,
          bool overwrite, std::optional<Shard> shard = {});
 
-  /// The shard's checkpoint; or that of the whole study, with the work of any shards.
+  /// Opens the shard's checkpoint, or else the whole study's with the work of any shards added.
   std::shared_ptr<Checkpoint> open_checkpoint(std::uint64_t size) const;
 
-  /// A file of the results, which is begun on first use. None appears before `publish`.
+  /// A file of the results, which is created on first use. None is visible before `publish`.
   OutputFile& file(const std::string& name);
   /// Replaces the earlier results.
   void publish();
@@ -34,7 +34,7 @@ class Folder {
   static Manifest check_shards(const std::filesystem::path& path);
 
  private:
-  void settle_ownership();
+  void check_ownership();
   void remove_work(const std::vector<std::string>& files) const;
   bool is_input(const std::string& name) const;
   void check_name(const std::string& name) const;

@@ -53,19 +53,19 @@ Range slice(Range whole, std::uint64_t index, std::uint64_t count) {
 }  // namespace
 
 Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, bool sampled,
-           std::uint64_t likely, bool with_reference)
+           std::uint64_t first_choice, bool with_reference)
     : sweep_(sweep),
       study_at_(std::move(study_at)),
       sampled_(sampled),
       with_reference_(with_reference) {
   // This prime is above the limit on points, so that its multiples scatter over all of them.
   constexpr std::uint64_t stride = 2'654'435'761;
-  constexpr std::uint64_t enough_alike = 256;
+  constexpr std::uint64_t most_same_errors = 256;
   std::exception_ptr first_error;
   std::string first_message;
-  std::uint64_t alike = 0;
+  std::uint64_t same_errors = 0;
   for (std::uint64_t tried = 0; tried < points(); ++tried) {
-    exemplar_point_ = (likely + tried * stride) % points();
+    exemplar_point_ = (first_choice + tried * stride) % points();
     try {
       exemplar_ = make(exemplar_point_);
       return;
@@ -78,9 +78,9 @@ Jobs::Jobs(const Sweep* sweep, std::function<Study(std::uint64_t)> study_at, boo
         first_error = std::current_exception();
         first_message = error.message();
       }
-      alike += error.message() == first_message ? 1 : 0;
+      same_errors += error.message() == first_message ? 1 : 0;
     }
-    if (alike == enough_alike && alike == tried + 1) {
+    if (same_errors == most_same_errors && same_errors == tried + 1) {
       break;
     }
     check_cancellation();

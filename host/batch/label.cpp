@@ -14,7 +14,7 @@ namespace tallywalk {
 namespace {
 
 using Crc = boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true>;
-/// Its tables are equal whatever the order of their keys.
+/// JSON whose objects compare equal whatever the order of their keys.
 using Unordered = nlohmann::json;
 
 std::string file_checksum(const std::filesystem::path& path) {
@@ -37,7 +37,8 @@ std::string file_checksum(const std::filesystem::path& path) {
   return fmt::format("{:016x}", crc.checksum());
 }
 
-/// Null if the text is no JSON, or nests so deeply that walking it could exhaust the stack.
+/// Parses a JSON object. It gives null if the text is none, or nests so deeply that walking it
+/// could exhaust the stack.
 template <class Tree>
 Tree parsed(std::string_view text) {
   const auto limit_depth = [](int depth, auto /*event*/, Tree& /*value*/) { return depth < 32; };

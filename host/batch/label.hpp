@@ -1,4 +1,4 @@
-// Says which study a file belongs to.
+// Labels, which say which study a folder or a checkpoint belongs to.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +10,11 @@
 
 namespace tallywalk {
 
-/// CRC-64/XZ.
+/// The CRC-64/XZ of the bytes.
 std::uint64_t checksum(std::string_view bytes);
 
-/// JSON with the format, the versions, the seed, the study as understood, its sample size and the
-/// checksums of its input files.
+/// Makes a label: JSON with the format, the versions, the seed, the study as understood, its sample
+/// size and the checksums of its input files.
 std::string make_label(const ResolvedStudy& study, std::uint64_t size);
 
 /// The relation of work labelled `theirs` to the study labelled `ours`. Both studies have today's
@@ -33,7 +33,7 @@ Compatibility compatibility(std::string_view theirs, std::string_view ours);
 /// leaves out and whose defaults have since changed.
 Defaults changed_defaults(std::string_view theirs, const ResolvedStudy& study);
 
-/// What a folder says of itself.
+/// The contents of tallywalk.json, which says which study a folder belongs to.
 struct Manifest {
   std::string label;
   /// The results in the folder that tallywalk wrote.

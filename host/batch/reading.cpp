@@ -23,7 +23,8 @@ struct ReadStudy {
   Study study;
 };
 
-/// Columns without a name or without a number, such as row numbers and labels, are left out.
+/// Makes a point of each row. Columns without a name or without a number, such as row numbers and
+/// labels, are left out.
 Sweep sweep_of_rows(const DataTable& table, std::vector<std::string>& notes) {
   std::vector<Sweep::Axis> columns;
   for (std::size_t k = 0; k < table.names.size(); ++k) {
@@ -48,7 +49,7 @@ Sweep read_sweep(StudyReader& reader, const Value& sweep, std::vector<std::strin
     sweep.fail("a table of grids, or the name of a CSV file");
   }
   std::vector<Sweep::Axis> axes;
-  std::uint64_t room = max_sweep_points;
+  std::uint64_t points_left = max_sweep_points;
   for (const std::string& name : sweep.names()) {
     const Value grid = *sweep.find(name);
     if (grid.is_text()) {
@@ -56,9 +57,9 @@ Sweep read_sweep(StudyReader& reader, const Value& sweep, std::vector<std::strin
                 "the study's own keys go above [sweep]");
     }
     axes.emplace_back(name, grid.grid(max_sweep_points));
-    room /= axes.back().second.size();
-    if (room == 0) {
-      break;  // The sweep refuses these, and needs no more.
+    points_left /= axes.back().second.size();
+    if (points_left == 0) {
+      break;  // These axes already exceed the limit, which `Sweep::grid` reports.
     }
   }
   return Sweep::grid(std::move(axes));

@@ -42,15 +42,15 @@ class StudyReading {
  public:
   StudyReading(const StudySource& source, bool sampled, const Defaults& defaults = {});
 
-  /// Null for a plain study.
+  /// The sweep, or null if the study has none.
   const Sweep* sweep() const { return sweep_.get(); }
   /// The value of the key `reference`.
   bool with_reference() const { return with_reference_; }
-  /// Any thread may call this.
+  /// Reads the study at one point. Any thread may call this.
   Study study_at(std::uint64_t point) const;
   /// All parameters at a valid point, with their formulas worked out.
   Parameters parameters_at(std::uint64_t point) const;
-  /// The study at `point` must be valid.
+  /// Fills in the defaults and reviews the parameters, by reading a `point` that is valid.
   ResolvedStudy resolve(std::uint64_t point) const;
 
  private:
@@ -59,7 +59,7 @@ class StudyReading {
   const StudyDocument& written_;
   bool sampled_;
   bool with_reference_ = true;
-  /// Without the sweep.
+  /// The document without its sweep, from which that of each point is made.
   StudyDocument base_;
   std::shared_ptr<const Sweep> sweep_;
   std::vector<std::string> sweep_notes_;

@@ -10,8 +10,8 @@ namespace {
 
 class PlainReportData final : public ReportData {
  public:
-  PlainReportData(RunContext about, Result result, std::shared_ptr<const Job> job)
-      : ReportData(std::move(about)), result_(std::move(result)), job_(std::move(job)) {
+  PlainReportData(RunContext run_context, Result result, std::shared_ptr<const Job> job)
+      : ReportData(std::move(run_context)), result_(std::move(result)), job_(std::move(job)) {
     const std::vector<std::string>& first = context().study.notes;
     std::vector<std::string>& notes = tallywalk::outcome(result_).notes;
     notes.insert(notes.begin(), first.begin(), first.end());

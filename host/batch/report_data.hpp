@@ -1,4 +1,4 @@
-// What stands behind a `Report`.
+// The implementation of `Report`, for a single study and for a sweep.
 #pragma once
 
 #include "host/batch/folder.hpp"
@@ -20,7 +20,7 @@ struct RunContext {
   Json heading(const Outcome& outcome) const;
 };
 
-/// The JSON of a study that is no sweep.
+/// The JSON of a single study's result.
 Json result_tree(const RunContext& context, const Result& result);
 
 class ReportData {

@@ -7,7 +7,7 @@
 namespace tallywalk {
 
 struct RunRequest {
-  /// If not, the references alone are computed.
+  /// If this is false, only the references are computed.
   bool sampled = true;
   Options options = {};
   Batch batch = {};
@@ -17,7 +17,7 @@ struct RunRequest {
   std::function<void(const std::string& note)> on_shard_note = {};
 };
 
-/// A shard has no report, and neither have the ranks after 0.
+/// Runs the study. Only rank 0 gets a report, and a shard gives none.
 std::optional<Report> execute(const std::shared_ptr<const StudySource>& source, RunRequest request);
 
 }  // namespace tallywalk

@@ -39,7 +39,8 @@ struct PreparedRun {
   ResolvedStudy study;
 };
 
-/// One run. Its steps alternate with agreements of the ranks, so that all of them fail together.
+/// One run of a study file. Each step ends with a collective error check, so all ranks fail
+/// together.
 class Session {
  public:
   Session(std::shared_ptr<const StudySource> source, RunRequest request)
@@ -75,7 +76,7 @@ class Session {
 
  private:
   bool saves() const { return !request_.batch.folder.empty(); }
-  bool is_head() const { return rank_info_of(request_.ranks).rank == 0; }
+  bool is_root() const { return rank_info_of(request_.ranks).rank == 0; }
   double earlier_seconds() const { return checkpoint_ ? checkpoint_->earlier_seconds() : 0; }
 
   void step(const std::function<void()>& action) const {
@@ -109,7 +110,7 @@ class Session {
   std::string shared_label() const {
     Words words;
     step([&] {
-      append_text(words, saves() && is_head() ? Folder::stored_label(request_.batch.folder) : "");
+      append_text(words, saves() && is_root() ? Folder::stored_label(request_.batch.folder) : "");
     });
     words = broadcast(request_.ranks, std::move(words));
     return std::string(WordReader(words).text());
@@ -147,13 +148,13 @@ class Session {
           "The folder held too few chains of an older version of the sampler. They cannot be "
           "pooled with new ones, so they were run again.");
     }
-    if (request_.shard && request_.on_shard_note && is_head()) {
+    if (request_.shard && request_.on_shard_note && is_root()) {
       std::ranges::for_each(context_.study.notes, request_.on_shard_note);
     }
   }
 
   void open_folder() {
-    if (saves() && is_head()) {
+    if (saves() && is_root()) {
       folder_.emplace(
           context_.open_folder(request_.batch.folder, request_.batch.overwrite, request_.shard));
       if (request_.sampled || context_.study.sweep) {
@@ -174,7 +175,7 @@ class Session {
     }
     if (!request_.sampled) {
       const Job& job = *plan.exemplar;
-      return is_head() ? make_report_data(context_, job.finish(*job.make_tally())) : nullptr;
+      return is_root() ? make_report_data(context_, job.finish(*job.make_tally())) : nullptr;
     }
     std::optional<Result> result = run_to_result(std::move(plan), request_.options, request_.ranks);
     if (!result) {
@@ -192,9 +193,9 @@ class Session {
                            std::bind_front(write_point, std::cref(context_.study),
                                            std::cref(prepared_->reading), detail),
                            [&](Error& error) { context_.source->document.locate(error); }};
-    recorder.serve(plan);
+    recorder.attach_to(plan);
     const auto held =
-        std::make_shared<std::vector<Words>>(is_head() && !saves() ? sweep.size() : 0);
+        std::make_shared<std::vector<Words>>(is_root() && !saves() ? sweep.size() : 0);
     if (!saves()) {
       plan.receive = [&](std::uint64_t point, Words record) { (*held)[point] = std::move(record); };
     }
@@ -213,7 +214,7 @@ class Session {
     };
     SweepTotals totals(sweep, request_.sampled);
     step([&] {
-      for (std::uint64_t k = 0; is_head() && k < plan.points; ++k) {
+      for (std::uint64_t k = 0; is_root() && k < plan.points; ++k) {
         const std::uint64_t point = plan.first + k * plan.stride;
         if (!checkpoint_ || checkpoint_->has_finished(point)) {
           totals.add(PointRecord::read_summary(records(point)));
@@ -222,15 +223,16 @@ class Session {
       }
     });
     if (request_.shard) {
-      step([&] { confess_failures(totals.outcome({})); });
+      step([&] { throw_if_points_failed(totals.outcome({})); });
     }
-    return is_head() && !request_.shard
+    return is_root() && !request_.shard
                ? make_report_data(context_, totals, std::move(info), records, detail)
                : nullptr;
   }
 
-  /// The shard is finished all the same, and the merge reports its failures again.
-  void confess_failures(const SweepOutcome& outcome) const {
+  /// Fails a shard in which points failed. It counts as finished all the same, and the merge
+  /// reports its failures again.
+  void throw_if_points_failed(const SweepOutcome& outcome) const {
     if (outcome.failed > 0) {
       checkpoint_->finish();
       throw RunError(fmt::format("{} of the shard's points failed, the first {}", outcome.failed,

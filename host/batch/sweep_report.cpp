@@ -44,7 +44,7 @@ std::string point_json(const ResolvedStudy& study, const StudyReading& reading,
   return json_text(std::move(json));
 }
 
-/// Each table gains the point's number as its first column.
+/// The rows of a point as CSV. Each table gains the point's number as its first column.
 std::vector<PointRecord::Rows> point_tables(std::uint64_t point, const Result& result) {
   std::list<PointRecord::Rows> all;
   const std::string number = fmt::format("{},", point);
@@ -96,9 +96,9 @@ std::vector<std::string> columns_in(const std::string& header) {
 
 class SweepReportData final : public ReportData {
  public:
-  SweepReportData(RunContext about, const SweepTotals& totals, RunInfo run, Records records,
+  SweepReportData(RunContext run_context, const SweepTotals& totals, RunInfo run, Records records,
                   Detail detail)
-      : ReportData(std::move(about)),
+      : ReportData(std::move(run_context)),
         sweep_(*context().study.sweep),
         outcome_(totals.outcome(std::move(run))),
         totals_(totals),
@@ -127,9 +127,9 @@ class SweepReportData final : public ReportData {
 
   std::string summary() const override {
     const std::vector<std::size_t> picked = evenly_picked(sweep_.size(), 12);
-    std::vector<std::vector<std::string>> rows = {brief_header()};
+    std::vector<std::vector<std::string>> rows = {terminal_header()};
     for (const std::size_t point : picked) {
-      rows.push_back(brief_row(point_summary(point)));
+      rows.push_back(terminal_row(point_summary(point)));
     }
     std::string text = fmt::format(
         "Sweep of {} points{}\n\n{}\n", grouped(sweep_.size()),
@@ -188,7 +188,7 @@ class SweepReportData final : public ReportData {
 
   bool sampled() const { return context().study.sampled; }
 
-  std::vector<std::string> brief_header() const {
+  std::vector<std::string> terminal_header() const {
     std::vector<std::string> header;
     for (const auto& [name, values] : sweep_.axes()) {
       header.push_back(name);
@@ -201,7 +201,7 @@ class SweepReportData final : public ReportData {
     return header;
   }
 
-  std::vector<std::string> brief_row(const PointSummary& point) const {
+  std::vector<std::string> terminal_row(const PointSummary& point) const {
     std::vector<std::string> row;
     for (const double value : sweep_.values(point.index)) {
       row.push_back(figure(value));
@@ -216,7 +216,8 @@ class SweepReportData final : public ReportData {
     return row;
   }
 
-  /// A parameter that has the name of another column is called `parameter_NAME`.
+  /// The columns of summary.csv. A parameter that has the name of another column is called
+  /// `parameter_NAME`.
   std::vector<std::string> summary_header() const {
     std::vector<std::string> rest;
     for (const FigureColumns& figure : totals_.columns()) {

@@ -14,7 +14,7 @@ namespace {
 
 /// Bonferroni's correction, after which a right sweep has a point that disagrees as rarely as a
 /// right study does.
-void correct(Verdict& verdict, std::uint64_t points) {
+void apply_bonferroni(Verdict& verdict, std::uint64_t points) {
   if (verdict.p_value) {
     verdict.p_value = std::min(1.0, *verdict.p_value * static_cast<double>(points));
     if (verdict.status == Verdict::Status::disagrees && *verdict.p_value > Verdict::level) {
@@ -25,7 +25,7 @@ void correct(Verdict& verdict, std::uint64_t points) {
 
 }  // namespace
 
-void SweepTotals::Census::add(std::uint64_t point, const std::string& why) {
+void SweepTotals::PointCount::add(std::uint64_t point, const std::string& why) {
   ++count;
   if (point < first) {
     first = point;
@@ -48,10 +48,11 @@ void SweepTotals::add(const PointSummary& point) {
   }
   if (point.verdict && !point.verdict->p_value) {
     unchecked_.add(point.index, point.verdict->reason);
-  } else if (point.verdict && (!least_likely_ || std::pair(point.verdict->p_value, point.index) <
-                                                     std::pair(least_likely_->verdict->p_value,
-                                                               least_likely_->index))) {
-    least_likely_ = point;
+  } else if (point.verdict &&
+             (!smallest_p_value_ ||
+              std::pair(point.verdict->p_value, point.index) <
+                  std::pair(smallest_p_value_->verdict->p_value, smallest_p_value_->index))) {
+    smallest_p_value_ = point;
   }
   for (const Figure& figure : point.figures) {
     add_columns(figure);
@@ -86,13 +87,13 @@ std::vector<Figure> SweepTotals::figures_of(const PointSummary& point) const {
 }
 
 Verdict SweepTotals::verdict() const {
-  if (!least_likely_) {
+  if (!smallest_p_value_) {
     return {.reason = unchecked_.count > 0 ? unchecked_.reason : "every point failed"};
   }
-  Verdict verdict = *least_likely_->verdict;
+  Verdict verdict = *smallest_p_value_->verdict;
   verdict.reason =
       verdict.status == Verdict::Status::disagrees
-          ? fmt::format("at {}, {}", sweep_.describe(least_likely_->index), verdict.reason)
+          ? fmt::format("at {}, {}", sweep_.describe(smallest_p_value_->index), verdict.reason)
           : "";
   return verdict;
 }
@@ -128,7 +129,7 @@ SweepOutcome SweepTotals::outcome(RunInfo run) const {
   return outcome;
 }
 
-void PointRecorder::serve(Plan& plan) {
+void PointRecorder::attach_to(Plan& plan) {
   plan.fail = [this](std::uint64_t point, Error& error) { return fail(point, error); };
   // A shard that has only a slice of its point leaves the rest to the merge.
   if (plan.goal.count() == plan.exemplar->size()) {
@@ -153,7 +154,7 @@ Words PointRecorder::finish(std::uint64_t point, const Job& job, const Tally& ta
   std::optional<double> own_p_value;
   if (base.verdict) {
     own_p_value = base.verdict->p_value;
-    correct(*base.verdict, sweep.size());
+    apply_bonferroni(*base.verdict, sweep.size());
   }
   if (sampled) {
     base.run = {.method = job.method(),
@@ -199,7 +200,7 @@ std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
       ranks, [&] { cancellable(options, [&] { jobs.emplace(&study.sweep, study_at, sampled); }); });
   Plan plan = jobs->plan();
   PointRecorder recorder{study.sweep, sampled, on_point};
-  recorder.serve(plan);
+  recorder.attach_to(plan);
   SweepTotals totals(study.sweep, sampled);
   plan.receive = [&](std::uint64_t /*point*/, const Words& record) {
     totals.add(PointRecord::read_summary(record));

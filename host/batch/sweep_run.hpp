@@ -12,7 +12,7 @@
 
 namespace tallywalk {
 
-/// Which numbers of a figure any point has.
+/// A figure, and which of its three numbers some point has.
 struct FigureColumns {
   std::string name;
   bool sampled = false;
@@ -20,8 +20,8 @@ struct FigureColumns {
   bool exact = false;
 };
 
-/// What the points of a sweep come to. The order in which they are added changes nothing but
-/// that of the columns.
+/// The totals over a sweep's points. The order in which they are added changes only the order of
+/// the columns.
 class SweepTotals {
  public:
   SweepTotals(const Sweep& sweep, bool sampled) : sweep_(sweep), sampled_(sampled) {}
@@ -33,12 +33,12 @@ class SweepTotals {
   bool has_notes() const { return !notes_.empty(); }
   /// The figures for which some point has a number.
   const std::vector<FigureColumns>& columns() const { return columns_; }
-  /// One for each of the columns.
+  /// A point's figures, with one for each entry of `columns()`.
   std::vector<Figure> figures_of(const PointSummary& point) const;
 
  private:
-  /// How many points have some trait, and which is the first.
-  struct Census {
+  /// The number of points with some property, and the first of them with its reason.
+  struct PointCount {
     std::uint64_t count = 0;
     std::uint64_t first = UINT64_MAX;
     std::string reason;
@@ -54,10 +54,10 @@ class SweepTotals {
   std::uint64_t work_ = 0;
   std::uint64_t failed_ = 0;
   std::map<std::uint64_t, std::string> failures_;
-  Census unchecked_;
-  Census unconverged_;
+  PointCount unchecked_;
+  PointCount unconverged_;
   bool has_convergence_ = false;
-  std::optional<PointSummary> least_likely_;
+  std::optional<PointSummary> smallest_p_value_;
   std::vector<FigureColumns> columns_;
   std::map<std::string, std::size_t> column_index_;
   PointNotes notes_;
@@ -75,8 +75,8 @@ struct PointRecorder {
   std::function<void(Error& error)> locate = {};
   std::mutex callback_mutex = {};
 
-  /// The recorder must outlive the plan's run.
-  void serve(Plan& plan);
+  /// Sets the plan's `finish` and `fail`. The recorder must outlive the plan's run.
+  void attach_to(Plan& plan);
 
  private:
   Words finish(std::uint64_t point, const Job& job, const Tally& tally);
@@ -85,7 +85,7 @@ struct PointRecorder {
                 std::optional<double> own_p_value);
 };
 
-/// Only rank 0 gets the outcome.
+/// Runs a sweep across the ranks, if there are any. Only rank 0 gets the outcome.
 std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
                                       const PointCallback& on_point, Options options,
                                       Communicator* ranks);

@@ -9,7 +9,7 @@
 
 namespace tallywalk {
 
-/// Of a number, a list of numbers, or equal lists of those.
+/// The shape of a number, a list of numbers, or equal lists of those.
 struct ArrayShape {
   std::vector<std::size_t> lengths;
   /// Whether every entry is an integer that fits 64 bits with a sign.
@@ -18,10 +18,11 @@ struct ArrayShape {
   std::size_t size() const;
 };
 
-/// Null, "inf" and "-inf" count as numbers. An empty list has no shape.
+/// Finds the shape, if the value has one. Null, "inf" and "-inf" count as numbers. An empty list
+/// has no shape.
 std::optional<ArrayShape> array_shape(const Json& json);
 
-/// Of a value that counts as a number.
+/// The value of an entry that counts as a number.
 double number_in(const Json& json);
 
 /// Copies a value that has a shape row by row, and returns the end of the copy.

@@ -18,7 +18,7 @@ struct tallywalk_cells {
 namespace tallywalk {
 namespace {
 
-/// Of fixed size, so that even a lack of memory can be reported.
+/// The last error is kept in buffers of fixed size, so that even a lack of memory can be reported.
 thread_local std::array<char, 4096> last_error = {};
 
 tallywalk_status failure(tallywalk_status status, std::string_view message) {
@@ -69,7 +69,7 @@ void report(std::uint64_t count, std::uint64_t* events) {
 
 }  // namespace
 
-tallywalk_status note_failure() noexcept {
+tallywalk_status record_exception() noexcept {
   try {
     throw;
   } catch (const InputError& error) {

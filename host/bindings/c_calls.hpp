@@ -11,7 +11,7 @@
 namespace tallywalk {
 
 /// Turns the exception that is being handled into a status and this thread's last error.
-tallywalk_status note_failure() noexcept;
+tallywalk_status record_exception() noexcept;
 
 template <class Action>
 tallywalk_status guarded(Action action) {
@@ -19,7 +19,7 @@ tallywalk_status guarded(Action action) {
     action();
     return TALLYWALK_OK;
   } catch (...) {
-    return note_failure();
+    return record_exception();
   }
 }
 

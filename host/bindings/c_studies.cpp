@@ -15,7 +15,7 @@ struct tallywalk_study {
   tallywalk::StudyFile file;
 };
 
-/// Keeps all that it has handed out.
+/// A result owns every text and array that it has returned, so that those pointers stay valid.
 struct tallywalk_result {
   tallywalk::Report report;
   std::optional<tallywalk::Json> tree = {};

@@ -6,10 +6,11 @@
 
 namespace tallywalk {
 
-/// `values` has what TOML would give. Paths are relative to the working directory.
+/// Makes a study of `values`, which hold what TOML would give. Paths are relative to the working
+/// directory.
 StudyFile study_from_tree(Json values, const std::vector<std::string>& overrides);
 
-/// What `report.json()` prints. The points of a sweep are held as text, and are read back.
+/// The tree that `report.json()` prints. The points of a sweep are held as text, and are read back.
 Json tree_of(const Report& report);
 
 }  // namespace tallywalk

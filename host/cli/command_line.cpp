@@ -26,14 +26,14 @@ class CommandLine {
   }
 
   Status execute(int count, const char* const* words) {
-    const bool is_head = rank_info_of(arguments_.ranks).rank == 0;
+    const bool is_root = rank_info_of(arguments_.ranks).rank == 0;
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
-      return (is_head ? app_.exit(error) : error.get_exit_code()) == 0 ? done : bad_input;
+      return (is_root ? app_.exit(error) : error.get_exit_code()) == 0 ? done : bad_input;
     }
     const bool is_shared = command_ == run_study || command_ == solve_study;
-    return is_head || is_shared ? command_(arguments_) : done;
+    return is_root || is_shared ? command_(arguments_) : done;
   }
 
  private:

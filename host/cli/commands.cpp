@@ -17,28 +17,28 @@ namespace tallywalk::cli {
 namespace {
 
 volatile std::sig_atomic_t stop_requested = 0;
-volatile std::sig_atomic_t patience_seconds = 0;
+volatile std::sig_atomic_t grace_seconds = 0;
 
-void give_up(int /*signal*/) {
+void exit_at_once(int /*signal*/) {
   constexpr std::string_view message = "error: interrupted\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
   _exit(interrupted);
 }
 
-/// The alarm ends a run that does not heed the request, as inside a library's long routine.
+/// Asks the run to stop. An alarm ends it if it does not, as inside a library's long routine.
 void request_stop(int /*signal*/) {
   if (stop_requested == 0) {
     stop_requested = 1;
-    alarm(patience_seconds);
+    alarm(grace_seconds);
   }
 }
 
 /// Shows progress while `action` runs, and lets SIGINT and SIGTERM cancel it.
 template <class Action>
-auto watched(const Arguments& arguments, Action action) {
-  // A checkpoint gets the time to reach the disk.
-  patience_seconds = arguments.out.empty() ? 1 : 5;
-  std::signal(SIGALRM, give_up);
+auto run_interruptibly(const Arguments& arguments, Action action) {
+  // A run with a checkpoint gets longer, so that its last save reaches the disk.
+  grace_seconds = arguments.out.empty() ? 1 : 5;
+  std::signal(SIGALRM, exit_at_once);
   std::signal(SIGINT, request_stop);
   std::signal(SIGTERM, request_stop);
   // A file over the size limit then fails like a full disk.
@@ -93,7 +93,7 @@ Status execute_study(const Arguments& arguments, bool sampled) {
   const Batch batch{.folder = arguments.out,
                     .overwrite = arguments.overwrite,
                     .detail = arguments.json ? Detail::json : Detail::summary};
-  const std::optional<Report> report = watched(arguments, [&](const Options& options) {
+  const std::optional<Report> report = run_interruptibly(arguments, [&](const Options& options) {
     return execute(study->source(),
                    {sampled, options, batch, arguments.shard, arguments.ranks, print_note});
   });
@@ -138,7 +138,7 @@ Status solve_study(const Arguments& arguments) {
 
 Status merge_study(const Arguments& arguments) {
   const auto merge = [&](const Options& options) { return merge_shards(arguments.out, options); };
-  return present(watched(arguments, merge), arguments);
+  return present(run_interruptibly(arguments, merge), arguments);
 }
 
 Status diagnose_draws(const Arguments& arguments) {

@@ -20,7 +20,7 @@ struct Arguments {
   std::size_t superchains = 0;
   std::optional<Shard> shard;
   Options options;
-  /// Null unless the program runs under MPI.
+  /// This is null unless the program runs under MPI.
   Communicator* ranks = nullptr;
 };
 
@@ -31,7 +31,7 @@ Status merge_study(const Arguments& arguments);
 Status list_models(const Arguments& arguments);
 Status list_devices(const Arguments& arguments);
 
-/// Reads the command line and obeys it. Only rank 0 prints.
+/// Reads the command line and runs its command. Only rank 0 prints.
 Status execute(int count, const char* const* words, Communicator* ranks);
 
 /// Writes to standard output, and throws a `RunError` if that fails.

@@ -7,7 +7,7 @@
 
 namespace tallywalk::cli {
 
-/// Erases itself when it ends.
+/// The bar erases itself when it is destroyed.
 class ProgressBar {
  public:
   ProgressBar();
@@ -23,7 +23,7 @@ class ProgressBar {
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point start_;
-  /// What was done before this run began, which says nothing about its pace.
+  /// The work of earlier runs, which is left out of the estimate of the time left.
   std::uint64_t done_at_start_ = 0;
 };
 

@@ -9,10 +9,10 @@
 
 namespace tallywalk {
 
-/// Any thread may call any of it.
+/// The paths of a study's input files, and a cache of their parsed contents. It is thread-safe.
 class InputFiles {
  public:
-  /// By their names in the study.
+  /// The path of each file, by its name in the study.
   using Paths = std::map<std::string, std::filesystem::path>;
 
   void add(const std::string& name, const std::filesystem::path& path) {
@@ -25,7 +25,7 @@ class InputFiles {
     return paths_;
   }
 
-  /// What `read(path)` gave the first time that it was asked for.
+  /// Calls `read(path)` the first time, and returns the same contents from then on.
   template <class Read>
   auto read_once(const std::filesystem::path& path, Read read) {
     using Content = decltype(read(path));

@@ -26,7 +26,7 @@ void to_json(Json& json, const Verdict& verdict);
 void to_json(Json& json, const Convergence& convergence);
 void to_json(Json& json, const RunInfo& run);
 
-/// One entry for each of `quantile_levels`, under its level.
+/// Makes an object with one entry for each of `quantile_levels`, under its level.
 template <class Quantiles>
 Json by_level(const Quantiles& quantiles) {
   Json json;
@@ -36,7 +36,7 @@ Json by_level(const Quantiles& quantiles) {
   return json;
 }
 
-/// On one line. Infinities become "inf" and "-inf", and NaN becomes null.
+/// Writes JSON on one line. Infinities become "inf" and "-inf", and NaN becomes null.
 std::string json_text(Json json);
 
 }  // namespace tallywalk

@@ -90,7 +90,7 @@ class Converter {
     }
   }
 
-  StudyDocument::SourceLocations places;
+  StudyDocument::SourceLocations locations;
 
  private:
   /// toml++ sorts keys by name, but a sweep runs in the order written.
@@ -104,7 +104,7 @@ class Converter {
     for (const auto& [name, value] : entries) {
       const std::string path = fmt::format("{}{}{}", key, key.empty() ? "" : ".", name->str());
       const std::size_t line = name->source().begin.line;
-      places.try_emplace(path, line, excerpt(line));
+      locations.try_emplace(path, line, excerpt(line));
       object.emplace_back(name->str(), convert(*value, path, depth + 1));
     }
     return object;
@@ -147,11 +147,11 @@ std::string trimmed(const std::string& text) {
 }  // namespace
 
 StudyDocument::StudyDocument(const std::string& text, const std::filesystem::path& path)
-    : path_(path), places_(std::make_shared<SourceLocations>()) {
+    : path_(path), locations_(std::make_shared<SourceLocations>()) {
   Converter converter(text);
   try {
     values_ = std::make_unique<Json>(converter.convert(parse_toml(text)));
-    places_ = std::make_shared<SourceLocations>(std::move(converter.places));
+    locations_ = std::make_shared<SourceLocations>(std::move(converter.locations));
   } catch (const toml::parse_error& syntax) {
     const std::size_t line = syntax.source().begin.line;
     const std::string excerpt = converter.excerpt(line);
@@ -159,7 +159,7 @@ StudyDocument::StudyDocument(const std::string& text, const std::filesystem::pat
     error.locate(fmt::format("{}:{}", path.string(), line), excerpt);
     throw InputError(error);
   } catch (Error& error) {
-    places_ = std::make_shared<SourceLocations>(std::move(converter.places));
+    locations_ = std::make_shared<SourceLocations>(std::move(converter.locations));
     locate(error);
     throw;
   }
@@ -168,7 +168,7 @@ StudyDocument::StudyDocument(const std::string& text, const std::filesystem::pat
 StudyDocument::StudyDocument(const StudyDocument& other)
     : path_(other.path_),
       values_(std::make_unique<Json>(*other.values_)),
-      places_(other.places_),
+      locations_(other.locations_),
       inputs_(other.inputs_) {}
 
 StudyDocument::~StudyDocument() = default;
@@ -188,20 +188,20 @@ void StudyDocument::set(const std::string& assignment) {
     target = &(*target)[std::string(name.begin(), name.end())];
   }
   *target = parse_value(trimmed(assignment.substr(equals + 1)));
-  auto places = std::make_shared<SourceLocations>(*places_);
-  std::erase_if(*places, [&](const auto& entry) { return entry.first.starts_with(key + "."); });
-  (*places)[key] = {0, shortened(assignment)};
-  places_ = std::move(places);
+  auto locations = std::make_shared<SourceLocations>(*locations_);
+  std::erase_if(*locations, [&](const auto& entry) { return entry.first.starts_with(key + "."); });
+  (*locations)[key] = {0, shortened(assignment)};
+  locations_ = std::move(locations);
 }
 
 bool StudyDocument::was_set(const std::string& key) const {
-  const auto place = places_->find(key);
-  return place != places_->end() && place->second.line == 0;
+  const auto location = locations_->find(key);
+  return location != locations_->end() && location->second.line == 0;
 }
 
 void StudyDocument::locate(Error& error) const {
   std::string key = error.key();
-  while (!key.empty() && !places_->contains(key)) {
+  while (!key.empty() && !locations_->contains(key)) {
     const std::size_t dot = key.rfind('.');
     key.resize(dot == key.npos ? 0 : dot);
   }
@@ -209,7 +209,7 @@ void StudyDocument::locate(Error& error) const {
     if (!error.key().empty()) {
       error.locate(path_.string());
     }
-  } else if (const auto& [line, text] = places_->at(key); line == 0) {
+  } else if (const auto& [line, text] = locations_->at(key); line == 0) {
     error.locate("--set " + text);
   } else {
     error.locate(fmt::format("{}:{}", path_.string(), line), text);

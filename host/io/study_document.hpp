@@ -14,7 +14,7 @@ namespace tallywalk {
 
 inline constexpr std::size_t max_study_bytes = 16 << 20;
 
-/// A copy has its own values, which reading a study fills with defaults.
+/// A parsed study file. A copy has its own values, which reading fills with defaults.
 class StudyDocument {
  public:
   /// Parses TOML. `path` names it in messages, and other files are found beside it.
@@ -34,12 +34,12 @@ class StudyDocument {
     return path_.parent_path() / file;
   }
 
-  /// Shared with the document's copies.
+  /// The input files, which the document's copies share.
   InputFiles& inputs() const { return *inputs_; }
   /// Makes the document and its later copies read their files afresh.
   void forget_inputs() { inputs_ = std::make_shared<InputFiles>(); }
 
-  /// Adds the place of the error's key, or of the nearest table around it.
+  /// Adds the location of the error's key, or of the nearest table around it.
   void locate(Error& error) const;
 
   /// Runs `action`, and locates any error that it throws.
@@ -53,7 +53,7 @@ class StudyDocument {
     }
   }
 
-  /// Line 0 stands for an override.
+  /// The line on which a key was written. Line 0 stands for an override.
   struct SourceLocation {
     std::size_t line;
     std::string text;
@@ -63,7 +63,7 @@ class StudyDocument {
  private:
   std::filesystem::path path_;
   std::unique_ptr<Json> values_;
-  std::shared_ptr<const SourceLocations> places_;
+  std::shared_ptr<const SourceLocations> locations_;
   std::shared_ptr<InputFiles> inputs_ = std::make_shared<InputFiles>();
 };
 

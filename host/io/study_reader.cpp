@@ -12,7 +12,7 @@
 namespace tallywalk {
 namespace {
 
-/// A list of cells under each column's name.
+/// Reads data that are written in the study, as a list of cells under each column's name.
 DataTable inline_data(const Value& columns) {
   DataTable table{.names = columns.names()};
   for (const std::string& name : table.names) {

@@ -18,10 +18,10 @@ std::string text_table(const std::vector<std::vector<std::string>>& rows);
 /// At most `most` evenly spread indices below `count`, with the first and the last.
 std::vector<std::size_t> evenly_picked(std::size_t count, std::size_t most);
 
-/// Bars for `values`, scaled to the largest.
+/// Draws a bar for each of the `values`, scaled to the largest.
 std::vector<std::string> bars(const std::vector<double>& values);
 
-/// `digits` significant digits, or "-" for NaN.
+/// A number with `digits` significant digits, or "-" for NaN.
 std::string figure(double value, int digits = 6);
 
 /// A cell as people read it.

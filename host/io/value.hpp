@@ -31,7 +31,7 @@ class Value {
   std::uint64_t count() const;
   bool boolean() const;
   std::string text() const;
-  /// Text, or a number as text.
+  /// The text of a formula, which may have been written as a number.
   std::string formula() const;
   /// The text of a name in which case does not matter.
   std::string lower_case() const;
@@ -43,7 +43,8 @@ class Value {
   std::vector<Value> list() const;
   std::vector<double> numbers() const;
   std::vector<std::string> texts() const;
-  /// A number, a list, { from, to, count, log } or { from, to }, with at most `limit` points.
+  /// The points of a number, a list, { from, to, count, log } or { from, to }, with at most `limit`
+  /// points.
   std::vector<double> grid(std::size_t limit) const;
 
   /// A table's keys, in the order written.
@@ -52,9 +53,9 @@ class Value {
   void allow(const std::vector<std::string>& known) const;
   bool has(const std::string& name) const;
   std::optional<Value> find(const std::string& name) const;
-  /// If the key is missing, the error's hint offers `example` as its value.
+  /// The entry `name`. If it is missing, the error's hint offers `example` as its value.
   Value require(const std::string& name, const std::string& example) const;
-  /// If the key is missing, it is added with the value `fallback`, which is JSON text.
+  /// The entry `name`. If it is missing, it is added with the value `fallback`, which is JSON text.
   Value get(const std::string& name, const std::string& fallback) const;
 
   /// Throws "KEY has VALUE where `expected` belongs".

@@ -11,13 +11,13 @@ namespace tallywalk {
 
 class Job;
 
-/// What some of a study's trajectories or chains add up to, and which those are. The words may be
-/// stored or sent as they are. Without any, it is the tally of nothing.
+/// The tally of some of a study's trajectories or chains, with their numbers. The words may be
+/// stored or sent as they are. No words stand for the empty tally.
 struct PartialTally {
   std::vector<std::uint64_t> words;
 };
 
-/// A study that is ready to sample. Any thread may call any of it. However its trajectories are
+/// A study that is ready to sample. It is thread-safe. However its trajectories are
 /// split and merged, `finish` gives the numbers that `run(study)` does.
 class PreparedStudy {
  public:
@@ -28,11 +28,12 @@ class PreparedStudy {
   /// Pieces begin and end at multiples of this, which is 1 for every study.
   std::uint64_t grain() const;
 
-  /// Runs those numbered from `begin` up to, but not including, `end`.
+  /// Runs the trajectories numbered from `begin` up to, but not including, `end`.
   PartialTally sample(std::uint64_t begin, std::uint64_t end, const Options& options = {}) const;
-  /// Both come from this study, and have no trajectory in common.
+  /// Adds two tallies, which must come from this study and have no trajectory in common.
   PartialTally merge(const PartialTally& a, const PartialTally& b) const;
-  /// Throws an `InputError` unless the tally has every trajectory. The result has no `run`.
+  /// Makes the result. Throws an `InputError` unless the tally has every trajectory. The result has
+  /// no `run`.
   Result finish(const PartialTally& tally) const;
 
  private:

@@ -26,15 +26,15 @@ class Report {
 
   /// The notes, the verdict and the timing.
   const Outcome& outcome() const;
-  /// Null unless the study is a sweep.
+  /// The totals of a sweep, or null if the study is none.
   const SweepOutcome* sweep() const;
-  /// Throws an `InputError` for a sweep, whose points go to `Batch::on_point`.
+  /// The typed result. Throws an `InputError` for a sweep, whose points go to `Batch::on_point`.
   const Result& result() const;
 
   std::string json() const;
   /// The same text, without holding all of it.
   void json(const TextSink& sink) const;
-  /// For people at a terminal.
+  /// The text that the command line prints for people.
   std::string summary() const;
   /// A page with plots that needs no other file.
   std::string html() const;
@@ -62,21 +62,21 @@ struct Batch {
   Detail detail = Detail::tables;
 };
 
-/// Part `index` of `count`, from 0.
+/// One of `count` parts of a run. The `index` counts from 0.
 struct Shard {
   std::uint64_t index = 0;
   std::uint64_t count = 1;
 };
 
-/// The errors of its functions name the file and the line.
+/// A study in TOML. The errors of its functions name the file and the line.
 class StudyFile {
  public:
   explicit StudyFile(std::shared_ptr<const StudySource> source);
 
-  /// Each override is KEY=VALUE, as in "parameters.mu=0.5".
+  /// Reads a study file. Each override is KEY=VALUE, as in "parameters.mu=0.5".
   static StudyFile load(const std::filesystem::path& path,
                         const std::vector<std::string>& overrides = {});
-  /// Paths in `text` are relative to the working directory.
+  /// Reads a study from text. Paths in `text` are relative to the working directory.
   static StudyFile parse(const std::string& text, const std::vector<std::string>& overrides = {});
 
   Report run(const Options& options = {}, const Batch& batch = {}) const;
@@ -84,7 +84,7 @@ class StudyFile {
   /// Runs one part into the batch's folder, for `merge_shards`. Parts may run at the same time.
   void run_shard(const Shard& shard, const Options& options, const Batch& batch) const;
 
-  /// For the library's own use.
+  /// The study as it was given, which only the library itself reads.
   const std::shared_ptr<const StudySource>& source() const { return source_; }
 
  private:

@@ -21,18 +21,18 @@ class Sweep {
   /// A parameter's name, and its values.
   using Axis = std::pair<std::string, std::vector<double>>;
 
-  /// Every combination, with the last axis changing fastest.
+  /// Makes a sweep of every combination, with the last axis changing fastest.
   static Sweep grid(std::vector<Axis> axes);
-  /// Point k has entry k of every column.
+  /// Makes a sweep in which point k has entry k of every column.
   static Sweep table(std::vector<Axis> columns);
 
   const std::vector<Axis>& axes() const { return axes_; }
   bool is_grid() const { return is_grid_; }
   std::uint64_t size() const { return size_; }
-  /// In the order of the axes.
+  /// A point's values, in the order of the axes.
   std::vector<double> values(std::uint64_t point) const;
   Parameters parameters(std::uint64_t point) const;
-  /// As in "lambda = 0.5, mu = 1".
+  /// A point as text, as in "lambda = 0.5, mu = 1".
   std::string describe(std::uint64_t point) const;
 
  private:
@@ -46,9 +46,9 @@ class Sweep {
 /// One finished point.
 struct PointResult {
   std::uint64_t index = 0;
-  /// The swept ones.
+  /// The values of the swept parameters.
   Parameters parameters = {};
-  /// Its verdict is corrected for the number of points. Absent if the point failed.
+  /// The result is absent if the point failed. Its verdict is corrected for the number of points.
   std::optional<Result> result = {};
   std::string error = {};
 };
@@ -70,19 +70,20 @@ struct SweepOutcome : Outcome {
 /// A study at each point. Points have independent streams, although they share a seed.
 struct SweepStudy {
   Sweep sweep;
-  /// Called from several threads. Every study has the same kind and sample size.
+  /// Makes the study at a point, and is called from several threads. Every study has the same kind
+  /// and sample size.
   std::function<Study(const Parameters& swept)> study_at;
 };
 
 /// Runs every point, and keeps none. An `Error` at one point fails that point alone.
 SweepOutcome run(const SweepStudy& study, const PointCallback& on_point,
                  const Options& options = {});
-/// The references alone.
+/// Computes the reference of every point, and samples none.
 SweepOutcome exact(const SweepStudy& study, const PointCallback& on_point,
                    const Options& options = {});
 
 struct SweepResult : SweepOutcome {
-  /// In the order of the points.
+  /// The results are in the order of the points.
   std::vector<PointResult> results;
 };
 

@@ -76,7 +76,7 @@ auto interruptible(int backend, int threads, nb::handle progress, Action action)
   }
 }
 
-/// By variable, an array with a row for each kept chain.
+/// The kept draws: for each variable, an array with a row for each chain.
 nb::dict draws_of(const Report& report) {
   nb::dict arrays;
   const auto add = [&](const auto& result) {
@@ -227,7 +227,7 @@ nb::object diagnosis(const Draws& draws, std::size_t superchains) {
       unlocked([&] { return Json::parse(diagnostics_json(draws, diagnose(draws, superchains))); }));
 }
 
-/// By variable, chain and draw.
+/// Draws as an array whose indices are the variable, the chain and the draw.
 using DrawArray = nb::ndarray<const double, nb::ndim<3>, nb::c_contig, nb::device::cpu>;
 
 nb::object diagnose_array(const std::vector<std::string>& variables, const DrawArray& array,

@@ -10,7 +10,7 @@ namespace {
 
 namespace nb = nanobind;
 
-/// `fill` gets the array's memory.
+/// Makes a NumPy array, whose memory `fill` writes.
 template <class Number, class Fill>
 nb::object make_array(const ArrayShape& shape, Fill fill) {
   auto values = std::make_unique_for_overwrite<Number[]>(shape.size());

@@ -11,13 +11,13 @@
 
 namespace tallywalk {
 
-/// Takes dicts, lists, texts, numbers and booleans, as tallywalk/_study.py makes them.
+/// Converts dicts, lists, texts, numbers and booleans, as tallywalk/_study.py makes them.
 Json from_python(nanobind::handle value);
 
-/// Lists of numbers become NumPy arrays.
+/// Converts a tree. Lists of numbers become NumPy arrays.
 nanobind::object to_python(const Json& json);
 
-/// Bytes that are no UTF-8 are replaced.
+/// Makes a str, in which bytes that are not UTF-8 are replaced.
 nanobind::object to_text(const std::string& text);
 
 /// A NumPy array with a copy of the values.

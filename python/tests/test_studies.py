@@ -204,7 +204,7 @@ def test_a_frames_labels_name_the_states_and_order_its_rows() -> None:
     "labels",
     [["-", "'-", "=1"], ["010", "10", "1e1"], ["True", "False", "NA"], [" a", 'b,"', "c\n"]],
 )
-def test_to_pandas_keeps_labels_as_they_are(labels, sweep) -> None:
+def test_to_pandas_keeps_labels_as_they_are(labels: list[str], sweep: Any) -> None:
     result = tallywalk.exact(
         {
             "kind": "markov-chain",
@@ -219,7 +219,7 @@ def test_to_pandas_keeps_labels_as_they_are(labels, sweep) -> None:
 
 
 @pytest.mark.parametrize("sweep", [None, {"lambda": [0.25, 0.5]}])
-def test_to_pandas_gives_the_tables_that_write_saves(tmp_path: Path, sweep) -> None:
+def test_to_pandas_gives_the_tables_that_write_saves(tmp_path: Path, sweep: Any) -> None:
     result = tallywalk.run(YULE | {"sweep": sweep, "paths": 2}, out=tmp_path)
     files = sorted(tmp_path.glob("*.csv"))
     assert len(files) >= 3

@@ -67,9 +67,9 @@ TEST(Kinds, EachKeyIsDeclaredOnceAndItsDefaultHasItsType) {
 TEST(Kinds, AResultsOwnTableAppearsInEveryForm) {
   Result result = exact(BirthDeathStudy{{"1", "0"}, {.times = {1}}});
   outcome(result).tables.push_back({"above", {"time", "share"}, {{1, 0.25}, {2, 0.5}}});
-  Json json;
-  add_all_fields(json, result);
-  EXPECT_EQ(json["above"].dump(), R"({"time":[1.0,2.0],"share":[0.25,0.5]})");
+  Json fields;
+  add_all_fields(fields, result);
+  EXPECT_EQ(fields["above"].dump(), R"({"time":[1.0,2.0],"share":[0.25,0.5]})");
   EXPECT_THAT(whole_summary(result), testing::HasSubstr("above\n  time  share\n     1   0.25\n"));
   std::map<std::string, std::string> files;
   TidyTables tables([&](const std::string& name, const std::vector<std::string>& columns) {

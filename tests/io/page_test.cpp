@@ -26,7 +26,7 @@ std::string page_of(const std::string& study, bool sampled = true) {
 std::vector<std::string> labels(Axis axis, double low, double high) {
   axis.include(low);
   axis.include(high);
-  axis.settle(0);
+  axis.finish_range(0);
   std::vector<std::string> labels;
   for (const Tick& tick : axis.ticks()) {
     labels.push_back(tick.label);

@@ -7,7 +7,7 @@
 namespace tallywalk {
 namespace {
 
-/// 1, 2 or 5 times a power of ten that divides `range` into at most seven parts.
+/// The step of 1, 2 or 5 times a power of ten that divides `range` into at most seven parts.
 double round_step(double range) {
   const double least = range / 7;
   const double decade = std::pow(10.0, std::floor(std::log10(least)));
@@ -15,7 +15,8 @@ double round_step(double range) {
 }
 
 std::vector<Tick> round_ticks(double low, double high, double step) {
-  // Enough digits to tell neighbouring ticks apart, and for numbers below a million in full.
+  // Labels get enough digits to tell neighbouring ticks apart, and for numbers below a million in
+  // full.
   const double largest = std::max(std::abs(low), std::abs(high));
   const int needed =
       static_cast<int>(std::floor(std::log10(largest)) - std::floor(std::log10(step))) + 1;
@@ -48,12 +49,12 @@ Axis& Axis::use_names(std::vector<std::string> names) {
 
 void Axis::include(double value) {
   if (can_show(value)) {
-    low_ = std::min(low_, warp(value));
-    high_ = std::max(high_, warp(value));
+    low_ = std::min(low_, scaled(value));
+    high_ = std::max(high_, scaled(value));
   }
 }
 
-void Axis::settle(double margin) {
+void Axis::finish_range(double margin) {
   if (low_ > high_) {
     low_ = high_ = 0;
   }
@@ -77,7 +78,7 @@ std::vector<Tick> Axis::named_ticks() const {
 std::vector<Tick> Axis::decade_ticks() const {
   std::vector<Tick> ticks;
   const auto add = [&](double value) {
-    if (place(value) >= 0 && place(value) <= 1) {
+    if (position(value) >= 0 && position(value) <= 1) {
       ticks.push_back({value, fmt::format("{:g}", value)});
     }
   };

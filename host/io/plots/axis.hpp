@@ -1,4 +1,4 @@
-// Maps values to places along one side of a plot, and picks its ticks.
+// Maps values to positions along one side of a plot, and picks its ticks.
 #pragma once
 
 #include <cmath>
@@ -21,21 +21,22 @@ class Axis {
   Axis& use_log(bool wanted = true);
   /// Keeps the ticks on whole numbers.
   Axis& use_integers();
-  /// Puts these at 0, 1, ... in place of numbers.
+  /// Puts these labels at 0, 1, ... in place of numbers.
   Axis& use_names(std::vector<std::string> names);
 
   const std::string& title() const { return title_; }
   bool can_show(double value) const { return std::isfinite(value) && (!log_ || value > 0); }
   /// Widens the range to hold `value`, if it can be shown.
   void include(double value);
-  /// Call once all values are included. Adds `margin` of the range at each end that is not 0.
-  void settle(double margin);
-  /// 0 at the low end, and 1 at the high one.
-  double place(double value) const { return (warp(value) - low_) / (high_ - low_); }
+  /// Fixes the range once all values are included, and adds `margin` of the range at each end that
+  /// is not 0.
+  void finish_range(double margin);
+  /// A value's position, from 0 at the low end to 1 at the high one.
+  double position(double value) const { return (scaled(value) - low_) / (high_ - low_); }
   std::vector<Tick> ticks() const;
 
  private:
-  double warp(double value) const { return log_ ? std::log10(value) : value; }
+  double scaled(double value) const { return log_ ? std::log10(value) : value; }
   std::vector<Tick> named_ticks() const;
   std::vector<Tick> decade_ticks() const;
 

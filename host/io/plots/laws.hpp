@@ -5,7 +5,8 @@
 
 namespace tallywalk {
 
-/// Bin k lies between edges k and k + 1. Either list of shares may be empty.
+/// A sampled and an exact law on the same bins. Bin k lies between edges k and k + 1. Either list
+/// of shares may be empty.
 struct SharesByBin {
   Series edges;
   Series sampled;

@@ -52,7 +52,7 @@ std::string statuses(const std::optional<Verdict>& verdict,
 }
 
 /// A value as a study file would give it. Long lists and formulas are cut short.
-std::string spelt(const Json& value) {
+std::string as_toml(const Json& value) {
   constexpr std::size_t most_items = 12;
   if (!value.is_structured()) {
     return value.is_string() ? fmt::format("\"{}\"", shortened(value.get_ref<const std::string&>()))
@@ -60,8 +60,8 @@ std::string spelt(const Json& value) {
   }
   std::vector<std::string> items;
   for (auto item = value.begin(); item != value.end() && items.size() < most_items; ++item) {
-    items.push_back(value.is_object() ? fmt::format("{} = {}", item.key(), spelt(*item))
-                                      : spelt(*item));
+    items.push_back(value.is_object() ? fmt::format("{} = {}", item.key(), as_toml(*item))
+                                      : as_toml(*item));
   }
   if (value.size() > most_items) {
     items.emplace_back("...");
@@ -145,7 +145,7 @@ std::string html_page(const PageContent& content, const Outcome& outcome, const 
       "tallywalk: " + escaped(study.value("kind", "")), style);
   html += statuses(outcome.verdict, content.convergence) + "<div class=\"study\">\n";
   for (const auto& [key, value] : study.items()) {
-    html += fmt::format("<div><b>{}</b> = {}</div>\n", escaped(key), escaped(spelt(value)));
+    html += fmt::format("<div><b>{}</b> = {}</div>\n", escaped(key), escaped(as_toml(value)));
   }
   html += "</div>\n<div class=\"plots\">\n" + with_links(content.plots) + "</div>\n";
   for (const auto* list : {&content.remarks, &outcome.notes}) {

@@ -14,8 +14,8 @@ constexpr double width = 560;
 constexpr double height = 380;
 constexpr double top = 58;
 constexpr double bottom = height - 50;
-/// The room that a character of a label takes, about.
-constexpr double letter = 7.2;
+/// The approximate width of a character in a label.
+constexpr double letter_width = 7.2;
 
 std::string text(double x, double y, const char* anchor, std::string_view words,
                  const char* more = "") {
@@ -46,7 +46,7 @@ std::string colour_scale(const Axis& scale, double left) {
                colour::ramp((k + 0.5) / shades));
   }
   for (const Tick& tick : scale.ticks()) {
-    svg += text(left + 17, level(scale.place(tick.value)) + 4, "start", tick.label);
+    svg += text(left + 17, level(scale.position(tick.value)) + 4, "start", tick.label);
   }
   return svg;
 }
@@ -61,11 +61,11 @@ const char* colour::numbered(std::size_t index) {
 std::string colour::ramp(double share) {
   constexpr std::array<std::array<double, 3>, 5> stops = {
       {{68, 1, 84}, {59, 82, 139}, {33, 145, 140}, {94, 201, 98}, {253, 231, 37}}};
-  const double place = std::clamp(share, 0.0, 0.9999) * (stops.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
+  const double position = std::clamp(share, 0.0, 0.9999) * (stops.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
   const auto part = [&](int k) {
     return static_cast<int>(
-        std::lerp(stops[below][k], stops[below + 1][k], place - std::floor(place)));
+        std::lerp(stops[below][k], stops[below + 1][k], position - std::floor(position)));
   };
   return fmt::format("#{:02x}{:02x}{:02x}", part(0), part(1), part(2));
 }
@@ -73,12 +73,12 @@ std::string colour::ramp(double share) {
 Plot::Plot(std::string title, Axis x, Axis y)
     : title_(std::move(title)), x_(std::move(x)), y_(std::move(y)), right_(width - 20) {}
 
-double Plot::left_of(double x) const {
-  return left_ + x_.place(x) * (right_ - left_);
+double Plot::page_x(double x) const {
+  return left_ + x_.position(x) * (right_ - left_);
 }
 
-double Plot::top_of(double y) const {
-  return bottom - y_.place(y) * (bottom - top);
+double Plot::page_y(double y) const {
+  return bottom - y_.position(y) * (bottom - top);
 }
 
 void Plot::add(const Series& x, const Series& y, const Pen& pen, Mark mark) {
@@ -91,14 +91,15 @@ void Plot::add(const Series& x, const Series& y, const Pen& pen, Mark mark) {
   }
 }
 
-/// `between` is the command that leads to each point after the first of a run.
+/// The data of an SVG path. `between` is the command that leads to each point after the first of a
+/// run.
 std::string Plot::path(const Series& x, const Series& y, const char* between) const {
   std::string path;
   bool joined = false;
   for (std::size_t k = 0; k < y.size(); ++k) {
     const bool shown = x_.can_show(x[k]) && y_.can_show(y[k]);
     if (shown) {
-      path += fmt::format("{}{:.1f} {:.1f}", joined ? between : "M", left_of(x[k]), top_of(y[k]));
+      path += fmt::format("{}{:.1f} {:.1f}", joined ? between : "M", page_x(x[k]), page_y(y[k]));
     }
     joined = shown;
   }
@@ -149,8 +150,8 @@ void Plot::bars(const Series& edges, const Series& heights, const Pen& pen) {
     std::string svg;
     for (std::size_t k = 0; k < heights.size(); ++k) {
       if (heights[k] > 0 && std::isfinite(heights[k])) {
-        svg += box(plot.left_of(edges[k]) + gap, plot.top_of(heights[k]),
-                   plot.left_of(edges[k + 1]) - gap, bottom, pen.colour, pen.opacity);
+        svg += box(plot.page_x(edges[k]) + gap, plot.page_y(heights[k]),
+                   plot.page_x(edges[k + 1]) - gap, bottom, pen.colour, pen.opacity);
       }
     }
     return svg;
@@ -162,32 +163,32 @@ void Plot::cells(const Series& x_edges, const Series& y_edges, const Series& val
   right_ = width - 92;
   Axis scale = Axis("").use_log(spans_decades(values));
   std::ranges::for_each(values, [&](double value) { scale.include(value); });
-  scale.settle(0);
+  scale.finish_range(0);
   add(x_edges, y_edges, {}, [=](const Plot& plot) {
     std::string svg = colour_scale(scale, plot.right_ + 12);
     const std::size_t rows = y_edges.size() - 1;
     for (std::size_t k = 0; k < values.size(); ++k) {
       if (scale.can_show(values[k])) {
-        svg += box(plot.left_of(x_edges[k / rows]), plot.top_of(y_edges[k % rows]),
-                   plot.left_of(x_edges[k / rows + 1]), plot.top_of(y_edges[k % rows + 1]),
-                   colour::ramp(scale.place(values[k])));
+        svg += box(plot.page_x(x_edges[k / rows]), plot.page_y(y_edges[k % rows]),
+                   plot.page_x(x_edges[k / rows + 1]), plot.page_y(y_edges[k % rows + 1]),
+                   colour::ramp(scale.position(values[k])));
       }
     }
     return svg;
   });
 }
 
-std::string Plot::frame() const {
+std::string Plot::axes() const {
   std::string svg;
   for (const Tick& tick : y_.ticks()) {
-    const double y = top_of(tick.value);
+    const double y = page_y(tick.value);
     svg += stroked(fmt::format("M{:.1f} {:.1f}H{}", left_, y, right_), {"#e6e6e6", "", 1});
     svg += text(left_ - 7, y + 4, "end", tick.label);
   }
   double free_from = 0;
   for (const Tick& tick : x_.ticks()) {
-    const double x = left_of(tick.value);
-    const double reach = letter * static_cast<double>(tick.label.size()) / 2;
+    const double x = page_x(tick.value);
+    const double reach = letter_width * static_cast<double>(tick.label.size()) / 2;
     svg += stroked(fmt::format("M{:.1f} {}v5", x, bottom), {"#444", "", 1});
     if (x - reach >= free_from) {
       svg += text(x, bottom + 19, "middle", tick.label);
@@ -206,23 +207,23 @@ std::string Plot::legend() const {
   double x = left_;
   for (const Pen& pen : named_) {
     svg += box(x, 34, x + 11, 45, pen.colour, pen.opacity) + text(x + 15, 44, "start", pen.name);
-    x += 28 + letter * static_cast<double>(pen.name.size());
+    x += 28 + letter_width * static_cast<double>(pen.name.size());
   }
   return svg;
 }
 
 std::string Plot::svg() {
-  x_.settle(margin_ / 2);
-  y_.settle(margin_);
+  x_.finish_range(margin_ / 2);
+  y_.finish_range(margin_);
   left_ = 56;
   for (const Tick& tick : y_.ticks()) {
-    left_ = std::max(left_, 34 + letter * static_cast<double>(tick.label.size()));
+    left_ = std::max(left_, 34 + letter_width * static_cast<double>(tick.label.size()));
   }
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} {}" role="img" aria-label="{}" )"
       R"(font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#222">)",
       width, height, escaped(title_));
-  svg += frame() + legend();
+  svg += axes() + legend();
   for (const Mark& mark : marks_) {
     svg += mark(*this);
   }

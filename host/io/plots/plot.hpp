@@ -17,7 +17,7 @@ inline constexpr const char* sampled = "#0072b2";
 inline constexpr const char* exact = "#d55e00";
 inline constexpr const char* guide = "#888888";
 const char* numbered(std::size_t index);
-/// From dark to light, for a share from 0 to 1.
+/// The colour of a share from 0 to 1, on a scale from dark to light.
 std::string ramp(double share);
 }  // namespace colour
 
@@ -25,28 +25,29 @@ struct Pen {
   std::string colour;
   /// A mark with a name has an entry in the legend.
   std::string name = {};
-  /// Of a line, or of a point.
+  /// The width of a line, or the diameter of a point.
   double width = 2;
   double opacity = 1;
   bool dashed = false;
 };
 
-/// Marks are drawn in the order added. Values that the axes cannot show are left out.
+/// A plot of two axes. Marks are drawn in the order added. Values that the axes cannot show are
+/// left out.
 class Plot {
  public:
   Plot(std::string title, Axis x, Axis y);
 
   void line(const Series& x, const Series& y, const Pen& pen);
-  /// Each value holds until the next x.
+  /// Draws a step function, in which each value holds until the next x.
   void steps(const Series& x, const Series& y, const Pen& pen);
   void points(const Series& x, const Series& y, const Pen& pen);
   void band(const Series& x, const Series& low, const Series& high, const Pen& pen);
-  /// Bar k stands between edges k and k + 1.
+  /// Draws bars. Bar k stands between edges k and k + 1.
   void bars(const Series& edges, const Series& heights, const Pen& pen);
-  /// A heat map with its colour scale. `values` runs over y fastest.
+  /// Draws a heat map with its colour scale. `values` runs over y fastest.
   void cells(const Series& x_edges, const Series& y_edges, const Series& values);
 
-  /// Ends the plot.
+  /// Fixes the axes and returns the SVG element. No mark can be added after it.
   std::string svg();
 
  private:
@@ -54,10 +55,10 @@ class Plot {
   using Mark = std::function<std::string(const Plot&)>;
 
   void add(const Series& x, const Series& y, const Pen& pen, Mark mark);
-  double left_of(double x) const;
-  double top_of(double y) const;
+  double page_x(double x) const;
+  double page_y(double y) const;
   std::string path(const Series& x, const Series& y, const char* between) const;
-  std::string frame() const;
+  std::string axes() const;
   std::string legend() const;
 
   std::string title_;
