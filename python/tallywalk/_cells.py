@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._errors import InputError
 
+# DLPack's numbers for the memory of a CUDA device, and for the legacy default stream.
+_DLPACK_CUDA = 2
+_DLPACK_DEFAULT_STREAM = 1
+
 
 def _count(value: float, name: str) -> int:
     if not 0 <= value < 2**64 or value != int(value):
@@ -49,7 +53,8 @@ class CellModel:
             _count(seed, "seed"),
             _count(max_events, "max_events"),
         )
-        # By device and stream. One is taken out while it is in use, so no two threads share it.
+        # The compiled model for each device and stream. An entry is removed while it is in use, so
+        # that no two threads share it.
         self._on_gpus: dict[tuple[int, int], _core.GpuCells] = {}
 
 
@@ -79,6 +84,27 @@ def _check_in_place(populations: object) -> None:
         )
 
 
+def _gpu_of(name: str, array: Any) -> int:
+    """Returns the number of the GPU that holds an array."""
+    kind, number = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (None, 0)
+    if kind != _DLPACK_CUDA:
+        raise InputError(f"with a stream, {name} must be a DLPack array on a CUDA device", name)
+    return int(number)
+
+
+def _export(name: str, array: Any, gpu: int, stream: int) -> Any:
+    """Returns an array's DLPack capsule. Its library makes `stream` wait for its pending writes."""
+    if (other := _gpu_of(name, array)) != gpu:
+        raise InputError(f"{name} is on GPU {other}, but populations is on GPU {gpu}", name)
+    # DLPack forbids CUDA's 0 as ambiguous.
+    stream = stream or _DLPACK_DEFAULT_STREAM
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        # The array's library is older than DLPack 1.0, which can mark an array as read-only.
+        return array.__dlpack__(stream=stream)
+
+
 def advance(
     model: CellModel,
     populations: Any,
@@ -103,6 +129,7 @@ def advance(
         threads: CPU threads; 0 means all that the process may use.
         stream: The address of a CUDA stream of the current device. The arrays are then DLPack
             arrays on that device, and the parameters' are float64 with a value for each cell.
+            The stream first waits for the work in the current stream of the arrays' library.
     """
     given = dict(parameters or {})
     if set(given) != set(model.varying):
@@ -114,9 +141,13 @@ def advance(
         columns = [_host_column(name, given[name], populations.shape) for name in model.varying]
         return model._cells.advance(populations, columns, *clock, threads)
 
-    values = [float(v) if isinstance(v := given[name], Real) else v for name in model.varying]
-    place = (populations.__dlpack_device__()[1], stream)
+    place = (_gpu_of("populations", populations), _count(stream, "stream"))
+    cells = _export("populations", populations, *place)
+    values = [
+        float(value) if isinstance(value := given[name], Real) else _export(name, value, *place)
+        for name in model.varying
+    ]
     gpu = model._on_gpus.pop(place, None) or _core.GpuCells(model._cells, stream)
-    events = gpu.advance(populations, values, *clock)
+    events = gpu.advance(cells, values, *clock)
     model._on_gpus[place] = gpu
     return events

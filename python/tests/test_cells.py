@@ -45,3 +45,54 @@ def test_mistakes_are_named() -> None:
         tallywalk.advance(MODEL, cells, {"lambda": 1}, first_cell=0, **STEP)
     with pytest.raises(tallywalk.InputError, match="no rates"):
         tallywalk.CellModel()
+
+
+class GpuArray:
+    """Stands for a CuPy or PyTorch array, and records the streams that it was exported to."""
+
+    def __init__(self, values: Any, gpu: int = 0) -> None:
+        self.values, self.gpu = values, gpu
+        self.streams: list[int] = []
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (2, self.gpu)
+
+    def __dlpack__(self, *, stream: int, max_version: Any = None) -> Any:
+        self.streams.append(stream)
+        return self.values.__dlpack__(max_version=max_version)
+
+
+class OldGpuArray(GpuArray):
+    def __dlpack__(self, *, stream: int) -> Any:  # type: ignore[override]
+        return super().__dlpack__(stream=stream)
+
+
+class CellsOnTheHost:
+    """Stands for the compiled model, and hands its capsules to the CPU's binding."""
+
+    def __init__(self, cells: Any, stream: int) -> None:
+        self.advance = lambda *arguments: cells.advance(*arguments, 1)
+
+
+@pytest.mark.parametrize(("stream", "exported"), [(0, 1), (2, 2), (0x7F0012345600, 0x7F0012345600)])
+def test_every_gpu_array_is_told_the_stream(stream: int, exported: int, monkeypatch: Any) -> None:
+    monkeypatch.setattr("tallywalk._core.GpuCells", CellsOnTheHost)
+    cells, rates = GpuArray(np.full(100, 5)), OldGpuArray(np.linspace(0, 2, 100))
+    tallywalk.advance(MODEL, cells, {"lambda": rates, "mu": 1}, first_cell=0, stream=stream, **STEP)
+    assert cells.streams == rates.streams == [exported]
+    expected = np.full(100, 5)
+    tallywalk.advance(MODEL, expected, {"lambda": rates.values, "mu": 1}, first_cell=0, **STEP)
+    np.testing.assert_array_equal(cells.values, expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "mu", "message"),
+    [
+        (GpuArray(np.full(3, 5)), GpuArray(np.ones(3), gpu=1), "mu is on GPU 1"),
+        (GpuArray(np.full(3, 5)), np.ones(3), "mu must be a DLPack array on a CUDA device"),
+        (np.full(3, 5), 1, "populations must be a DLPack array on a CUDA device"),
+    ],
+)
+def test_an_array_on_another_device_is_refused(cells: Any, mu: Any, message: str) -> None:
+    with pytest.raises(tallywalk.InputError, match=message):
+        tallywalk.advance(MODEL, cells, {"lambda": 1, "mu": mu}, first_cell=0, stream=0, **STEP)

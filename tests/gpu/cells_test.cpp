@@ -80,5 +80,34 @@ TEST_F(CellsOnGpu, AnErrorStopsTheLaterStepsAndSurfacesOnWaiting) {
               fails_with("cell 5 ", "population is -1"));
 }
 
+TEST_F(CellsOnGpu, ArraysOnAnotherGpuAreRefused) {
+  if (devices().size() < 3) {
+    GTEST_SKIP() << "there is only one CUDA device";
+  }
+  GpuCells gpu(CellModel({"a"}, {"a"}), stream);
+  const auto here = upload(std::vector<std::int64_t>(10));
+  void* elsewhere = nullptr;
+  cudaSetDevice(1);
+  ASSERT_EQ(cudaMalloc(&elsewhere, 80), cudaSuccess);
+  EXPECT_THAT([&] { gpu.advance(here, {1.0}, FirstCell(0), {0, 0, 1}); },
+              fails_with("set up on GPU 0", "current device is GPU 1"));
+  cudaSetDevice(0);
+  const std::span populations(static_cast<std::int64_t*>(elsewhere), 10);
+  const std::span rates(static_cast<const double*>(elsewhere), 10);
+  EXPECT_THAT([&] { gpu.advance(populations, {1.0}, FirstCell(0), {0, 0, 1}); },
+              fails_with("populations is on GPU 1"));
+  EXPECT_THAT([&] { gpu.advance(here, {rates}, FirstCell(0), {0, 0, 1}); },
+              fails_with("a is on GPU 1"));
+  cudaFree(elsewhere);
+}
+
+TEST_F(CellsOnGpu, LeaveTheCallersLastErrorAlone) {
+  GpuCells gpu(CellModel({"1"}), stream);
+  const auto populations = upload(std::vector<std::int64_t>(10));
+  ASSERT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
+  EXPECT_GT(gpu.advance(populations, {}, FirstCell(0), {0, 0, 5}), 0);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
+}
+
 }  // namespace
 }  // namespace tallywalk
