@@ -19,10 +19,14 @@ constexpr const char* manifest_name = "tallywalk.json";
 constexpr const char* result_name = "result.json";
 constexpr const char* overwrite_hint = "choose another folder, or pass --overwrite to replace them";
 
-// Bytes of the lock file. The door is held only while a process finds out whose the folder is.
-// After it comes one byte for each shard, and a whole run holds them all.
-constexpr std::uint64_t door = 0;
-constexpr std::uint64_t first_room = 1;
+// A process locks bytes of the lock file. It holds the first only while it reads and writes the
+// manifest. After that comes one byte for each shard, and a run without shards holds them all.
+constexpr std::uint64_t manifest_byte = 0;
+constexpr std::uint64_t first_shard_byte = 1;
+/// Every shard of a job array may be queueing for the manifest.
+constexpr std::chrono::seconds manifest_wait{300};
+/// A process that was killed keeps its locks until the driver has released its GPU.
+constexpr std::chrono::seconds shard_wait{3};
 
 std::string checkpoint_name(const std::optional<Shard>& shard) {
   return shard ? fmt::format("tallywalk-{}-of-{}.checkpoint", shard->index, shard->count)
@@ -87,15 +91,10 @@ Folder::Folder(fs::path path, Manifest manifest, std::vector<fs::path> inputs, b
   make_folder(path_);
   lock_ = FileDescriptor(path_ / "tallywalk.lock", O_RDWR | O_CREAT);
   check_writing(static_cast<bool>(lock_), path_);
-  for (const auto deadline = Clock::now() + std::chrono::minutes(5);
-       !try_lock(door, 1) && Clock::now() < deadline;) {
-    std::this_thread::sleep_for(tick / 10);
-    check_cancellation();
-  }
-  lock(door, 1);
-  lock(first_room + (shard ? shard->index : 0), shard ? 1 : max_shards);
+  lock(manifest_byte, 1);
+  lock(first_shard_byte + (shard ? shard->index : 0), shard ? 1 : max_shards);
   check_ownership();
-  try_lock(door, 1, F_UNLCK);
+  try_lock(manifest_byte, 1, F_UNLCK);
 }
 
 /// The lock belongs to this opening of the file, so it also keeps out other threads, and it ends
@@ -111,9 +110,14 @@ bool Folder::try_lock(std::uint64_t first, std::uint64_t count, short type) cons
 }
 
 void Folder::lock(std::uint64_t first, std::uint64_t count) const {
-  if (!try_lock(first, count)) {
-    throw InputError(fmt::format("another process is using {}", path_.string()), "",
-                     "wait until it ends, or choose another folder");
+  const auto deadline = Clock::now() + (first == manifest_byte ? manifest_wait : shard_wait);
+  while (!try_lock(first, count)) {
+    if (Clock::now() >= deadline) {
+      throw InputError(fmt::format("another process is using {}", path_.string()), "",
+                       "wait until it ends, or choose another folder");
+    }
+    std::this_thread::sleep_for(tick / 10);
+    check_cancellation();
   }
 }
 
@@ -139,11 +143,11 @@ void Folder::check_ownership() {
   }
   if (!stored.objection.empty() || stored.is_reference) {
     // No shard of the other study may be running.
-    lock(first_room, max_shards);
+    lock(first_shard_byte, max_shards);
     remove_work(std::exchange(manifest_.files, {}));
     if (shard_) {
-      try_lock(first_room, shard_->index, F_UNLCK);
-      try_lock(first_room + shard_->index + 1, max_shards, F_UNLCK);
+      try_lock(first_shard_byte, shard_->index, F_UNLCK);
+      try_lock(first_shard_byte + shard_->index + 1, max_shards, F_UNLCK);
     }
   }
   if (!stored.same_size || !stored.objection.empty() || !shard_) {
@@ -184,7 +188,8 @@ void Folder::check_name(const std::string& name) const {
 }
 
 void Folder::write_manifest() const {
-  OutputFile file(path_ / manifest_name);
+  // On a file system without locks, several shards write the same manifest at once.
+  OutputFile file(path_ / manifest_name, shard_ ? std::to_string(shard_->index) : "");
   file.write(manifest_.json());
   file.commit();
 }

@@ -3,15 +3,17 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace tallywalk {
 
-/// Writes beside its path, and takes that name at `commit`. A failure throws a `RunError`, and
-/// leaves any earlier file of that name as it was.
+/// Writes to a temporary file beside `path`, which `commit` renames. A failure throws a `RunError`,
+/// and leaves any earlier file of that name as it was.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  /// Processes that may write one path at the same time each give their own `writer`.
+  explicit OutputFile(std::filesystem::path path, const std::string& writer = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -19,6 +21,7 @@ class OutputFile {
   void write(std::string_view text);
   /// Puts the text on the disk, after which `commit` needs no more room.
   void close();
+  /// Renames the file, and syncs its folder so that the new name survives a crash.
   void commit();
 
  private:
