@@ -23,6 +23,7 @@ include(cmake/cuda.cmake)
 include(cmake/unity.cmake)
 include(cmake/library.cmake)
 include(cmake/mpi.cmake)
+include(cmake/licences.cmake)
 
 set(tallywalk_fortran_source ${PROJECT_SOURCE_DIR}/include/tallywalk/tallywalk.f90)
 include(cmake/tallywalk-fortran.cmake)

@@ -19,16 +19,26 @@ else()
   tallywalk_export(tallywalk-targets tallywalk tallywalk_core)
 endif()
 if(TARGET tallywalk_mpi)
-  set_target_properties(tallywalk_mpi PROPERTIES EXPORT_NAME mpi INSTALL_RPATH $ORIGIN)
+  set_target_properties(tallywalk_mpi PROPERTIES EXPORT_NAME mpi)
   tallywalk_export(tallywalk-mpi-targets tallywalk_mpi)
 endif()
 
-file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 foreach(program tallywalk_program tallywalk_mpi_program)
   if(TARGET ${program})
-    set_property(TARGET ${program} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${libraries})
     install(TARGETS ${program})
     add_dependencies(tallywalk_installed ${program})
+  endif()
+endforeach()
+
+# Each file is built with its final RUNPATH. CMake would otherwise reserve room for it with empty
+# entries, which the loader takes for the working folder.
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+foreach(target tallywalk tallywalk_mpi tallywalk_program tallywalk_mpi_program)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+    if(BUILD_SHARED_LIBS)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN $ORIGIN/${libraries})
+    endif()
   endif()
 endforeach()
 
@@ -43,13 +53,21 @@ install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 configure_package_config_file(cmake/tallywalk-config.cmake.in package/tallywalk-config.cmake
-  INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+  INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
 write_basic_package_version_file(package/tallywalk-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/tallywalk-config.cmake
               ${PROJECT_BINARY_DIR}/package/tallywalk-config-version.cmake
               cmake/tallywalk-fortran.cmake cmake/tallywalk-linked.cmake
         DESTINATION ${package_folder})
+
+# A static library's users need the CUDA runtime even on a CPU, and may have no toolkit.
+if(TALLYWALK_CUDA AND NOT BUILD_SHARED_LIBS)
+  file(REAL_PATH ${CUDA_cudart_static_LIBRARY} runtime)
+  install(FILES ${runtime} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tallywalk RENAME libcudart_static.a)
+endif()
+include(cmake/pkg_config.cmake)
+tallywalk_install_licences(${CMAKE_INSTALL_DOCDIR}/licenses libcli11-dev)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB TGZ)

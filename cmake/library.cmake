@@ -11,6 +11,13 @@ target_include_directories(tallywalk_private INTERFACE ${PROJECT_BINARY_DIR}/gen
 add_library(tallywalk_core STATIC ${host_sources})
 target_link_libraries(tallywalk_core PRIVATE $<BUILD_INTERFACE:tallywalk_private> ${tallywalk_linked})
 tallywalk_compile_by_folder(tallywalk_core)
+add_custom_command(TARGET tallywalk_core POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:tallywalk_core> -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
+          -P ${PROJECT_SOURCE_DIR}/cmake/rename_weak_symbols.cmake VERBATIM)
+# Symbols can be renamed only in machine code.
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION OR CMAKE_CXX_FLAGS MATCHES "-flto")
+  target_compile_options(tallywalk_core PRIVATE -fno-lto)
+endif()
 
 if(TALLYWALK_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/*.cu)

@@ -12,6 +12,10 @@ set_target_properties(tallywalk_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTP
 
 if(SKBUILD)
   install(TARGETS tallywalk_python LIBRARY DESTINATION tallywalk)
+  # auditwheel adds the shared libraries of libcsv and OpenMP, as well as those of the default list.
+  tallywalk_install_licences(tallywalk/licenses libcsv-dev libgomp1)
+  file(GLOB nanobind_licence ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+  install(FILES ${nanobind_licence} DESTINATION tallywalk/licenses RENAME nanobind.txt)
 else()
   file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tallywalk/*.py*)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tallywalk)

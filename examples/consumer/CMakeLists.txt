@@ -30,8 +30,20 @@ endfunction()
 add_example(from_cpp from_cpp.cpp tallywalk::tallywalk)
 add_example(from_c from_c.c tallywalk::tallywalk)
 
+# Without optimisation Eigen's functions are not inlined, and with AVX they align memory differently.
+find_package(Eigen3 QUIET)
+include(CheckSourceRuns)
+check_source_runs(CXX [[int main() { return !__builtin_cpu_supports("avx2"); }]] has_avx2)
+if(Eigen3_FOUND AND has_avx2)
+  add_example(with_eigen with_eigen.cpp "tallywalk::tallywalk;Eigen3::Eigen")
+  target_compile_options(with_eigen PRIVATE -O0 -march=haswell)
+endif()
+
 if(CMAKE_Fortran_COMPILER)
   add_example(from_fortran from_fortran.f90 tallywalk::fortran)
+  # tallywalk sets its caller's traps aside while it runs.
+  target_compile_options(from_fortran PRIVATE
+    $<$<Fortran_COMPILER_ID:GNU>:-ffpe-trap=invalid,zero,overflow,underflow,denormal>)
 endif()
 
 if(TARGET tallywalk::mpi)
