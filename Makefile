@@ -15,7 +15,7 @@ VENV ?= .venv
 build = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 .PHONY: all demo test lint format bench emulated package test-package python wheel packages \
-  peers gpu-bundle gpu-check sanitize fuzz configure clean
+  peers gpu-bundle gpu-check sanitize check-threads fuzz configure clean
 
 all: configure
 	$(build) all
@@ -53,7 +53,7 @@ package: configure
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test-package: package
-	@scripts/install-packages clang-22 gfortran python3
+	@scripts/install-packages clang-22 gfortran pkg-config python3
 	scripts/check-package $(BUILD) $(CONSUMER_FLAGS)
 
 # Adds the Python package to the build, in its folder python/.
@@ -96,6 +96,12 @@ sanitize:
 	$(MAKE) all BUILD=$(BUILD)-sanitize CMAKE_FLAGS="-DTALLYWALK_CUDA=OFF -DTALLYWALK_MPI=OFF \
 	  -DTALLYWALK_BENCHMARKS=OFF -DCMAKE_BUILD_TYPE=None '-DCMAKE_CXX_FLAGS=-O1 -g1 $(SANITIZERS)'"
 	ctest --test-dir $(BUILD)-sanitize --parallel $(JOBS) --output-on-failure -E '^(docs|campaign)$$'
+
+# One test starts OpenMP threads of its own, whose barriers ThreadSanitizer cannot see.
+check-threads: configure
+	$(build) thread_sanitizer_tests
+	TSAN_OPTIONS=halt_on_error=1 $(BUILD)/tests/thread_sanitizer_tests --gtest_brief=1 \
+	  --gtest_filter=-*ParallelRegion
 
 FUZZ_SECONDS ?= 600
 fuzz: configure

@@ -73,6 +73,9 @@ Status present(const Report& report, const Arguments& arguments) {
   for (const std::string& note : result.notes) {
     print_note(note);
   }
+  if (result.run && !result.run->note.empty()) {
+    print_note(result.run->note);
+  }
   if (arguments.json) {
     report.json(print_buffered);
   }

@@ -48,6 +48,9 @@ void to_json(Json& json, const Convergence& convergence) {
 void to_json(Json& json, const RunInfo& run) {
   json = {{"backend", run.backend}, {"device", run.device},   {"threads", run.threads},
           {"method", run.method},   {"seconds", run.seconds}, {"work", run.work}};
+  if (!run.note.empty()) {
+    json["note"] = run.note;
+  }
 }
 
 std::string json_text(Json json) {

@@ -13,7 +13,7 @@ namespace {
 
 template <class Body>
 void fork_and_join(int threads, Body body) {
-#if defined(TALLYWALK_PLAIN_THREADS)
+#if defined(__SANITIZE_THREAD__)
   // ThreadSanitizer cannot see the barriers inside libgomp. The library asks OpenMP only to start
   // and join threads, so plain threads have exactly the same ordering.
   std::vector<std::jthread> others;

@@ -118,14 +118,14 @@ class LocalRanks {
   };
 
   /// What each rank threw, or "".
-  std::vector<std::string> run(int count, const Plan& plan, int threads) {
+  std::vector<std::string> run(int count, const Plan& plan, const Options& options) {
     std::vector<std::future<std::string>> ranks;
     ranks.reserve(count);
     for (int rank = 0; rank < count; ++rank) {
       ranks.push_back(std::async(std::launch::async, [&, rank]() -> std::string {
         Rank communicator(*this, {rank, count});
         try {
-          run_plan(plan, {.threads = threads}, &communicator);
+          run_plan(plan, options, &communicator);
           return "";
         } catch (const Error& error) {
           return error.what();
@@ -194,7 +194,8 @@ TEST(Scheduler, RunsEachTrajectoryOnceOnAnyThreadsAndRanks) {
          {std::array<std::uint64_t, 2>{1, 5}, {1, 20'003}, {3, 9'001}, {300, 77}}) {
       const MockJob job(size);
       Words records;
-      const auto errors = LocalRanks().run(ranks, checking_plan(job, points, records), 3);
+      const auto errors =
+          LocalRanks().run(ranks, checking_plan(job, points, records), {.threads = 3});
       EXPECT_THAT(errors, testing::Each(""));
       EXPECT_THAT(records, testing::Each(1)) << ranks << " ranks, " << points << " points";
       EXPECT_EQ(job.ran, points * size);
@@ -215,15 +216,15 @@ TEST(Scheduler, ExtendsAStoredSample) {
   for (const int ranks : {1, 3}) {
     MemoryStore store;
     Words records;
-    LocalRanks().run(ranks, checking_plan(MockJob(1'003), 1, records, &store), 2);
+    LocalRanks().run(ranks, checking_plan(MockJob(1'003), 1, records, &store), {.threads = 2});
     const MockJob larger(2'005);
-    LocalRanks().run(ranks, checking_plan(larger, 1, records, &store), 2);
+    LocalRanks().run(ranks, checking_plan(larger, 1, records, &store), {.threads = 2});
     EXPECT_EQ(records, Words{1});
     EXPECT_EQ(larger.ran, 1'002);
 
     // A part that reaches past a smaller sample cannot be cut down to it.
     const MockJob smaller(500);
-    LocalRanks().run(ranks, checking_plan(smaller, 1, records, &store), 2);
+    LocalRanks().run(ranks, checking_plan(smaller, 1, records, &store), {.threads = 2});
     EXPECT_EQ(records, Words{1});
   }
 }
@@ -252,6 +253,30 @@ TEST(Scheduler, KeepsFinishedRangesWhenAWorkerIsStoppedMidway) {
   EXPECT_GT(job.ran, 0);
 }
 
+// The run outlasts the period of saving, so ranks flush and rank 0 saves while workers submit.
+TEST(Scheduler, ARunThatIsCancelledOnSeveralRanksResumesWithoutRepeats) {
+  for (const std::uint64_t points : {1, 20}) {
+    MemoryStore store;
+    Words records;
+    MockJob slow(1'000'000);
+    slow.on_range = [](Range range) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100) * range.size());
+    };
+    const auto start = std::chrono::steady_clock::now();
+    const auto stop_later = [&](const Progress& /*progress*/) {
+      return std::chrono::steady_clock::now() - start < std::chrono::milliseconds(1300);
+    };
+    EXPECT_THAT(LocalRanks().run(3, checking_plan(slow, points, records, &store),
+                                 {.threads = 3, .progress = stop_later}),
+                testing::Each("interrupted"));
+
+    const MockJob rest(1'000'000);
+    LocalRanks().run(2, checking_plan(rest, points, records, &store), {.threads = 2});
+    EXPECT_THAT(records, testing::Each(1));
+    EXPECT_LT(rest.ran, points * 1'000'000);
+  }
+}
+
 TEST(Scheduler, AnErrorOnOneRankEndsAllWithItsMessage) {
   MockJob job(100'000);
   job.on_range = [](Range range) {
@@ -260,7 +285,7 @@ TEST(Scheduler, AnErrorOnOneRankEndsAllWithItsMessage) {
     }
   };
   Words records;
-  EXPECT_THAT(LocalRanks().run(4, checking_plan(job, 1, records), 2),
+  EXPECT_THAT(LocalRanks().run(4, checking_plan(job, 1, records), {.threads = 2}),
               testing::Each("trajectory 70000 ran away\n  hint: stop it"));
 }
 
@@ -273,11 +298,11 @@ TEST(Scheduler, APointsErrorSparesTheOthersButADevicesDoesNot) {
   plan.fail = [](std::uint64_t /*point*/, Error& /*error*/) { return Words{7}; };
 
   bad.on_range = [](Range /*range*/) { throw RunError("too many events"); };
-  EXPECT_THAT(LocalRanks().run(3, plan, 2), testing::Each(""));
+  EXPECT_THAT(LocalRanks().run(3, plan, {.threads = 2}), testing::Each(""));
   EXPECT_EQ(records, (Words{1, 1, 7, 1}));
 
   bad.on_range = [](Range /*range*/) { throw DeviceError("the card fell off"); };
-  EXPECT_THAT(LocalRanks().run(3, plan, 2), testing::Each("the card fell off"));
+  EXPECT_THAT(LocalRanks().run(3, plan, {.threads = 2}), testing::Each("the card fell off"));
 }
 
 }  // namespace
