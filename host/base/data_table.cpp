@@ -6,6 +6,7 @@
 
 #include "host/base/wording.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
@@ -22,6 +23,7 @@ std::optional<std::size_t> DataTable::find(std::string_view name) const {
 }
 
 const std::vector<double>& DataTable::numbers(std::size_t column) const {
+  const FloatingPointScope scope;
   const std::vector<double>& values = columns[column];
   const auto gap = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
   if (gap == values.end()) {
@@ -43,6 +45,7 @@ const std::vector<double>& DataTable::numbers(std::size_t column) const {
 }
 
 std::string DataTable::text(std::size_t column, std::size_t row) const {
+  const FloatingPointScope scope;
   if (column < texts.size() && !texts[column].empty()) {
     return texts[column][row];
   }

@@ -3,6 +3,7 @@
 #include "host/io/json.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/kinds.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "version.hpp"
 
 namespace tallywalk {
@@ -137,18 +138,22 @@ std::string Report::json() const {
 }
 
 void Report::json(const TextSink& sink) const {
+  const FloatingPointScope scope;
   report_data_->json(sink);
 }
 
 std::string Report::summary() const {
+  const FloatingPointScope scope;
   return report_data_->summary();
 }
 
 std::string Report::html() const {
+  const FloatingPointScope scope;
   return report_data_->html();
 }
 
 void Report::write(const std::filesystem::path& path, bool overwrite) const {
+  const FloatingPointScope scope;
   Folder folder = report_data_->context().open_folder(path, overwrite);
   report_data_->write(folder);
 }

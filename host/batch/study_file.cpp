@@ -9,6 +9,7 @@
 #include "host/batch/run_request.hpp"
 #include "host/io/text_file.hpp"
 #include "host/schedule/scheduler.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -263,27 +264,33 @@ StudyFile::StudyFile(std::shared_ptr<const StudySource> source) : source_(std::m
 
 StudyFile StudyFile::load(const std::filesystem::path& path,
                           const std::vector<std::string>& overrides) {
+  const FloatingPointScope scope;
   return StudyFile(
       std::make_shared<StudySource>(read_text_file(path, max_study_bytes), path, overrides));
 }
 
 StudyFile StudyFile::parse(const std::string& text, const std::vector<std::string>& overrides) {
+  const FloatingPointScope scope;
   return StudyFile(std::make_shared<StudySource>(text, "study", overrides));
 }
 
 Report StudyFile::run(const Options& options, const Batch& batch) const {
+  const FloatingPointScope scope;
   return *execute(source_, {true, options, batch});
 }
 
 Report StudyFile::exact(const Options& options, const Batch& batch) const {
+  const FloatingPointScope scope;
   return *execute(source_, {false, options, batch});
 }
 
 void StudyFile::run_shard(const Shard& shard, const Options& options, const Batch& batch) const {
+  const FloatingPointScope scope;
   execute(source_, {true, options, batch, shard});
 }
 
 Report merge_shards(const std::filesystem::path& folder, const Options& options) {
+  const FloatingPointScope scope;
   Manifest manifest;
   cancellable(options, [&] { manifest = Folder::check_shards(folder); });
   return *execute(std::make_shared<StudySource>(manifest.text, manifest.path, manifest.overrides),

@@ -6,14 +6,17 @@
 #include <cmath>
 
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 
 Sweep Sweep::grid(std::vector<Axis> axes) {
+  const FloatingPointScope scope;
   return {std::move(axes), true};
 }
 
 Sweep Sweep::table(std::vector<Axis> columns) {
+  const FloatingPointScope scope;
   return {std::move(columns), false};
 }
 
@@ -64,6 +67,7 @@ Parameters Sweep::parameters(std::uint64_t point) const {
 }
 
 std::string Sweep::describe(std::uint64_t point) const {
+  const FloatingPointScope scope;
   std::string text;
   for (std::size_t k = 0; const double value : values(point)) {
     text += fmt::format("{}{} = {}", k == 0 ? "" : ", ", axes_[k].first, value);

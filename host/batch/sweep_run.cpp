@@ -8,6 +8,7 @@
 #include "host/batch/jobs.hpp"
 #include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -210,14 +211,17 @@ std::optional<SweepOutcome> run_sweep(const SweepStudy& study, bool sampled,
 }
 
 SweepOutcome run(const SweepStudy& study, const PointCallback& on_point, const Options& options) {
+  const FloatingPointScope scope;
   return *run_sweep(study, true, on_point, options, nullptr);
 }
 
 SweepOutcome exact(const SweepStudy& study, const PointCallback& on_point, const Options& options) {
+  const FloatingPointScope scope;
   return *run_sweep(study, false, on_point, options, nullptr);
 }
 
 SweepResult run(const SweepStudy& study, const Options& options) {
+  const FloatingPointScope scope;
   std::vector<PointResult> results(study.sweep.size());
   const auto collect = [&](PointResult point) { results[point.index] = std::move(point); };
   return {run(study, collect, options), std::move(results)};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/options.hpp"
 #include "tallywalk/tallywalk.h"
 
@@ -15,6 +16,7 @@ tallywalk_status record_exception() noexcept;
 
 template <class Action>
 tallywalk_status guarded(Action action) {
+  const FloatingPointScope scope;
   try {
     action();
     return TALLYWALK_OK;

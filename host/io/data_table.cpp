@@ -10,6 +10,7 @@
 
 #include "host/base/wording.hpp"
 #include "host/io/labels.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -199,6 +200,7 @@ DataTable data_table(Table source) {
 }
 
 DataTable read_data_table(const std::filesystem::path& path) {
+  const FloatingPointScope scope;
   return data_table(Table::read(path));
 }
 

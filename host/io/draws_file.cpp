@@ -9,6 +9,7 @@
 #include "host/io/text_file.hpp"
 #include "tallywalk/diagnostics.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
@@ -74,6 +75,7 @@ void sort_by_draw(const DataTable& table, const std::vector<double>& numbers, Ro
 }  // namespace
 
 Draws read_draws(const std::filesystem::path& path) {
+  const FloatingPointScope scope;
   const DataTable table = read_data_table(path);
   const auto chain = find_any(table, {"chain", ".chain"});
   const auto draw = find_any(table, {".iteration", "draw", "iteration", ".draw"});

@@ -9,6 +9,7 @@
 #include "host/kinds/fit/io.hpp"
 #include "host/kinds/mcmc/io.hpp"
 #include "host/schedule/scheduler.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 
@@ -66,6 +67,7 @@ std::string whole_summary(const Result& result) {
 }
 
 std::unique_ptr<Job> make_job(const Study& study, kernels::SweepPoint point) {
+  const FloatingPointScope scope;
   return kind_of(study).make_job(study, point);
 }
 
@@ -76,10 +78,12 @@ std::optional<Result> run_study(const Study& study, const Options& options, Comm
 }
 
 Result run(const Study& study, const Options& options) {
+  const FloatingPointScope scope;
   return *run_study(study, options, nullptr);
 }
 
 Result exact(const Study& study) {
+  const FloatingPointScope scope;
   return kind_of(study).solve(study);
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/kinds/kinds.hpp"
 #include "host/schedule/scheduler.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -44,6 +45,7 @@ std::uint64_t PreparedStudy::grain() const {
 
 PartialTally PreparedStudy::sample(std::uint64_t begin, std::uint64_t end,
                                    const Options& options) const {
+  const FloatingPointScope scope;
   const Ranges ranges({begin, end});
   if (begin > end || end > size()) {
     throw InputError(fmt::format("{} to {} is no piece of this study", begin, end), "",
@@ -56,6 +58,7 @@ PartialTally PreparedStudy::sample(std::uint64_t begin, std::uint64_t end,
 }
 
 PartialTally PreparedStudy::merge(const PartialTally& a, const PartialTally& b) const {
+  const FloatingPointScope scope;
   LoadedPart total = loaded(a, *job_);
   LoadedPart more = loaded(b, *job_);
   if (total.ranges.overlaps(more.ranges)) {
@@ -73,6 +76,7 @@ PartialTally PreparedStudy::merge(const PartialTally& a, const PartialTally& b) 
 }
 
 Result PreparedStudy::finish(const PartialTally& tally) const {
+  const FloatingPointScope scope;
   const LoadedPart total = loaded(tally, *job_);
   if (const Ranges missing = Ranges({0, size()}).without(total.ranges); !missing.empty()) {
     throw InputError(fmt::format("the tally lacks {} trajectories, from number {} on",

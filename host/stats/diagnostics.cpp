@@ -10,6 +10,7 @@
 #include "host/stats/autocorrelation.hpp"
 #include "host/stats/ranks.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -146,6 +147,7 @@ Diagnostics listed(const std::vector<VariableDiagnostics>& variables, const Draw
 }
 
 Diagnostics diagnose(const Draws& draws, std::size_t superchains) {
+  const FloatingPointScope scope;
   if (draws.values.size() != draws.variables.size() ||
       std::ranges::any_of(draws.values, [&](const std::vector<double>& values) {
         return values.size() != draws.chains * draws.length;

@@ -15,6 +15,7 @@
 #include "host/kinds/birth_death/output/listings.hpp"
 #include "host/kinds/mcmc/io.hpp"
 #include "python/core/values.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/tallywalk.hpp"
 #include "version.hpp"
 
@@ -26,6 +27,7 @@ using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 template <class Action>
 auto unlocked(Action action) {
+  const FloatingPointScope scope;
   const nb::gil_scoped_release release;
   return action();
 }

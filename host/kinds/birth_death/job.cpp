@@ -7,6 +7,7 @@
 #include "host/kinds/birth_death/sampling/sampler.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -124,6 +125,7 @@ BirthDeathResult solve_study(const BirthDeathStudy& study) {
 
 BirthDeathSample simulate(const BirthDeath& model, const Ensemble& ensemble,
                           const Options& options) {
+  const FloatingPointScope scope;
   const BirthDeathJob job({model, ensemble}, {});
   return job.sample(*sample_job(job, options).tally);
 }

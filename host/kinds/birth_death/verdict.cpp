@@ -9,6 +9,7 @@
 #include "host/stats/goodness.hpp"
 #include "tallywalk/birth_death.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -94,6 +95,7 @@ class Comparison {
 }  // namespace
 
 Verdict compare(const BirthDeathSample& sample, const BirthDeathExact& exact) {
+  const FloatingPointScope scope;
   if (sample.times != exact.times) {
     throw InputError("the sample and the reference have different times", "times",
                      "give simulate and solve the same times");

@@ -6,6 +6,7 @@
 #include "host/schedule/backend.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "kernels/finite_chain/step/one_lane.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -113,6 +114,7 @@ FiniteChainResult solve_study(const FiniteChainStudy& study) {
 
 FiniteChainSample simulate(const FiniteChain& model, const ChainEnsemble& ensemble,
                            const Options& options) {
+  const FloatingPointScope scope;
   const FiniteChainJob job(model, ensemble, {});
   return job.sample(*sample_job(job, options).tally);
 }

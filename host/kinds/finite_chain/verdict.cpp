@@ -12,6 +12,7 @@
 #include "host/stats/goodness.hpp"
 #include "tallywalk/errors.hpp"
 #include "tallywalk/finite_chain.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -147,6 +148,7 @@ bool mean_misses_target(const FiniteChainSample& sample, const FiniteChainExact&
 }  // namespace
 
 Verdict compare(const FiniteChainSample& sample, const FiniteChainExact& exact) {
+  const FloatingPointScope scope;
   const bool has_laws = !exact.final.empty();
   if (has_laws && exact.final.size() != sample.final.size()) {
     throw InputError(fmt::format("the sample has {} states, and the reference has {}",
@@ -170,6 +172,7 @@ Verdict compare(const FiniteChainSample& sample, const FiniteChainExact& exact) 
 }
 
 Convergence assess_convergence(const FiniteChainSample& sample, const FiniteChainExact& exact) {
+  const FloatingPointScope scope;
   if (exact.convergence) {
     return *exact.convergence;
   }

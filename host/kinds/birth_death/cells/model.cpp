@@ -12,6 +12,7 @@
 #include "host/kinds/birth_death/model/process.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 
@@ -55,6 +56,7 @@ class CellModel::Prepared::Evaluator final : public kernels::CellEvaluator {
 CellModel::Prepared::Prepared(BirthDeath model, std::vector<std::string> varying,
                               const CellSettings& settings)
     : model_(std::move(model)), varying_(std::move(varying)), settings_(settings) {
+  const FloatingPointScope floating_point;
   check_names();
   if (settings.max_events == 0 || settings.max_events > kernels::most_cell_events) {
     throw InputError(fmt::format("max_events is {}", settings.max_events), "max_events",
@@ -181,6 +183,7 @@ CellModel::CellModel(const BirthDeath& model, std::vector<std::string> varying,
 
 CellModel CellModel::named(const std::string& name, Parameters fixed,
                            const std::vector<std::string>& varying, const CellSettings& settings) {
+  const FloatingPointScope scope;
   for (const std::string& parameter : varying) {
     fixed.try_emplace(parameter);
   }

@@ -4,6 +4,7 @@
 #include "host/base/wording.hpp"
 #include "host/kinds/birth_death/model/catalogue.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 
@@ -90,6 +91,7 @@ const BuiltInModel& built_in_model(const std::string& name) {
 }
 
 BirthDeath BirthDeath::named(const std::string& name, Parameters parameters) {
+  const FloatingPointScope scope;
   const BuiltInModel& model = built_in_model(name);
   for (const std::string& parameter : model.parameters) {
     if (!parameters.contains(parameter)) {

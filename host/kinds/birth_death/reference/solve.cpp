@@ -8,6 +8,7 @@
 #include "host/kinds/birth_death/reference/passage.hpp"
 #include "host/kinds/birth_death/reference/start.hpp"
 #include "host/kinds/birth_death/reference/transitions.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -39,6 +40,7 @@ void add_transitions(const Process& process, const std::vector<Transition>& want
 }  // namespace
 
 BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
+  const FloatingPointScope scope;
   validate(ensemble);
   const Process process(model, ensemble.stop_at);
   BirthDeathExact exact;

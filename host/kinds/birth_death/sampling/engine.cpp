@@ -9,6 +9,7 @@
 #include "host/schedule/devices.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 
@@ -23,6 +24,7 @@ struct Engine::State {
 
 Engine::Engine(const BirthDeath& model, const Ensemble& ensemble, const Device& device)
     : state_(new State{{model, ensemble}, device}) {
+  const FloatingPointScope scope;
   if (device.backend == Backend::cuda) {
     require_gpu();
   }
@@ -39,6 +41,7 @@ BirthDeathSample Engine::simulate() {
 }
 
 BirthDeathSample Engine::simulate(std::uint64_t first) {
+  const FloatingPointScope scope;
   const Ensemble& ensemble = state_->study.ensemble;
   const Range range = {first, first + ensemble.trajectories};
   if (range.end < range.begin) {
@@ -59,6 +62,7 @@ BirthDeathSample Engine::simulate(std::uint64_t first) {
 }
 
 void Engine::set_parameters(const Parameters& changed) {
+  const FloatingPointScope scope;
   BirthDeathStudy study = state_->study;
   for (const auto& [name, value] : changed) {
     if (!study.model.parameters.contains(name)) {

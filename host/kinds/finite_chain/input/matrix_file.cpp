@@ -11,6 +11,7 @@
 #include "host/io/text_file.hpp"
 #include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -203,6 +204,7 @@ TransitionMatrix matrix_in_table(const Table& table) {
 }
 
 TransitionMatrix read_matrix(const std::filesystem::path& path) {
+  const FloatingPointScope scope;
   std::string text = read_text_file(path, max_table_bytes);
   if (path.extension() == ".mtx" || text.starts_with("%%")) {
     return parse_matrix_market(text, path);

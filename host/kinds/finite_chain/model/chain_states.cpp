@@ -9,6 +9,7 @@
 
 #include "host/base/wording.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/transition_matrix.hpp"
 
 namespace tallywalk {
@@ -33,6 +34,7 @@ std::optional<Label> repeated(std::vector<Label> labels) {
 }  // namespace
 
 std::string States::label(std::size_t place) const {
+  const FloatingPointScope scope;
   return numeric() ? fmt::to_string(values[place]) : names[place];
 }
 

@@ -9,6 +9,7 @@
 
 #include "host/base/wording.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -262,6 +263,7 @@ class Reading {
 
 TransitionMatrix TransitionMatrix::dense(const std::vector<std::vector<double>>& rows,
                                          CurrentState current_state) {
+  const FloatingPointScope scope;
   TransitionMatrix matrix{.size = rows.size(), .current_state = current_state};
   for (std::uint32_t i = 0; i < rows.size(); ++i) {
     if (rows[i].size() != rows.size()) {

@@ -15,6 +15,7 @@
 #include "host/kinds/finite_chain/reference/reversibility.hpp"
 #include "host/kinds/finite_chain/reference/spectrum.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -240,7 +241,10 @@ FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
   validate(ensemble);
   const auto chain = std::make_shared<const Transitions>(model);
   FiniteChainExact exact{.error_bound = model->tail.mass, .notes = model->notes};
-  exact.step = [chain](std::span<const double> weights) { return step_once(*chain, weights); };
+  exact.step = [chain](std::span<const double> weights) {
+    const FloatingPointScope step_scope;
+    return step_once(*chain, weights);
+  };
   if (model->is_metropolis()) {
     add_metropolis(*chain, exact);
   }
@@ -277,10 +281,12 @@ FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
 }
 
 States states_of(const FiniteChain& model, const ChainEnsemble& ensemble) {
+  const FloatingPointScope scope;
   return make_chain_model(model, ensemble.initial).states;
 }
 
 FiniteChainExact solve(const FiniteChain& model, const ChainEnsemble& ensemble) {
+  const FloatingPointScope scope;
   return analyse(prepare_chain(model, ensemble.initial), ensemble);
 }
 
