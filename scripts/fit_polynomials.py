@@ -40,6 +40,11 @@ def stirling(z: mp.mpf) -> mp.mpf:
     return x * (mp.loggamma(x + 1) - (x + 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
 
 
+def scaled_erfc(t: mp.mpf) -> mp.mpf:
+    x = 3 * (1 + t) / (1 - t)
+    return (1 + 2 * x) * mp.erfc(x) * mp.exp(x * x)
+
+
 def main() -> None:
     fit("atanh", atanh_tail, 0, 0.0295, 8)
     fit("atanh for pow", lambda z: (atanh_tail(z) - mp.mpf(2) / 3) / z, 0, 0.0295, 8)
@@ -48,6 +53,8 @@ def main() -> None:
     fit("cos", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, 0, 0.62, 7)
     fit("lgamma", lambda u: mp.loggamma(2 + u) / u, -0.5, 0.5, 19)
     fit("stirling", stirling, 0, 1 / 64, 6)
+    fit("erf", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 0.25, 10)
+    fit("erfc", scaled_erfc, -5 / 7, 1 - 1e-9, 26)
     fit("float log", lambda f: -mp.log1p(f) / f, -1 / 3, 1 / 3, 9, 9)
     fit("float sin", lambda z: mp.sqrt(2 / z) * mp.sinpi(mp.sqrt(z) / 2), 0, 1, 5, 9)
     fit("float cos", lambda z: mp.sqrt(2) * mp.cospi(mp.sqrt(z) / 2), 0, 1, 5, 9)

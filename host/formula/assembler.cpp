@@ -14,6 +14,14 @@ namespace {
 constexpr Operand never_used = -1;
 constexpr Operand always_live = std::numeric_limits<Operand>::max();
 
+void add_outer(std::vector<kernels::RowLoop::Product>& products, std::vector<Operand*>& operands) {
+  for (kernels::RowLoop::Product& product : products) {
+    for (Operand& operand : product.outer) {
+      operands.push_back(&operand);
+    }
+  }
+}
+
 }  // namespace
 
 int arity(Code code) {
@@ -37,37 +45,54 @@ Operand Assembler::emit(Code code, Operand a, Operand b, Operand c, double numbe
   return entry->second;
 }
 
-Operand Assembler::emit(kernels::RowSum sum) {
-  sums_.push_back(std::move(sum));
-  return emit(Code::row_sum, static_cast<Operand>(sums_.size() - 1));
+void Assembler::emit(kernels::RowLoop loop) {
+  loops_.push_back(std::move(loop));
+  emit(Code::row_loop, static_cast<Operand>(loops_.size() - 1));
 }
 
-/// The operands that are not inputs.
+/// The values that an instruction reads, other than inputs.
 std::vector<Operand*> Assembler::operands(Instruction& instruction) {
-  std::vector<Operand*> places = {&instruction.a, &instruction.b, &instruction.c};
-  places.resize(arity(instruction.code));
-  if (instruction.code == Code::row_sum) {
-    for (Operand& argument : sums_[instruction.a].arguments) {
-      places.push_back(&argument);
+  std::vector<Operand*> read = {&instruction.a, &instruction.b, &instruction.c};
+  read.resize(arity(instruction.code));
+  if (instruction.code == Code::row_loop) {
+    for (kernels::RowLoop::Link& argument : loops_[instruction.a].arguments) {
+      read.push_back(&argument.outer);
+    }
+    add_outer(loops_[instruction.a].dots, read);
+  }
+  std::erase_if(read, [](const Operand* operand) { return *operand < 0; });
+  return read;
+}
+
+/// The values that an instruction sets.
+std::vector<Operand*> Assembler::outputs(Instruction& instruction) {
+  if (instruction.code != Code::row_loop) {
+    return {&instruction.to};
+  }
+  kernels::RowLoop& loop = loops_[instruction.a];
+  std::vector<Operand*> set;
+  for (auto* reductions : {&loop.totals, &loop.maxima}) {
+    for (kernels::RowLoop::Link& reduction : *reductions) {
+      set.push_back(&reduction.outer);
     }
   }
-  std::erase_if(places, [](const Operand* place) { return *place < 0; });
-  return places;
+  add_outer(loop.transposed, set);
+  return set;
 }
 
-/// For each value, the value that is the last to be computed from it.
+/// Finds, for each value, the last instruction that reads it, as that instruction's `to`.
 std::vector<Operand> Assembler::last_uses(const std::vector<Operand>& results) {
   std::vector<Operand> last(values_, never_used);
   for (const auto& kept : {results, presets_}) {
-    for (const Operand place : kept) {
-      if (place >= 0) {
-        last[place] = always_live;
+    for (const Operand value : kept) {
+      if (value >= 0) {
+        last[value] = always_live;
       }
     }
   }
   for (std::size_t k = instructions_.size(); k-- > 0;) {
     Instruction& instruction = instructions_[k];
-    if (last[instruction.to] != never_used) {
+    if (last[instruction.to] != never_used || instruction.code == Code::row_loop) {
       for (const Operand* operand : operands(instruction)) {
         last[*operand] = std::max(last[*operand], instruction.to);
       }
@@ -85,7 +110,7 @@ kernels::Program Assembler::finish(std::vector<Operand> results) && {
   }
   std::vector<Operand> unused;
   for (Instruction instruction : instructions_) {
-    if (last[instruction.to] == never_used) {
+    if (last[instruction.to] == never_used && instruction.code != Code::row_loop) {
       continue;
     }
     for (Operand* operand : operands(instruction)) {
@@ -95,18 +120,23 @@ kernels::Program Assembler::finish(std::vector<Operand> results) && {
       }
       *operand = register_of[*operand];
     }
-    if (unused.empty()) {
-      unused.push_back(program.registers++);
+    for (Operand* output : outputs(instruction)) {
+      if (unused.empty()) {
+        unused.push_back(program.registers++);
+      }
+      *output = register_of[*output] = unused.back();
+      unused.pop_back();
     }
-    instruction.to = register_of[instruction.to] = unused.back();
-    unused.pop_back();
+    if (instruction.code == Code::row_loop) {
+      instruction.to = 0;
+    }
     program.instructions.push_back(instruction);
   }
   for (Operand& result : results) {
     result = result < 0 ? result : register_of[result];
   }
   program.results = std::move(results);
-  program.sums = std::move(sums_);
+  program.sums = std::move(loops_);
   return program;
 }
 

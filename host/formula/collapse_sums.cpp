@@ -2,282 +2,251 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
+
+#include "host/base/cancellation.hpp"
+#include "host/formula/affine.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// Limits on the search: the nodes of one sum, and the values in the columns of one linear form.
-constexpr int most_nodes = 2048;
+/// A square is left alone if its matrix would have more values or more columns than these.
 constexpr std::size_t most_values = std::size_t{1} << 24;
+constexpr std::size_t most_columns = 512;
 
 /// The extra digits absorb the cancellation among columns with large offsets.
 using Column = std::vector<long double>;
-
-/// Multiplies or divides by a subtree that is the same in every row.
-struct Factor {
-  Op op;
-  int node;
-};
-using Factors = std::vector<Factor>;
-
-/// In each row, the factors times that row of the column.
-struct Part {
-  Factors factors;
-  Column column;
-};
-using LinearForm = std::vector<Part>;
-
-/// The factors times a subtree, with a sign.
-struct Summand {
-  int node;
-  Factors factors = {};
-  bool negated = false;
-};
+using Triangle = std::vector<std::vector<double>>;
 
 long double dot(const Column& a, const Column& b) {
-  long double total = 0;
-  for (std::size_t row = 0; row < a.size(); ++row) {
-    total += a[row] * b[row];
-  }
-  return total;
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0L);
 }
 
-/// R, by rows, with |A v| = |R v| for the matrix A of the form's columns. Modified Gram-Schmidt is
-/// backward stable in R, whereas expanding the square would lose half the digits.
-std::vector<std::vector<double>> triangle_of(LinearForm form) {
-  std::vector<std::vector<double>> triangle;
-  for (std::size_t k = 0; k < form.size(); ++k) {
-    const Column& pivot = form[k].column;
+/// The first `count` rows of R, where |A v| = |R v| for the matrix A of the columns. The later
+/// columns are left with what those rows do not explain. Modified Gram-Schmidt is backward stable
+/// in R, whereas expanding the square would lose half the digits.
+Triangle orthogonalise(std::vector<Column>& columns, std::size_t count) {
+  Triangle triangle;
+  for (std::size_t k = 0; k < count; ++k) {
+    check_cancellation();
+    const Column& pivot = columns[k];
     const long double square = dot(pivot, pivot);
-    std::vector<double>& row = triangle.emplace_back(form.size());
-    for (std::size_t j = form.size(); square > 0 && j-- > k;) {
-      const long double share = dot(pivot, form[j].column) / square;
+    std::vector<double>& row = triangle.emplace_back(columns.size());
+    for (std::size_t j = columns.size(); square > 0 && j-- > k;) {
+      const long double share = dot(pivot, columns[j]) / square;
       row[j] = static_cast<double>(share * std::sqrt(square));
-      std::ranges::transform(form[j].column, pivot, form[j].column.begin(),
+      std::ranges::transform(columns[j], pivot, columns[j].begin(),
                              [&](long double a, long double b) { return a - share * b; });
     }
   }
   return triangle;
 }
 
+/// The rows of a sum, divided into groups within which some expressions keep their values.
+struct Groups {
+  std::vector<std::vector<std::size_t>> rows;
+  /// The expressions, over one row for each group.
+  std::vector<Expression> expressions;
+};
+
 class Collapse {
  public:
-  explicit Collapse(const Formula& formula)
-      : nodes_(formula.nodes()),
-        data_(*formula.data()),
-        result_(std::shared_ptr<const DataTable>(std::shared_ptr<void>(), &data_)) {}
+  Collapse(Graph& graph, int row_column)
+      : graph_(graph), row_column_(row_column), rows_(graph.column(row_column).size()) {}
 
-  /// Sums within a sum stay as they are.
-  Formula result() && {
-    std::vector<int> outer_sum_at(nodes_.size(), -1);
-    for (int index = 0; index < std::ssize(nodes_); ++index) {
-      if (nodes_[index].op == Op::sum && index - nodes_[index].first <= most_nodes) {
-        outer_sum_at[nodes_[index].first] = index;
+  Expression operator()(Expression term) {
+    Expression total = graph_.constant(0);
+    // The terms that still visit the rows are added up first, by their coefficient.
+    std::map<Expression, Expression> remaining;
+    for (const Summand& summand : affine_form(term, Coefficients::same_in_every_row)) {
+      if (const Expression collapsed = collapse(summand)) {
+        total = collapsed.is(0) ? total : total + summand.coefficient * collapsed;
+        continue;
       }
+      const bool stays_inside = summand.coefficient->is_constant();
+      Expression& sum = remaining[stays_inside ? graph_.constant(1) : summand.coefficient];
+      const Expression part =
+          stays_inside ? summand.coefficient * summand.per_row() : summand.per_row();
+      sum = sum ? sum + part : part;
     }
-    for (int index = 0; index < std::ssize(nodes_); ++index) {
-      if (outer_sum_at[index] < 0) {
-        push_like(nodes_[index]);
-      } else {
-        index = outer_sum_at[index];
-        push_sum(index - 1);
-      }
+    for (const auto& [coefficient, rest] : remaining) {
+      total = total + coefficient * graph_.apply(Op::sum, {rest}, row_column_);
     }
-    return std::move(result_);
+    return total;
   }
 
  private:
-  std::span<const Node> subtree(int root) const {
-    return nodes_.subspan(nodes_[root].first, root + 1 - nodes_[root].first);
-  }
-
-  bool has_variable(int root) const {
-    return std::ranges::count(subtree(root), Op::variable, &Node::op) > 0;
-  }
-
-  void push_like(const Node& node) {
-    switch (node.op) {
-      case Op::constant:
-        return result_.push_constant(node.value);
-      case Op::variable:
-        return result_.push_variable(node.slot);
-      case Op::column:
-        return result_.push_column(node.slot);
-      default:
-        return result_.push(node.op);
+  /// The sum of a summand without its coefficient, or nothing if it must visit the rows.
+  Expression collapse(const Summand& summand) {
+    if (!summand.has_rest()) {
+      return graph_.apply(Op::sum, {summand.data}, row_column_);
     }
-  }
-
-  void copy(int root) {
-    for (const Node& node : subtree(root)) {
-      push_like(node);
-    }
-  }
-
-  /// Takes signs and common factors out of a sum's term, and splits it at its additions.
-  std::vector<Summand> summands(int term) const {
-    std::vector<Summand> found;
-    for (std::vector<Summand> open = {{term}}; !open.empty();) {
-      Summand next = std::move(open.back());
-      open.pop_back();
-      const Node& node = nodes_[next.node];
-      auto [a, b, unused] = node.arguments;
-      if (node.op == Op::multiply && !nodes_[a].per_row) {
-        std::swap(a, b);
-      }
-      if (node.per_row && (node.op == Op::add || node.op == Op::subtract)) {
-        open.push_back({b, next.factors, next.negated != (node.op == Op::subtract)});
-        open.push_back({a, next.factors, next.negated});
-      } else if (node.per_row && node.op == Op::negate) {
-        open.push_back({a, next.factors, !next.negated});
-      } else if (node.per_row && (node.op == Op::multiply || node.op == Op::divide) &&
-                 !nodes_[b].per_row) {
-        next.factors.push_back({node.op, b});
-        open.push_back({a, next.factors, next.negated});
-      } else {
-        found.push_back(std::move(next));
+    if (summand.rest->op == Op::power && summand.rest[1].is(2)) {
+      if (const Expression sum = sum_of_squares(summand.data, summand.rest[0])) {
+        return sum;
       }
     }
-    return found;
+    return sum_by_group(summand);
   }
 
-  /// The values of a subtree of the data alone, if they are all finite.
-  std::optional<Column> column_of(int root) const {
-    if (has_variable(root)) {
+  /// Adds up the weights of the rows in which the rest is the same.
+  Expression sum_by_group(const Summand& summand) {
+    const std::optional<Groups> groups = groups_of({summand.rest}, 1);
+    if (!groups) {
+      return {};
+    }
+    const std::vector<double> weights = graph_.values(summand.data, rows_);
+    std::vector<double> totals;
+    for (const std::vector<std::size_t>& rows : groups->rows) {
+      totals.push_back(
+          std::accumulate(rows.begin(), rows.end(), 0.0,
+                          [&](double sum, std::size_t row) { return sum + weights[row]; }));
+    }
+    const Expression column = graph_.apply(Op::column, {}, graph_.add_column(std::move(totals)));
+    const Summand grouped{summand.coefficient, column, groups->expressions[0], summand.masks};
+    return graph_.apply(Op::sum, {grouped.per_row()}, column->slot);
+  }
+
+  /// Groups the rows by all the columns that enter the expressions, of which one must be an index.
+  /// Gives nothing unless `cost` terms for each group are at most half as many as the rows.
+  std::optional<Groups> groups_of(const std::vector<Expression>& expressions, std::size_t cost) {
+    std::vector<Expression> leaves = graph_.below(expressions, is_per_row);
+    std::erase_if(leaves, [](Expression a) { return !a->per_row || !a->arguments.empty(); });
+    if (std::ranges::none_of(leaves, [](Expression a) { return a->op == Op::indexed; })) {
       return std::nullopt;
     }
-    const int first = nodes_[root].first;
-    std::vector<double> values(root + 1 - first);
-    Column column(data_.rows());
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      for (int k = 0; k < std::ssize(values); ++k) {
-        const Node& node = nodes_[first + k];
-        const auto [a, b, c] = node.arguments;
-        values[k] =
-            node.op == Op::constant ? node.value
-            : node.op == Op::column
-                ? data_.columns[node.slot][row]
-                : operation(node.op).apply(values[a - first], values[b - first], values[c - first]);
-      }
-      column[row] = values.back();
-    }
-    const bool is_finite = std::isfinite(static_cast<double>(dot(column, column)));
-    return is_finite ? std::optional(std::move(column)) : std::nullopt;
-  }
-
-  /// The form of a summand: a factor alone, a column, or a form weighted by a column.
-  std::optional<LinearForm> parts_of(int root) const {
-    const Node& node = nodes_[root];
-    if (!node.per_row) {
-      return LinearForm{{{{Op::multiply, root}}, Column(data_.rows(), 1)}};
-    }
-    if (auto column = column_of(root)) {
-      return LinearForm{{{}, std::move(*column)}};
-    }
-    auto [a, b, unused] = node.arguments;
-    if (node.op == Op::multiply && !has_variable(a)) {
-      std::swap(a, b);
-    }
-    const auto weights =
-        node.op == Op::multiply || node.op == Op::divide ? column_of(b) : std::nullopt;
-    if (!weights || (node.op == Op::divide && std::ranges::count(*weights, 0) > 0)) {
-      return std::nullopt;
-    }
-    auto form = linear_form(a);
-    for (std::size_t k = 0; form && k < form->size(); ++k) {
-      Column& column = (*form)[k].column;
-      std::ranges::transform(column, *weights, column.begin(), [&](long double x, long double w) {
-        return node.op == Op::multiply ? x * w : x / w;
-      });
-    }
-    return form;
-  }
-
-  std::optional<LinearForm> linear_form(int root) const {
-    LinearForm form;
-    for (const Summand& summand : summands(root)) {
-      std::optional<LinearForm> parts = parts_of(summand.node);
-      if (!parts || (form.size() + parts->size()) * data_.rows() > most_values) {
+    Groups groups;
+    std::map<std::vector<double>, std::size_t> numbers;
+    std::vector<double> key(leaves.size());
+    for (std::size_t row = 0; row < rows_; ++row) {
+      std::ranges::transform(leaves, key.begin(),
+                             [&](Expression a) { return graph_.column(a->slot)[row]; });
+      const std::size_t number = numbers.try_emplace(key, numbers.size()).first->second;
+      if (2 * cost * numbers.size() > rows_) {
         return std::nullopt;
       }
-      for (Part& part : *parts) {
-        part.factors.insert(part.factors.end(), summand.factors.begin(), summand.factors.end());
-        if (summand.negated) {
-          std::ranges::transform(part.column, part.column.begin(), std::negate());
+      groups.rows.resize(numbers.size());
+      groups.rows[number].push_back(row);
+    }
+    const auto by_group = [&](Expression vertex, const Expressions& arguments) {
+      if (!arguments.empty()) {
+        return graph_.like(vertex, arguments);
+      }
+      std::vector<double> cells;
+      for (const std::vector<std::size_t>& rows : groups.rows) {
+        cells.push_back(graph_.column(vertex->slot)[rows[0]]);
+      }
+      return graph_.apply(vertex->op, {}, graph_.add_column(std::move(cells)));
+    };
+    groups.expressions = graph_.rewrite(expressions, by_group, is_per_row);
+    return groups;
+  }
+
+  /// The data of each part, times the root of the weights, if all of it is finite.
+  std::optional<std::vector<Column>> columns_of(const std::vector<Summand>& parts,
+                                                Expression weight) {
+    const std::vector<double> weights = graph_.values(weight, rows_);
+    std::vector<Column> columns;
+    for (const Summand& part : parts) {
+      Column& column = columns.emplace_back(rows_);
+      std::ranges::transform(graph_.values(part.data, rows_), weights, column.begin(),
+                             [](long double x, long double w) { return x * std::sqrt(w); });
+      if (part.masks || !std::isfinite(static_cast<double>(dot(column, column)))) {
+        return std::nullopt;
+      }
+    }
+    return columns;
+  }
+
+  /// The sum of weight * base^2, where the base is linear in functions of the data.
+  Expression sum_of_squares(Expression weight, Expression base) {
+    std::vector<Summand> parts = affine_form(base, Coefficients::same_in_every_row);
+    const auto plain = std::ranges::stable_partition(parts, &Summand::has_rest).begin();
+    std::vector<Expression> rests(plain - parts.begin());
+    std::transform(parts.begin(), plain, rests.begin(),
+                   [](const Summand& part) { return part.rest; });
+    const std::optional<Groups> groups =
+        rests.empty() ? std::nullopt : groups_of(rests, rests.size());
+    if (parts.size() >= rows_ || parts.size() > most_columns ||
+        parts.size() * rows_ > most_values || (!rests.empty() && !groups)) {
+      return {};
+    }
+    std::optional<std::vector<Column>> columns = columns_of(parts, weight);
+    if (!columns) {
+      return {};
+    }
+    Expression total = groups ? squares_by_group(parts, *groups, *columns) : graph_.constant(0);
+    columns->erase(columns->begin(), columns->begin() + std::ssize(rests));
+    for (const std::vector<double>& row : orthogonalise(*columns, columns->size())) {
+      Expression combination = graph_.constant(0);
+      for (std::size_t k = 0; k < row.size(); ++k) {
+        combination = combination + multiply_no_nan(graph_.constant(row[k]), plain[k].coefficient);
+      }
+      total = total + power(combination, 2);
+    }
+    return total;
+  }
+
+  /// The squares in which the parts with a rest enter: as many for each group as there are such
+  /// parts. The other columns are left with their residuals within the groups.
+  Expression squares_by_group(const std::vector<Summand>& parts, const Groups& groups,
+                              std::vector<Column>& columns) {
+    std::vector<Triangle> triangles;
+    for (const std::vector<std::size_t>& rows : groups.rows) {
+      std::vector<Column> own(columns.size(), Column(rows.size()));
+      for (std::size_t j = 0; j < own.size(); ++j) {
+        std::ranges::transform(rows, own[j].begin(),
+                               [&](std::size_t row) { return columns[j][row]; });
+      }
+      triangles.push_back(orthogonalise(own, groups.expressions.size()));
+      for (std::size_t j = 0; j < own.size(); ++j) {
+        for (std::size_t k = 0; k < rows.size(); ++k) {
+          columns[j][rows[k]] = own[j][k];
         }
-        form.push_back(std::move(part));
       }
     }
-    return form;
-  }
-
-  void apply_factors(const Factors& factors) {
-    for (const auto [op, node] : factors) {
-      copy(node);
-      result_.push(op);
-    }
-  }
-
-  /// The sum of each part's factors times its weight. Leaves out parts of weight 0.
-  void push_combination(const LinearForm& form, const std::vector<double>& weights) {
-    int pushed = 0;
-    for (std::size_t k = 0; k < form.size(); ++k) {
-      if (weights[k] != 0 || (pushed == 0 && k + 1 == form.size())) {
-        result_.push_constant(weights[k]);
-        apply_factors(form[k].factors);
-        if (pushed++ > 0) {
-          result_.push(Op::add);
-        }
+    Expression squares = graph_.constant(0);
+    for (std::size_t k = 0; k < groups.expressions.size(); ++k) {
+      Expression combination = graph_.constant(0);
+      for (std::size_t j = k; j < parts.size(); ++j) {
+        std::vector<double> cells(triangles.size());
+        std::ranges::transform(triangles, cells.begin(),
+                               [&](const Triangle& r) { return r[k][j]; });
+        const Expression column = graph_.apply(Op::column, {}, graph_.add_column(std::move(cells)));
+        const Expression rest =
+            j < groups.expressions.size() ? groups.expressions[j] : parts[j].rest;
+        combination = combination + parts[j].coefficient * column * rest;
       }
+      squares = squares + power(combination, 2);
     }
+    return graph_.apply(Op::sum, {squares}, squares->row_column);
   }
 
-  /// The sum over the rows of one summand, without its factors.
-  void push_total(int root) {
-    const Node& node = nodes_[root];
-    const auto [base, exponent, unused] = node.arguments;
-    const bool is_square =
-        node.op == Op::power && nodes_[exponent].op == Op::constant && nodes_[exponent].value == 2;
-    if (const auto form = parts_of(root)) {
-      std::vector<double> totals(form->size());
-      std::ranges::transform(*form, totals.begin(), [](const Part& part) {
-        return static_cast<double>(dot(part.column, Column(part.column.size(), 1)));
-      });
-      push_combination(*form, totals);
-    } else if (const auto inner = is_square ? linear_form(base) : std::nullopt;
-               inner && inner->size() < data_.rows()) {
-      result_.push_constant(0);
-      for (const std::vector<double>& row : triangle_of(*inner)) {
-        push_combination(*inner, row);
-        result_.push_constant(2);
-        result_.push(Op::power);
-        result_.push(Op::add);
-      }
-    } else {
-      copy(root);
-      result_.push(Op::sum);
-    }
-  }
-
-  void push_sum(int term) {
-    result_.push_constant(0);
-    for (const Summand& summand : summands(term)) {
-      push_total(summand.node);
-      apply_factors(summand.factors);
-      result_.push(summand.negated ? Op::subtract : Op::add);
-    }
-  }
-
-  std::span<const Node> nodes_;
-  const DataTable& data_;
-  Formula result_;
+  Graph& graph_;
+  int row_column_;
+  std::size_t rows_;
 };
 
 }  // namespace
 
+Expression collapse_sums(Expression expression) {
+  Graph& graph = *expression.graph;
+  return graph.rewrite(expression, [&](Expression vertex, const Expressions& arguments) {
+    return vertex->op == Op::sum ? Collapse(graph, vertex->slot)(arguments[0])
+                                 : graph.like(vertex, arguments);
+  });
+}
+
 Formula collapse_sums(const Formula& formula) {
-  return formula.data() == nullptr ? formula : Collapse(formula).result();
+  if (formula.data() == nullptr) {
+    return formula;
+  }
+  // A tree repeats the coefficients of a square in each row of its triangle, which may be too much.
+  constexpr double most_nodes = 4e6;
+  Graph graph;
+  const Expression collapsed = collapse_sums(graph.add(formula));
+  return graph.tree_size(collapsed) > most_nodes ? formula : graph.formula(collapsed);
 }
 
 }  // namespace tallywalk

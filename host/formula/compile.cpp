@@ -1,176 +1,138 @@
 #include "host/formula/compile.hpp"
 
 #include <algorithm>
-#include <map>
+#include <numeric>
+#include <set>
 
-#include "host/formula/terms.hpp"
+#include "host/formula/affine.hpp"
+#include "host/formula/collapse_sums.hpp"
+#include "host/formula/gradient.hpp"
+#include "host/formula/lowering.hpp"
 
 namespace tallywalk {
 namespace {
 
-using kernels::Operand;
-
 /// Sums of fewer rows would leave most lanes idle, so they are written out term by term.
-constexpr std::size_t fewest_rows_on_lanes = 48;
-constexpr std::size_t most_nodes_written_out = 4096;
+constexpr std::size_t fewest_rows_in_a_loop = 48;
+constexpr std::size_t most_vertices_written_out = 4096;
 
-bool passes_small_errors_on(const Node& node, std::span<const Node> nodes) {
-  if (node.op == Op::power) {
-    const Node& exponent = nodes[node.arguments[1]];
-    return exponent.op == Op::constant && is_small_power(exponent.value);
-  }
-  constexpr Op smooth[] = {Op::sum,    Op::add,    Op::subtract, Op::multiply,
-                           Op::divide, Op::negate, Op::abs,      Op::exp};
-  return std::ranges::count(smooth, node.op) > 0;
+bool is_written_out(Expression term, std::size_t rows) {
+  return rows < fewest_rows_in_a_loop &&
+         rows * term.graph->below({&term, 1}, is_per_row).size() <= most_vertices_written_out;
 }
 
-class Lowering {
- public:
-  Lowering(const Formula& formula, Rounding rounding, Assembler& assembler)
-      : nodes_(formula.nodes()),
-        data_(formula.data()),
-        assembler_(assembler),
-        terms_(nodes_.size()),
-        relaxed_(nodes_.size()),
-        varies_(nodes_.size()),
-        summed_(nodes_.size()) {
-    relaxed_.back() = rounding == Rounding::relaxed;
-    for (int index = std::ssize(nodes_) - 1; index >= 0; --index) {
-      for (const int argument : arguments(index)) {
-        relaxed_[argument] = relaxed_[index] && passes_small_errors_on(nodes_[index], nodes_);
-      }
+Expression with_short_sums_written_out(Expression root) {
+  Graph& graph = *root.graph;
+  return graph.rewrite(root, [&](Expression vertex, const Expressions& arguments) {
+    const std::size_t rows = is_reduction(vertex->op) ? graph.column(vertex->slot).size() : 0;
+    if (!is_reduction(vertex->op) || !is_written_out(arguments[0], rows)) {
+      return graph.like(vertex, arguments);
     }
-  }
-
-  Operand result() {
-    for (int index = 0; index < std::ssize(nodes_); ++index) {
-      varies_[index] = nodes_[index].op == Op::variable ||
-                       std::ranges::any_of(arguments(index), [&](int k) { return varies_[k]; });
-      if (nodes_[index].op == Op::sum) {
-        terms_[index] = sum(index);
-        std::fill(summed_.begin() + nodes_[index].first, summed_.begin() + index, true);
-      } else if (!nodes_[index].per_row) {
-        terms_[index] = compute(index, 0);
-      }
-    }
-    return settle(assembler_, terms_.back());
-  }
-
- private:
-  std::span<const int> arguments(int index) const {
-    return std::span(nodes_[index].arguments).first(operation(nodes_[index].op).arity);
-  }
-
-  Term compute(int index, std::size_t row) {
-    const Node& node = nodes_[index];
-    switch (node.op) {
-      case Op::constant:
-        return {node.value};
-      case Op::column:
-        return {data_->columns[node.slot][row]};
-      case Op::variable:
-        return Term::at(~node.slot);
-      default:
-        const auto [a, b, c] = node.arguments;
-        return apply(assembler_, node.op, {terms_[a], terms_[b], terms_[c]}, relaxed_[index]);
-    }
-  }
-
-  /// The term of a subtree in one row.
-  Term in_row(int root, std::size_t row) {
-    for (int index = nodes_[root].first; index <= root; ++index) {
-      if (nodes_[index].per_row && !summed_[index]) {
-        terms_[index] = compute(index, row);
-      }
-    }
-    return terms_[root];
-  }
-
-  Term sum(int index) {
-    const std::size_t rows = data_->rows();
-    if (rows >= fewest_rows_on_lanes ||
-        rows * (index - nodes_[index].first) > most_nodes_written_out) {
-      return Term::at(assembler_.emit(row_sum(index)));
-    }
-    Term total{0};
+    const bool is_sum = vertex->op == Op::sum;
+    Expression total = graph.constant(is_sum ? 0 : -HUGE_VAL);
     for (std::size_t row = 0; row < rows; ++row) {
-      const Term term = in_row(index - 1, row);
-      total = row == 0 ? term : apply(assembler_, Op::add, {total, term}, relaxed_[index]);
+      const Expression term = graph.in_row(arguments[0], row);
+      total = row == 0 ? term : call(is_sum ? Op::add : Op::max, total, term);
     }
     return total;
+  });
+}
+
+bool is_addition(Expression vertex) {
+  return vertex->op == Op::add || vertex->op == Op::subtract;
+}
+
+/// Gathers the terms of an addition that are a coefficient times data into one `dot`, if there are
+/// enough of them.
+Expression with_dot(Expression addition) {
+  Expressions pairs;
+  Expression others = addition.graph->constant(0);
+  int columns = 0;
+  for (const Summand& summand : affine_form(addition, Coefficients::same_in_every_row)) {
+    if (summand.masks) {
+      return addition;
+    }
+    if (!summand.has_rest() && summand.coefficient->varies) {
+      pairs.insert(pairs.end(), {summand.coefficient, summand.data});
+      columns += summand.data->per_row ? 1 : 0;
+    } else {
+      others = others + summand.coefficient * summand.per_row();
+    }
   }
+  return columns < fewest_matrix_columns ? addition
+                                         : others + addition.graph->apply(Op::dot, pairs);
+}
 
-  /// What is being built for one sum on lanes.
-  struct Body {
-    Assembler assembler;
-    kernels::RowSum sum;
-    /// By node.
-    std::map<int, Term> terms;
-  };
-
-  /// A subtree of the data alone becomes a column, and one without the data an argument.
-  Term operand(Body& body, int index) {
-    if (nodes_[index].per_row && varies_[index]) {
-      return body.terms.at(index);
+Expression with_dot_products(Expression root) {
+  Graph& graph = *root.graph;
+  std::set<Expression> outermost = {root};
+  for (const Expression vertex : graph.below({&root, 1})) {
+    if (!is_addition(vertex)) {
+      outermost.insert(vertex->arguments.begin(), vertex->arguments.end());
     }
-    if (nodes_[index].per_row) {
-      std::vector<double> column(body.sum.stride);
-      for (std::size_t row = 0; row < column.size(); ++row) {
-        column[row] = row < body.sum.rows ? in_row(index, row).coefficient : column[0];
-      }
-      const auto place = ~static_cast<Operand>(body.sum.columns.size() / column.size());
-      body.sum.columns.insert(body.sum.columns.end(), column.begin(), column.end());
-      return Term::at(place);
-    }
-    if (terms_[index].is_constant()) {
-      return terms_[index];
-    }
-    body.sum.arguments.push_back(settle(assembler_, terms_[index]));
-    return Term::at(body.assembler.preset());
   }
+  return graph.rewrite(root, [&](Expression vertex, const Expressions& arguments) {
+    const Expression same = graph.like(vertex, arguments);
+    const bool may_be_predictor = is_addition(same) && same->per_row && same->varies;
+    return may_be_predictor && outermost.contains(vertex) ? with_dot(same) : same;
+  });
+}
 
-  kernels::RowSum row_sum(int root) {
-    constexpr std::size_t block = kernels::block_points;
-    Body body{.sum = {.rows = data_->rows(), .stride = (data_->rows() / block + 1) * block}};
-    const Term total = Term::at(body.assembler.preset());
-    for (int index = nodes_[root].first; index < root; ++index) {
-      if (nodes_[index].per_row && varies_[index] && !summed_[index]) {
-        std::array<Term, 3> operands = {};
-        std::ranges::transform(arguments(index), operands.begin(),
-                               [&](int argument) { return operand(body, argument); });
-        body.terms[index] = apply(body.assembler, nodes_[index].op, operands, relaxed_[index]);
-      }
-    }
-    const Term added =
-        apply(body.assembler, Op::add, {total, operand(body, root - 1)}, relaxed_[root]);
-    kernels::Program program = std::move(body.assembler).finish({added.factor[0]});
-    program.instructions.back().to = 0;
-    body.sum.body = std::move(program.instructions);
-    body.sum.registers = program.registers;
-    return std::move(body.sum);
+/// Replaces a division in every row by a product, where the reciprocal can be had outside the loop.
+Expression with_reciprocals(Expression root) {
+  return root.graph->rewrite(root, [](Expression vertex, const Expressions& arguments) {
+    const bool is_hoisted = vertex->op == Op::divide && arguments[0]->per_row &&
+                            arguments[0]->varies &&
+                            !(arguments[1]->per_row && arguments[1]->varies);
+    return is_hoisted ? arguments[0] * (1 / arguments[1]) : vertex.graph->like(vertex, arguments);
+  });
+}
+
+/// Adds one result for each row of an expression.
+void add_rows(Expression expression, Outputs& outputs) {
+  Graph& graph = *expression.graph;
+  std::vector<double> numbers(graph.column(expression->row_column).size());
+  const bool is_short = is_written_out(expression, numbers.size());
+  std::iota(numbers.begin(), numbers.end(), static_cast<double>(outputs.results.size()));
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    outputs.results.push_back(is_short ? graph.in_row(expression, row) : graph.constant(0));
   }
-
-  std::span<const Node> nodes_;
-  const DataTable* data_;
-  Assembler& assembler_;
-  std::vector<Term> terms_;
-  std::vector<bool> relaxed_;
-  /// Whether a variable enters.
-  std::vector<bool> varies_;
-  /// Whether the node belongs to a sum that is finished.
-  std::vector<bool> summed_;
-};
+  if (!is_short) {
+    outputs.scatters.push_back(
+        graph.apply(Op::scatter, {expression}, graph.add_column(std::move(numbers))));
+  }
+}
 
 }  // namespace
 
 kernels::Program lower_formulas(std::span<const Formula> formulas, Rounding rounding) {
-  Assembler assembler;
-  std::vector<Operand> results;
-  results.reserve(formulas.size());
+  Graph graph;
+  Outputs outputs;
   for (const Formula& formula : formulas) {
-    results.push_back(Lowering(formula, rounding, assembler).result());
+    Expression root = with_short_sums_written_out(graph.add(formula));
+    if (root->per_row) {
+      add_rows(root, outputs);
+    } else {
+      outputs.results.push_back(rounding == Rounding::relaxed ? with_dot_products(root) : root);
+    }
   }
-  return std::move(assembler).finish(std::move(results));
+  return lower(graph, outputs, {.relaxed = rounding == Rounding::relaxed});
+}
+
+bool has_gradient(const Formula& log_density) {
+  Graph graph;
+  return has_gradient(graph.add(log_density));
+}
+
+kernels::Program lower_gradient(const Formula& log_density, int variables,
+                                const GradientOptions& options) {
+  Graph graph;
+  const Expression value = with_reciprocals(
+      with_dot_products(with_short_sums_written_out(collapse_sums(graph.add(log_density)))));
+  auto [partials, scatters] = differentiate(value, variables, 1);
+  partials.insert(partials.begin(), options.with_value ? value : graph.constant(0));
+  return lower(graph, {std::move(partials), std::move(scatters)},
+               {.relaxed = true, .single_precision = options.single_precision});
 }
 
 }  // namespace tallywalk

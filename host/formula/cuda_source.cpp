@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "host/formula/assembler.hpp"
 
@@ -13,8 +16,9 @@ namespace {
 using kernels::Code;
 using kernels::Instruction;
 using kernels::Operand;
+using kernels::RowLoop;
 
-/// In terms of a, b, c and number.
+/// The expression that an instruction computes, in terms of a, b, c and number.
 const char* expression(Code code) {
 #define TALLYWALK_OPERANDS_1 "(a)"
 #define TALLYWALK_OPERANDS_2 "(a, b)"
@@ -26,19 +30,19 @@ const char* expression(Code code) {
   return expressions[static_cast<int>(code)];
 }
 
-/// The names of the places of a program, or of the body of a sum.
+/// The names of the operands of a program, or of the body of a loop.
 struct Names {
   const char* registers;
   const char* inputs;
+  /// The scattered registers are the results themselves.
+  int scattered = 0;
 
-  std::string operator()(Operand place) const {
-    return place < 0 ? fmt::format("{}[{}]", inputs, ~place)
-                     : fmt::format("{}[{}]", registers, place);
+  std::string operator()(Operand operand) const {
+    return operand < 0           ? fmt::format("{}[{}]", inputs, ~operand)
+           : operand < scattered ? fmt::format("results[{}]", operand)
+                                 : fmt::format("{}[{}]", registers, operand - scattered);
   }
 };
-
-constexpr Names outer = {"r", "inputs"};
-constexpr Names inner = {"s", "row"};
 
 std::string print(const Instruction& instruction, const Names& name) {
   std::string text =
@@ -50,24 +54,130 @@ std::string print(const Instruction& instruction, const Names& name) {
   return text + fmt::format("; {} = {}; }}\n", name(instruction.to), expression(instruction.code));
 }
 
-std::string print(const kernels::RowSum& sum, Operand to, std::vector<double>& data) {
-  std::string text = fmt::format("  {{\n  Lane<double> s[{}];\n  s[0] = 0.0;\n", sum.registers);
-  for (std::size_t k = 0; k < sum.arguments.size(); ++k) {
-    text += fmt::format("  s[{}] = {};\n", k + 1, outer(sum.arguments[k]));
+/// Prints a loop as three pieces of text: what comes before it, its body, and what follows it.
+class LoopPrinter {
+ public:
+  LoopPrinter(const RowLoop& loop, const Names& outer, std::vector<double>& data)
+      : loop_(loop),
+        outer_(outer),
+        data_(data),
+        real_(loop.single_precision ? "float" : "double") {}
+
+  std::string operator()() && {
+    const std::string columns = by_rows();
+    for (std::size_t k = 0; k < loop_.matrices.size(); ++k) {
+      const kernels::DesignMatrix& matrix = loop_.matrices[k];
+      body_ += fmt::format("  const {}* m{} = {} + k * {};\n", real_, k,
+                           loop_.single_precision ? table("float", matrix.floats.by_row)
+                                                  : table("double", matrix.doubles.by_row),
+                           matrix.width);
+    }
+    print_loads();
+    for (const Instruction& instruction : loop_.body) {
+      body_ += print(instruction, inner);
+    }
+    print_reductions();
+    // Threads can share rows only where all that they compute is sums.
+    const bool is_shared = loop_.scatters.empty() && loop_.maxima.empty();
+    return fmt::format(
+        "  {{\n  const {};\n  Lane<double> s[{}];\n{}"
+        "  for (u64 k = own.first(); k < {}; k += own.step()) {{\n"
+        "  const double* row = {} + k * {};\n{}  }}\n{}  }}\n",
+        is_shared ? "Rows own = rows" : "AllRows own = {}", loop_.registers + 1, before_,
+        loop_.rows, columns, loop_.column_count(), body_, after_);
   }
-  const std::size_t columns = sum.columns.size() / sum.stride;
-  text += fmt::format("  for (u64 k = 0; k < {}; ++k) {{\n", sum.rows);
-  text += fmt::format("  const double* row = data + {} + k * {};\n", data.size(), columns);
-  for (std::size_t row = 0; row < sum.rows; ++row) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      data.push_back(sum.columns[column * sum.stride + row]);
+
+ private:
+  static constexpr Names inner = {"s", "row"};
+
+  /// Appends values to the data, aligned for loads of 16 bytes, and returns a pointer to them.
+  template <class T>
+  std::string table(const char* type, const std::vector<T>& values) {
+    const std::size_t offset = (data_.size() + 1) / 2 * 2;
+    data_.resize(offset + (values.size() * sizeof(T) + sizeof(double) - 1) / sizeof(double));
+    std::ranges::copy(std::as_bytes(std::span(values)),
+                      std::as_writable_bytes(std::span(data_).subspan(offset)).begin());
+    return fmt::format("reinterpret_cast<const {}*>(data + {})", type, offset);
+  }
+
+  std::string by_rows() {
+    std::vector<double> values;
+    for (std::size_t row = 0; row < loop_.rows; ++row) {
+      for (std::size_t column = 0; column < loop_.column_count(); ++column) {
+        values.push_back(loop_.columns[column * loop_.stride + row]);
+      }
+    }
+    return table("double", values);
+  }
+
+  /// The head of a loop over a matrix's columns. Unrolled, it keeps its vector in registers.
+  static std::string for_columns(const RowLoop::Product& product) {
+    constexpr std::size_t most_in_registers = 128;
+    return fmt::format("#pragma unroll {}\n  for (int j = 0; j < {}; ++j)",
+                       product.outer.size() <= most_in_registers ? product.outer.size() : 4,
+                       product.outer.size());
+  }
+
+  void print_loads() {
+    for (const auto [to, from] : loop_.arguments) {
+      before_ += fmt::format("  {} = {};\n", inner(to), outer_(from));
+    }
+    for (const RowLoop::Index& gather : loop_.gathers) {
+      body_ +=
+          fmt::format("  {} = inputs[{}[k]];\n", inner(gather.inner), table("int", gather.by_row));
+    }
+    for (const RowLoop::Product& dot : loop_.dots) {
+      before_ += fmt::format("  Lane<{}> c{}[{}];\n", real_, dot.inner, dot.outer.size());
+      for (std::size_t j = 0; j < dot.outer.size(); ++j) {
+        before_ += fmt::format("  c{}[{}] = convert<{}>(Lane<double>({}));\n", dot.inner, j, real_,
+                               outer_(dot.outer[j]));
+      }
+      body_ += fmt::format(
+          "  {{ Lane<{0}> dot = {0}(0);\n{1} dot = fma(Lane<{0}>(m{2}[j]), c{3}[j], dot);\n"
+          "  {4} = convert<double>(dot); }}\n",
+          real_, for_columns(dot), dot.matrix, dot.inner, inner(dot.inner));
     }
   }
-  for (const Instruction& instruction : sum.body) {
-    text += print(instruction, inner);
+
+  void print_reductions() {
+    int number = 0;
+    for (const auto [from, to] : loop_.totals) {
+      before_ += fmt::format("  Lane<double> t{} = 0.0;\n", ++number);
+      body_ += fmt::format("  t{0} = t{0} + Lane<double>({1});\n", number, inner(from));
+      after_ += fmt::format("  {} = own.total(t{});\n", outer_(to), number);
+    }
+    for (const auto [from, to] : loop_.maxima) {
+      before_ += fmt::format("  Lane<double> t{} = {};\n", ++number, print_number(-HUGE_VAL));
+      body_ += fmt::format("  t{0} = op_max(t{0}, Lane<double>({1}));\n", number, inner(from));
+      after_ += fmt::format("  {} = t{};\n", outer_(to), number);
+    }
+    for (const RowLoop::Product& product : loop_.transposed) {
+      before_ += fmt::format("  Lane<{0}> t{1}[{2}];\n{3} t{1}[j] = {0}(0);\n", real_, ++number,
+                             product.outer.size(), for_columns(product));
+      body_ += fmt::format(
+          "  {{ const Lane<{0}> factor = convert<{0}>(Lane<double>({1}));\n"
+          "{2} t{3}[j] = fma(Lane<{0}>(m{4}[j]), factor, t{3}[j]); }}\n",
+          real_, inner(product.inner), for_columns(product), number, product.matrix);
+      for (std::size_t j = 0; j < product.outer.size(); ++j) {
+        after_ += fmt::format("  {} = own.total(convert<double>(t{}[{}]));\n",
+                              outer_(product.outer[j]), number, j);
+      }
+    }
+    for (const RowLoop::Index& scatter : loop_.scatters) {
+      body_ +=
+          fmt::format("  {{ Lane<double>& sum = results[{}[k]]; sum = sum + Lane<double>({}); }}\n",
+                      table("int", scatter.by_row), inner(scatter.inner));
+    }
   }
-  return text + fmt::format("  }}\n  {} = s[0];\n  }}\n", outer(to));
-}
+
+  const RowLoop& loop_;
+  const Names& outer_;
+  std::vector<double>& data_;
+  const char* real_;
+  std::string before_;
+  std::string body_;
+  std::string after_;
+};
 
 }  // namespace
 
@@ -77,17 +187,24 @@ std::string print_number(double number) {
 
 std::string print_function(const std::string& name, const kernels::Program& program,
                            std::vector<double>& data) {
+  const Names outer = {"r", "inputs", program.scattered};
   std::string text = fmt::format(
-      "__device__ inline void {}(const Lane<double>* inputs, const double* data, "
-      "Lane<double>* results) {{\n  Lane<double> r[{}];\n",
-      name, program.registers + 1);
+      "template <class In, class Out, class Rows = AllRows>\n"
+      "__device__ inline void {}(In inputs, const double* data, Out results, Rows rows = {{}}) {{\n"
+      "  Lane<double> r[{}];\n",
+      name, program.registers - program.scattered + 1);
+  if (program.scattered > 0) {
+    text += fmt::format("  for (int k = 0; k < {}; ++k) results[k] = 0.0;\n", program.scattered);
+  }
   for (const Instruction& instruction : program.instructions) {
-    text += instruction.code == Code::row_sum
-                ? print(program.sums[instruction.a], instruction.to, data)
+    text += instruction.code == Code::row_loop
+                ? LoopPrinter(program.sums[instruction.a], outer, data)()
                 : print(instruction, outer);
   }
-  for (std::size_t k = 0; k < program.results.size(); ++k) {
-    text += fmt::format("  results[{}] = {};\n", k, outer(program.results[k]));
+  for (int k = 0; k < std::ssize(program.results); ++k) {
+    if (k >= program.scattered || program.results[k] != k) {
+      text += fmt::format("  results[{}] = {};\n", k, outer(program.results[k]));
+    }
   }
   return text + "}\n";
 }

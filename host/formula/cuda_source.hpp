@@ -12,7 +12,9 @@ namespace tallywalk {
 std::string print_number(double number);
 
 /// A device function for the namespace `tallywalk::kernels::one_lane`:
-///   void NAME(const Lane<double>* inputs, const double* data, Lane<double>* results)
+///   void NAME(In inputs, const double* data, Out results, Rows rows = AllRows())
+/// `inputs[k]` and `results[k]` are of type Lane<double>, and must not overlap. Threads that share
+/// a point pass `rows` like `AllRows`, and each needs results of its own if the program scatters.
 /// Appends the columns of the program's sums to `data`, which the function must be given.
 std::string print_function(const std::string& name, const kernels::Program& program,
                            std::vector<double>& data);

@@ -10,17 +10,6 @@
 namespace tallywalk {
 namespace {
 
-constexpr DistributionInfo distributions[] = {
-    {"normal", {"mean", "sd"}, "a finite mean, and an sd of at least 0"},
-    {"lognormal", {"mu", "sigma"}, "a finite mu, and a sigma of at least 0"},
-    {"uniform", {"low", "high"}, "finite ends, with low no greater than high"},
-    {"exponential", {"rate", ""}, "a positive rate"},
-    {"gamma", {"shape", "rate"}, "a positive shape and rate"},
-    {"beta", {"a", "b"}, "a positive a and b"},
-    {"poisson", {"mean", ""}, "a finite mean of at least 0", true},
-    {"binomial", {"n", "p"}, "a whole n of at least 0, and a p from 0 to 1", true},
-};
-
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
@@ -29,16 +18,6 @@ std::string_view trimmed(std::string_view text) {
 
 std::string_view called_name(std::string_view text) {
   return trimmed(text.substr(0, text.find('(')));
-}
-
-const DistributionInfo* find_distribution(std::string_view name) {
-  const auto* found = std::ranges::find(distributions, name, &DistributionInfo::name);
-  return found == std::end(distributions) ? nullptr : found;
-}
-
-std::string signature(const DistributionInfo& law) {
-  return fmt::format("{}({})", law.name,
-                     fmt::join(law.parameters, law.parameters + law.arity(), ", "));
 }
 
 /// The texts between the commas of a call, or nothing if `text` is not one whole call.
@@ -61,22 +40,23 @@ std::vector<std::string_view> call_arguments(std::string_view text) {
 
 }  // namespace
 
-const DistributionInfo& info(Distribution distribution) {
-  return distributions[static_cast<int>(distribution)];
+Arguments<double> DrawLaw::values(std::span<const double> point) const {
+  const double second = arguments[1](point);
+  return {arguments[0](point), second, arguments.size() > 2 ? arguments[2](point) : second};
 }
 
 std::string DrawLaw::describe(std::span<const double> point) const {
   const DistributionInfo& law = info(distribution);
   std::vector<std::string> values(law.arity());
   for (std::size_t k = 0; k < law.arity(); ++k) {
-    values[k] = fmt::format("{} = {}", law.parameters[k], arguments[k](point));
+    values[k] = fmt::format("{} = {}", law.parameters[k].name, arguments[k](point));
   }
   return fmt::format("{}({})", law.name, fmt::join(values, ", "));
 }
 
 bool names_distribution(std::string_view text) {
   return text.find('(') != std::string_view::npos &&
-         find_distribution(called_name(text)) != nullptr;
+         find_distribution(called_name(text)).has_value();
 }
 
 std::string drawn_name(std::string_view statement, const std::string& key) {
@@ -88,25 +68,38 @@ std::string drawn_name(std::string_view statement, const std::string& key) {
   return std::string(trimmed(statement.substr(0, tilde)));
 }
 
-DrawLaw parse_law(std::string_view text, const Scope& scope, const std::string& key) {
-  const DistributionInfo* law = find_distribution(called_name(text));
-  if (law == nullptr) {
-    std::vector<std::string> known;
-    for (const DistributionInfo& distribution : distributions) {
-      known.emplace_back(distribution.name);
-    }
+WrittenLaw split_law(std::string_view text, const std::string& key) {
+  const std::optional<Distribution> distribution = find_distribution(called_name(text));
+  if (!distribution) {
     throw InputError(fmt::format("{} draws from \"{}\", which is not a distribution", key,
                                  shortened(called_name(text))),
-                     key, suggest(called_name(text), known));
+                     key, suggest_distribution(called_name(text)));
   }
-  const std::vector<std::string_view> arguments = call_arguments(text);
-  if (arguments.size() != law->arity()) {
+  std::vector<std::string_view> arguments = call_arguments(text);
+  const DistributionInfo& law = info(*distribution);
+  const bool is_empty_call = arguments.size() == 1 && trimmed(arguments[0]).empty();
+  if (law.arity() == 0 ? !is_empty_call : arguments.size() != law.arity()) {
     throw InputError(fmt::format("{} cannot be read at \"{}\"", key, shortened(trimmed(text))), key,
-                     fmt::format("write {}, with nothing after it", signature(*law)));
+                     fmt::format("write {}, with nothing after it", law.signature()));
   }
-  return {
-      static_cast<Distribution>(law - distributions),
-      {parse_formula(arguments.front(), scope, key), parse_formula(arguments.back(), scope, key)}};
+  arguments.resize(law.arity());
+  return {*distribution, std::move(arguments)};
+}
+
+DrawLaw parse_law(std::string_view text, const Scope& scope, const std::string& key) {
+  const auto [distribution, arguments] = split_law(text, key);
+  if (distribution == Distribution::flat) {
+    throw InputError(fmt::format("{} uses flat(), which cannot be drawn from", key), key,
+                     "write uniform(low, high), with finite ends");
+  }
+  DrawLaw law{distribution, {}};
+  for (const std::string_view argument : arguments) {
+    law.arguments.push_back(parse_formula(argument, scope, key));
+  }
+  if (arguments.size() == 1) {
+    law.arguments.push_back(law.arguments[0]);
+  }
+  return law;
 }
 
 DrawStatement parse_statement(std::string_view text, const Scope& scope, const std::string& key) {

@@ -6,32 +6,20 @@
 #include <string_view>
 #include <vector>
 
+#include "host/formula/distributions.hpp"
 #include "host/formula/parse.hpp"
 
 namespace tallywalk {
 
-enum class Distribution { normal, lognormal, uniform, exponential, gamma, beta, poisson, binomial };
-
-struct DistributionInfo {
-  std::string_view name;
-  /// The second is empty if there is only one.
-  std::string_view parameters[2];
-  /// What makes the parameters valid.
-  std::string_view requirement;
-  bool is_discrete = false;
-
-  std::size_t arity() const { return parameters[1].empty() ? 1 : 2; }
-};
-
-const DistributionInfo& info(Distribution distribution);
-
 /// A distribution whose parameters are formulas.
 struct DrawLaw {
   Distribution distribution;
-  /// Always two. The second repeats the first where the distribution has only one.
+  /// There are at least two: the second repeats the first where the distribution has only one.
   std::vector<Formula> arguments;
 
-  /// With the parameters' values at a point, as in "normal(mean = 0, sd = -1)".
+  /// The values of the parameters at a point. Those past the last repeat it.
+  Arguments<double> values(std::span<const double> point) const;
+  /// Describes the law with the parameters' values at a point, as in "normal(mean = 0, sd = -1)".
   std::string describe(std::span<const double> point) const;
 };
 
@@ -41,11 +29,20 @@ struct DrawStatement {
   DrawLaw law;
 };
 
+/// A distribution as it was written, with the text of each argument.
+struct WrittenLaw {
+  Distribution distribution;
+  std::vector<std::string_view> arguments;
+};
+
 /// Whether `text` begins as a call of a distribution.
 bool names_distribution(std::string_view text);
 
 /// The name on the left of a statement. All of these throw an `InputError` about `key`.
 std::string drawn_name(std::string_view statement, const std::string& key);
+/// Reads a call of any distribution, `flat` included.
+WrittenLaw split_law(std::string_view text, const std::string& key);
+/// Reads a distribution that can be drawn from.
 DrawLaw parse_law(std::string_view text, const Scope& scope, const std::string& key);
 DrawStatement parse_statement(std::string_view text, const Scope& scope, const std::string& key);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <limits>
 
 #include "host/formula/formula.hpp"
 
@@ -23,7 +24,7 @@ class Evaluation {
     for (int index = first_; index < std::ssize(formula.nodes()); ++index) {
       const Node& node = formula.nodes()[index];
       if (!node.per_row) {
-        value(index) = node.op == Op::sum ? sum_over_rows(node) : compute(node, 0);
+        value(index) = is_reduction(node.op) ? reduce(node) : compute(node, 0);
       }
     }
   }
@@ -41,22 +42,32 @@ class Evaluation {
         return algebra_.constant(formula_.data()->columns[node.slot][row]);
       case Op::variable:
         return algebra_.variable(node.slot);
+      case Op::indexed:
+        return algebra_.variable(static_cast<int>(formula_.data()->columns[node.slot][row]));
       default:
         const auto [a, b, c] = node.arguments;
         return algebra_.apply(node.op, value(a), value(b), value(c));
     }
   }
 
-  Value sum_over_rows(const Node& sum) {
-    const int term = sum.arguments[0];
-    Value total = algebra_.constant(0);
-    for (std::size_t row = 0; row < formula_.data()->rows(); ++row) {
-      for (int index = sum.first; index <= term; ++index) {
-        if (const Node& node = formula_.nodes()[index]; node.per_row) {
-          value(index) = compute(node, row);
-        }
+  Value reduce(const Node& reduction) {
+    const int term = reduction.arguments[0];
+    const bool is_sum = reduction.op == Op::sum;
+    // The nodes of inner reductions are left out, since their columns may be shorter.
+    boost::container::small_vector<int, 48> per_row;
+    for (int index = term; index >= reduction.first; --index) {
+      if (const Node& node = formula_.nodes()[index]; node.per_row) {
+        per_row.push_back(index);
+      } else {
+        index = node.first;
       }
-      total = algebra_.apply(Op::add, total, value(term), total);
+    }
+    Value total = algebra_.constant(is_sum ? 0 : -std::numeric_limits<double>::infinity());
+    for (std::size_t row = 0, rows = formula_.rows(reduction); row < rows; ++row) {
+      for (auto index = per_row.rbegin(); index != per_row.rend(); ++index) {
+        value(*index) = compute(formula_.nodes()[*index], row);
+      }
+      total = algebra_.apply(is_sum ? Op::add : Op::max, total, value(term), total);
     }
     return total;
   }

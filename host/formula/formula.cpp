@@ -20,7 +20,7 @@ struct Doubles {
 };
 
 bool is_variable(const Node& node) {
-  return node.op == Op::variable;
+  return node.op == Op::variable || node.op == Op::indexed;
 }
 
 }  // namespace
@@ -42,9 +42,20 @@ void Formula::push_column(int slot) {
   push_leaf({.op = Op::column, .slot = slot, .per_row = true});
 }
 
-void Formula::push(Op op) {
+void Formula::push_like(const Node& node) {
+  if (operation(node.op).arity > 0) {
+    push(node.op, node.slot);
+  } else {
+    push_leaf({.op = node.op,
+               .value = node.value,
+               .slot = node.slot,
+               .per_row = node.op == Op::column || node.op == Op::indexed});
+  }
+}
+
+void Formula::push(Op op, int slot) {
   const int last = static_cast<int>(nodes_.size()) - 1;
-  Node node{.op = op, .arguments = {last, last, last}, .first = last + 1};
+  Node node{.op = op, .arguments = {last, last, last}, .slot = slot, .first = last + 1};
   bool foldable = true;
   for (int k = operation(op).arity - 1; k >= 0; --k) {
     const Node& argument = nodes_[node.first - 1];
@@ -53,7 +64,7 @@ void Formula::push(Op op) {
     node.per_row |= argument.per_row;
     foldable &= argument.op == Op::constant;
   }
-  if (op == Op::sum) {
+  if (is_reduction(op)) {
     node.per_row = false;
     foldable = std::none_of(nodes_.begin() + node.first, nodes_.end(), is_variable);
   }
@@ -65,9 +76,15 @@ void Formula::push(Op op) {
   }
 }
 
+std::size_t Formula::rows(const Node& reduction) const {
+  return data_->columns.empty() ? 0 : data_->columns[reduction.slot].size();
+}
+
 bool Formula::depends_on(int variable) const {
-  return std::ranges::any_of(
-      nodes_, [&](const Node& node) { return is_variable(node) && node.slot == variable; });
+  return std::ranges::any_of(nodes_, [&](const Node& node) {
+    return node.op == Op::indexed ? std::ranges::count(data_->columns[node.slot], variable) > 0
+                                  : node.op == Op::variable && node.slot == variable;
+  });
 }
 
 std::optional<double> Formula::constant() const {
@@ -78,12 +95,10 @@ Formula Formula::given(int first, std::span<const double> values) const {
   Formula result(data_);
   result.nodes_.reserve(nodes_.size());
   for (const Node& node : nodes_) {
-    if (is_variable(node) && node.slot >= first) {
+    if (node.op == Op::variable && node.slot >= first) {
       result.push_constant(values[node.slot - first]);
-    } else if (operation(node.op).arity == 0) {
-      result.push_leaf(node);
     } else {
-      result.push(node.op);
+      result.push_like(node);
     }
   }
   return result;

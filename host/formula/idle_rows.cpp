@@ -8,16 +8,10 @@ namespace {
 /// Pushes `nodes` onto `copy`. With a `first_column`, columns become the variables from that slot.
 void push_all(std::span<const Node> nodes, Formula& copy, std::optional<int> first_column = {}) {
   for (const Node& node : nodes) {
-    if (node.op == Op::constant) {
-      copy.push_constant(node.value);
-    } else if (node.op == Op::variable) {
-      copy.push_variable(node.slot);
-    } else if (node.op != Op::column) {
-      copy.push(node.op);
-    } else if (first_column) {
+    if (node.op == Op::column && first_column) {
       copy.push_variable(*first_column + node.slot);
     } else {
-      copy.push_column(node.slot);
+      copy.push_like(node);
     }
   }
 }

@@ -8,7 +8,7 @@ namespace tallywalk {
 namespace {
 
 constexpr double infinity = Interval::infinity;
-/// Exceeds the errors of libm and of the functions on lanes, together.
+/// This relative error exceeds the errors of libm and of the functions on lanes, together.
 constexpr double function_error = 0x1p-48;
 
 /// A rounded result, stretched to the next double on the side of the exact one: value + error.
@@ -31,7 +31,7 @@ Interval product_of(double a, double b) {
                           : rounded(a * b, std::fma(a, b, -a * b));
 }
 
-/// For b >= 0.
+/// Encloses a/b, for b >= 0.
 Interval quotient_of(double a, double b) {
   return a == 0 ? Interval{} : rounded(a / std::abs(b), std::fma(-a / b, b, a));
 }
@@ -47,7 +47,7 @@ Interval about(double value) {
   return std::isfinite(value) ? Interval{value - room, value + room} : Interval::point(value);
 }
 
-/// For a function that is monotone in each argument.
+/// Encloses a function that is monotone in each argument.
 template <class Function>
 Interval at_corners(const Interval& a, const Interval& b, Function f) {
   const auto along_a = [&](double y) {
@@ -94,7 +94,8 @@ Interval divide(const Interval& a, const Interval& b) {
   return undefined_if(a.contains(0) && b.low == 0, at_corners(a, b, quotient_of));
 }
 
-/// For a >= 0. On either side of 1 the power is monotone in each argument, and so is its extreme.
+/// Encloses a^b for a >= 0. On either side of 1 the power is monotone in each argument, and so is
+/// its extreme.
 Interval power_of_positive(const Interval& a, const Interval& b) {
   return at_corners(a, b, [](double x, double y) {
     return x == 1 || y == 0 || y == 1 ? Interval::point(std::pow(x, y))
@@ -149,7 +150,7 @@ Interval wave(Op op, const Interval& a) {
           first > 0 && last < 0 ? 1 : std::min(ends.high, 1.0)};
 }
 
-/// Convex between its poles at 0, -1, ...; for x > 0 it is least at 1.4616.
+/// lgamma is convex between its poles at 0, -1, ...; for x > 0 it is least at 1.4616.
 Interval log_gamma(const Interval& a) {
   const auto value = [](double x) {
     const Interval at = about(operation(Op::lgamma).apply(x, 0, 0));
@@ -163,6 +164,30 @@ Interval log_gamma(const Interval& a) {
     result.low = -0.1214863;
   }
   return result;
+}
+
+/// Encloses a function that rises, or falls, over the whole line and whose values lie within
+/// `range`.
+Interval monotone(Op op, const Interval& a, const Interval& range) {
+  const auto value = [&](double x) { return about(operation(op).apply(x, 0, 0)); };
+  const Interval ends = hull(value(a.low), value(a.high));
+  return {std::max(ends.low, range.low), std::min(ends.high, range.high)};
+}
+
+Interval logit(const Interval& a) {
+  if (a.high < 0 || a.low > 1) {
+    return Interval::undefined();
+  }
+  const Interval inside = {std::max(a.low, 0.0), std::min(a.high, 1.0)};
+  return undefined_if(a.low < 0 || a.high > 1, monotone(Op::logit, inside, {-infinity, infinity}));
+}
+
+/// The two terms may cancel, so the error is absolute where the result is small.
+Interval log_add_exp(const Interval& a, const Interval& b) {
+  const auto value = [](double x, double y) {
+    return add(about(operation(Op::log_add_exp).apply(x, y, 0)), {-function_error, function_error});
+  };
+  return {value(a.low, b.low).low, value(a.high, b.high).high};
 }
 
 /// A comparison with NaN is false.
@@ -204,6 +229,12 @@ Interval on_numbers(Op op, const Interval& a, const Interval& b) {
     case Op::lgamma: return log_gamma(a);
     case Op::sin: case Op::cos: return wave(op, a);
     case Op::floor: return {std::floor(a.low), std::floor(a.high)};
+    case Op::tanh: case Op::erf: return monotone(op, a, {-1, 1});
+    case Op::logistic: return monotone(op, a, {0, 1});
+    case Op::logit: return logit(a);
+    case Op::log1p_exp: return monotone(op, a, {0, infinity});
+    case Op::log_add_exp: return log_add_exp(a, b);
+    case Op::log_erfc: return monotone(op, a, {-infinity, infinity});
     default: return {-infinity, infinity, true};
   }
   // clang-format on
@@ -227,6 +258,7 @@ struct Intervals {
       case Op::equal: return equal(a, b);
       case Op::not_equal: return add({1, 1}, negate(equal(a, b)));
       case Op::choose: return choose(a, b, c);
+      case Op::multiply_no_nan: return choose(a, apply(Op::multiply, a, b, b), {0, 0});
       default: break;
     }
     // clang-format on

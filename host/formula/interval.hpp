@@ -18,7 +18,7 @@ struct Interval {
   double high = 0;
   bool maybe_undefined = false;
 
-  /// Only NaN.
+  /// The interval that holds only NaN.
   static Interval undefined() { return {infinity, -infinity, true}; }
   static Interval point(double x) {
     return x == x ? Interval{x, x} : undefined();
@@ -41,7 +41,7 @@ inline Interval hull(const Interval& a, const Interval& b) {
 /// above. A divisor that ends at 0 reaches it from the side that the zero's sign says.
 Interval enclose(const Formula& formula, std::span<const Interval> variables);
 
-/// The same for one operation. Arguments past its arity repeat the last one.
+/// Encloses the result of one operation. Arguments past its arity repeat the last one.
 Interval enclose(Op op, const Interval& a, const Interval& b, const Interval& c);
 
 inline Interval enclose(const Formula& formula, std::initializer_list<Interval> variables) {

@@ -40,6 +40,8 @@ struct WithLogs {
         return a.log / 2;
       case Op::exp:
         return a.plain;
+      case Op::logistic:
+        return -operation(Op::log1p_exp).apply(-a.plain, 0, 0);
       case Op::choose:
         return std::isnan(a.plain) ? a.plain : (a.plain != 0 ? b : c).log;
       default:

@@ -2,10 +2,14 @@
 
 #include <cmath>
 
+#include "kernels/random/one_lane.hpp"
+
 namespace tallywalk {
 namespace {
 
 using Real = double;
+using Lane = kernels::Lane<double>;
+namespace lane = kernels::one_lane;
 
 /// Unlike std::lgamma, writes no global sign.
 Real log_gamma(Real x) {
@@ -18,7 +22,11 @@ constexpr Operation table[] = {
     {Op::constant, "", 0, nullptr},
     {Op::variable, "", 0, nullptr},
     {Op::column, "", 0, nullptr},
+    {Op::indexed, "", 0, nullptr},
     {Op::sum, "sum", 1, nullptr},
+    {Op::maximum, "", 1, nullptr},
+    {Op::dot, "", 0, nullptr},
+    {Op::scatter, "", 1, nullptr},
     {Op::add, "", 2, [](Real a, Real b, Real) { return a + b; }},
     {Op::subtract, "", 2, [](Real a, Real b, Real) { return a - b; }},
     {Op::multiply, "", 2, [](Real a, Real b, Real) { return a * b; }},
@@ -47,6 +55,16 @@ constexpr Operation table[] = {
     {Op::sin, "sin", 1, [](Real a, Real, Real) { return std::sin(a); }},
     {Op::cos, "cos", 1, [](Real a, Real, Real) { return std::cos(a); }},
     {Op::floor, "floor", 1, [](Real a, Real, Real) { return std::floor(a); }},
+    {Op::tanh, "tanh", 1, [](Real a, Real, Real) { return std::tanh(a); }},
+    {Op::erf, "erf", 1, [](Real a, Real, Real) { return std::erf(a); }},
+    {Op::logistic, "logistic", 1, [](Real a, Real, Real) { return lane::logistic<Lane>(a).value; }},
+    {Op::logit, "logit", 1, [](Real a, Real, Real) { return lane::logit<Lane>(a).value; }},
+    {Op::log1p_exp, "", 1, [](Real a, Real, Real) { return lane::log1p_exp<Lane>(a).value; }},
+    {Op::log_add_exp, "", 2,
+     [](Real a, Real b, Real) { return lane::log_add_exp<Lane>(a, b).value; }},
+    {Op::log_erfc, "", 1, [](Real a, Real, Real) { return lane::log_erfc<Lane>(a).value; }},
+    {Op::digamma, "", 1, [](Real a, Real, Real) { return lane::digamma<Lane>(a).value; }},
+    {Op::multiply_no_nan, "", 2, [](Real a, Real b, Real) { return a == 0 ? 0 : a * b; }},
 };
 
 }  // namespace

@@ -11,8 +11,14 @@ enum class Op {
   constant,
   variable,
   column,
-  // Adds its argument over the rows of the data.
+  // The variable whose slot a column holds in the current row, as in z[school].
+  indexed,
+  // The sum of the argument over the rows of the data, and its largest value there.
   sum,
+  maximum,
+  // Only a Graph holds these two, and describes them.
+  dot,
+  scatter,
   // Written as symbols.
   add,
   subtract,
@@ -40,7 +46,23 @@ enum class Op {
   sin,
   cos,
   floor,
+  tanh,
+  erf,
+  logistic,
+  logit,
+  // Log densities and their gradients are rewritten with these, which formulas cannot call.
+  log1p_exp,
+  log_add_exp,
+  log_erfc,
+  digamma,
+  // a*b, but 0 where a is 0, even if b is infinite or NaN.
+  multiply_no_nan,
 };
+
+/// Whether the operation combines its argument's values in all the rows.
+inline bool is_reduction(Op op) {
+  return op == Op::sum || op == Op::maximum;
+}
 
 struct Operation {
   Op op;

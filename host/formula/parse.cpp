@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <numbers>
 #include <type_traits>
 
@@ -14,7 +15,7 @@
 namespace tallywalk {
 namespace {
 
-std::optional<int> place_of(const std::vector<std::string>& names, const std::string& name) {
+std::optional<int> position_of(const std::vector<std::string>& names, const std::string& name) {
   const auto found = std::ranges::find(names, name);
   return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
 }
@@ -50,12 +51,12 @@ class Builder {
   }
 
   void name(const std::string& name) {
-    const auto variable = place_of(scope_.variables, name);
+    const auto variable = position_of(scope_.variables, name);
     const auto parameter = scope_.parameters.find(name);
     const bool is_parameter = parameter != scope_.parameters.end();
-    auto column = scope_.data ? place_of(scope_.data->names, name) : std::nullopt;
+    auto column = scope_.data ? position_of(scope_.data->names, name) : std::nullopt;
     // A header may differ in letter case, where the name can mean nothing else.
-    if (scope_.data && !variable && !is_parameter && name != "pi") {
+    if (scope_.data && !variable && !is_parameter && name != "pi" && name != "inf") {
       column = scope_.data->find(name);
     }
     if ((variable && is_parameter) || (column && inside_sum() && (variable || is_parameter))) {
@@ -75,6 +76,8 @@ class Builder {
       fail(fmt::format("uses the column {} outside a sum", name), "write sum(...) around it");
     } else if (name == "pi") {
       formula_.push_constant(std::numbers::pi);
+    } else if (name == "inf") {
+      formula_.push_constant(INFINITY);
     } else {
       fail(fmt::format("uses {}, which is not defined", shortened(name)),
            fmt::format("give it a value under [parameters]; {}", suggest(name, known_names())));
@@ -95,7 +98,7 @@ class Builder {
         known.emplace_back(function.name);
       }
     }
-    const bool is_value = place_of(known_names(), name).has_value();
+    const bool is_value = position_of(known_names(), name).has_value();
     fail(fmt::format("calls {}, which is not a function", shortened(name)),
          is_value ? fmt::format("write {}*(...) for a product", name) : suggest(name, known));
   }

@@ -18,7 +18,7 @@ Code code_of(Op op) {
     TALLYWALK_OPERATIONS(TALLYWALK_CODE)
 #undef TALLYWALK_CODE
     default:
-      return Code::row_sum;
+      return Code::row_loop;
   }
 }
 
@@ -49,12 +49,12 @@ std::optional<Term> product(Assembler& assembler, const Term& a, const Term& b) 
   return Term{result.coefficient, 2, {factors_of(assembler, a), factors_of(assembler, b)}};
 }
 
-/// Neither term is a constant.
+/// Adds two terms, neither of which is a constant, with one fused instruction.
 Term fused_sum(Assembler& assembler, Term a, Term b) {
   if (b.factors == 1 && b.coefficient == 1) {
     std::swap(a, b);
   }
-  const Operand addend = settle(assembler, a);
+  const Operand addend = materialise(assembler, a);
   const auto [x, y] = b.factor;
   return Term::at(b.factors == 2 ? assembler.emit(Code::product_add, x, y, addend, b.coefficient)
                                  : assembler.emit(Code::scale_add, x, addend, 0, b.coefficient));
@@ -97,7 +97,7 @@ Operand exact_form(Assembler& assembler, Op op, const std::array<Term, 3>& argum
   if ((op == Op::add || op == Op::multiply) && a.is_constant()) {
     return exact_form(assembler, op, {b, a});
   }
-  const Operand first = settle(assembler, a);
+  const Operand first = materialise(assembler, a);
   if ((op == Op::add || op == Op::subtract || op == Op::multiply) && b.is_constant()) {
     return assembler.emit(op == Op::multiply ? Code::scale : Code::shift, first, 0, 0,
                           op == Op::subtract ? -b.coefficient : b.coefficient);
@@ -105,11 +105,11 @@ Operand exact_form(Assembler& assembler, Op op, const std::array<Term, 3>& argum
   if (op == Op::power && b.is_constant() && b.coefficient == 2) {
     return assembler.emit(Code::multiply, first, first);
   }
-  std::array<Operand, 3> places = {first};
+  std::array<Operand, 3> operands = {first};
   for (int k = 1; k < operation(op).arity; ++k) {
-    places[k] = settle(assembler, arguments[k]);
+    operands[k] = materialise(assembler, arguments[k]);
   }
-  return assembler.emit(code_of(op), places[0], places[1], places[2]);
+  return assembler.emit(code_of(op), operands[0], operands[1], operands[2]);
 }
 
 }  // namespace
@@ -118,7 +118,7 @@ bool is_small_power(double exponent) {
   return exponent == std::floor(exponent) && exponent != 0 && std::abs(exponent) <= 8;
 }
 
-Operand settle(Assembler& assembler, const Term& term) {
+Operand materialise(Assembler& assembler, const Term& term) {
   if (term.is_constant()) {
     return assembler.emit(Code::constant, 0, 0, 0, term.coefficient);
   }

@@ -14,12 +14,12 @@ struct Term {
   int factors = 0;
   std::array<kernels::Operand, 2> factor = {};
 
-  static Term at(kernels::Operand place) { return {1, 1, {place, 0}}; }
+  static Term at(kernels::Operand operand) { return {1, 1, {operand, 0}}; }
   bool is_constant() const { return factors == 0; }
 };
 
-/// Computes the term.
-kernels::Operand settle(Assembler& assembler, const Term& term);
+/// Emits the instructions that compute the term, and returns where its value is.
+kernels::Operand materialise(Assembler& assembler, const Term& term);
 
 /// Applies `op`. If `relaxed`, the last digits of the result may differ from the formula's.
 Term apply(Assembler& assembler, Op op, const std::array<Term, 3>& arguments, bool relaxed);

@@ -11,7 +11,7 @@ struct Binary {
   V exponent;
 };
 
-/// For a positive normal x.
+/// Splits a positive normal x.
 template <DoubleLanes V>
 TALLYWALK_INLINE Binary<V> binary_parts(const V& x) {
   constexpr u64 root_half = 0x3fe6a09e667f3bcd;
@@ -20,7 +20,7 @@ TALLYWALK_INLINE Binary<V> binary_parts(const V& x) {
           whole_number(shifted >> 52) - 1023.0};
 }
 
-/// For any positive finite x.
+/// Splits any positive finite x, subnormal ones included.
 template <DoubleLanes V>
 TALLYWALK_INLINE Binary<V> binary_parts_of_any(const V& x) {
   const auto tiny = x < smallest_normal;
@@ -52,7 +52,7 @@ TALLYWALK_RARE V log_of_any(V x) {
                 log_of_parts(parts.mantissa - 1.0, parts.exponent), special);
 }
 
-/// For a positive normal x.
+/// The logarithm of a positive normal x.
 template <DoubleLanes V>
 TALLYWALK_INLINE V log_of_normal(const V& x) {
   const Binary<V> parts = binary_parts(x);
@@ -126,50 +126,51 @@ TALLYWALK_FUNCTION V expm1(const V& x) {
   return any(far) ? select(far, exp(x) - 1.0, result) : result;
 }
 
-/// head + tail, which carries about twice the digits of a double.
+/// The unevaluated sum head + tail, which carries about twice the digits of a double.
 template <class V>
-struct Wide {
+struct DoubleDouble {
   V head;
   V tail;
 };
 
 /// a + b exactly, where a is 0 or no smaller than b.
 template <DoubleLanes V>
-TALLYWALK_INLINE Wide<V> exact_sum(const V& a, const V& b) {
+TALLYWALK_INLINE DoubleDouble<V> fast_two_sum(const V& a, const V& b) {
   const V head = a + b;
   return {head, (a - head) + b};
 }
 
 template <DoubleLanes V>
-TALLYWALK_INLINE Wide<V> exact_product(const V& a, const V& b) {
+TALLYWALK_INLINE DoubleDouble<V> two_product(const V& a, const V& b) {
   const V head = a * b;
   return {head, fma(a, b, -head)};
 }
 
 /// The logarithm to about 2^-64 of its size: exponent log 2 + 2s + 2s^3/3 are summed with tails.
 template <DoubleLanes V>
-TALLYWALK_INLINE Wide<V> wide_log(const Binary<V>& x) {
+TALLYWALK_INLINE DoubleDouble<V> double_double_log(const Binary<V>& x) {
   constexpr double two_thirds = 0x1.5555555555555p-1;
   constexpr double two_thirds_tail = 0x1.5555555555555p-55;
   const V f = x.mantissa - 1.0;
   const V inverse = V(1.0) / (f + 2.0);
   const V s = f * inverse;
   const V s_tail = fma(-s, f, fma(s, V(-2.0), f)) * inverse;
-  const Wide<V> square = exact_product(s, s);
-  const Wide<V> cube = exact_product(square.head, s);
+  const DoubleDouble<V> square = two_product(s, s);
+  const DoubleDouble<V> cube = two_product(square.head, s);
   const V higher =
       polynomial(square.head, {0.40000000000000002, 0.2857142857142938, 0.22222222221648821,
                                0.1818181833699257, 0.15384594791762352, 0.13334813971292003,
                                0.11705988156500907, 0.11725771221811145});
-  const Wide<V> cubic = exact_product(cube.head, V(two_thirds));
-  const Wide<V> whole = exact_product(x.exponent, V(log_two));
-  const Wide<V> first = exact_sum(whole.head, s + s);
-  const Wide<V> second = exact_sum(first.head, cubic.head);
+  const DoubleDouble<V> cubic = two_product(cube.head, V(two_thirds));
+  const DoubleDouble<V> whole = two_product(x.exponent, V(log_two));
+  const DoubleDouble<V> first = fast_two_sum(whole.head, s + s);
+  const DoubleDouble<V> second = fast_two_sum(first.head, cubic.head);
   // The tail of s enters by the derivative of 2 atanh(s), which is 2(1 + s^2 + s^4 + ...).
   V tail = s_tail * polynomial(square.head, {2.0, 2.0, 2.0}) + cubic.tail;
   tail = fma(fma(square.tail, s, cube.tail), V(two_thirds), tail);
   tail = tail + fma(x.exponent, V(log_two_tail), whole.tail) + (first.tail + second.tail);
-  return exact_sum(second.head, fma(cube.head, fma(square.head, higher, V(two_thirds_tail)), tail));
+  return fast_two_sum(second.head,
+                      fma(cube.head, fma(square.head, higher, V(two_thirds_tail)), tail));
 }
 
 /// Corrects |x|^y for a sign, a zero, an infinity or a NaN.
@@ -189,8 +190,8 @@ TALLYWALK_RARE V special_power(V x, V y, V magnitude) {
 
 template <DoubleLanes V>
 TALLYWALK_FUNCTION V pow(const V& x, const V& y) {
-  const Wide<V> logarithm = wide_log(binary_parts_of_any(abs(x)));
-  const Wide<V> product = exact_product(y, logarithm.head);
+  const DoubleDouble<V> logarithm = double_double_log(binary_parts_of_any(abs(x)));
+  const DoubleDouble<V> product = two_product(y, logarithm.head);
   const V magnitude = exp_of_sum(product.head, fma(y, logarithm.tail, product.tail));
   const auto special = !((x > 0.0) & (x <= largest_double) & is_finite(y));
   return any(special) ? special_power(x, y, magnitude) : magnitude;

@@ -14,7 +14,8 @@ TALLYWALK_INLINE V stirling_series(const V& x) {
                                                   0.00083728345120713359, -0.0016526004455595122});
 }
 
-/// For x from -1/2 to stirling_from, by Gamma(x + 1) = x Gamma(x) from Gamma(2 + u), |u| <= 1/2.
+/// Computes lgamma for x from -1/2 to stirling_from, by Gamma(x + 1) = x Gamma(x) from
+/// Gamma(2 + u) with |u| <= 1/2.
 template <DoubleLanes V>
 TALLYWALK_FUNCTION V lgamma_of_small(const V& x) {
   const V nearest = (x + rounder) - rounder;
@@ -36,7 +37,7 @@ TALLYWALK_FUNCTION V lgamma_of_small(const V& x) {
   return fma(u, slope, select(nearest < 2.0, -log_product, log_product));
 }
 
-/// For x >= -1/2.
+/// Computes lgamma for x >= -1/2.
 template <DoubleLanes V>
 TALLYWALK_FUNCTION V lgamma_by_recurrence(const V& x) {
   const auto small = x < stirling_from;
@@ -79,4 +80,42 @@ TALLYWALK_FUNCTION V stirling_remainder(const V& x) {
   }
   const V y = select(small, x, V(2.0));
   return select(small, lgamma_of_small(y) - fma(y - 0.5, log(y), V(half_log_two_pi) - y), series);
+}
+
+/// The derivative of lgamma, for x > 0: the asymptotic series at x + 8, less 1/x + ... + 1/(x + 7).
+/// That sum is the derivative of a product over the product, which takes one division.
+template <DoubleLanes V>
+TALLYWALK_FUNCTION V digamma_of_positive(const V& x) {
+  const auto small = x < stirling_from;
+  V product = 1.0;
+  V derivative = 0.0;
+  TALLYWALK_UNROLL
+  for (int k = 0; k < stirling_from; ++k) {
+    const V factor = x + static_cast<double>(k);
+    derivative = fma(derivative, factor, product);
+    product = product * factor;
+  }
+  const V shifted = select(small, x + stirling_from, x);
+  const V inverse = V(1.0) / shifted;
+  const V square = inverse * inverse;
+  const V series = polynomial(
+      square, {1.0 / 12, -1.0 / 120, 1.0 / 252, -1.0 / 240, 1.0 / 132, -691.0 / 32760, 1.0 / 12});
+  return log(shifted) - fma(square, series, inverse * 0.5) -
+         select(small, derivative / product, V(0.0));
+}
+
+/// For x < 0: digamma(x) = digamma(1 - x) - pi cot(pi x).
+template <DoubleLanes V>
+TALLYWALK_RARE V digamma_by_reflection(V x) {
+  const V quadrants = (x - floor(x)) * 2.0;
+  return digamma_of_positive(abs(x) + 1.0) -
+         sin_of_quadrants(quadrants + 1.0) / sin_of_quadrants(quadrants) * (2 * half_pi);
+}
+
+/// The derivative of lgamma, within 1e-14 of the larger of its size and 1 for x > 0.
+template <DoubleLanes V>
+TALLYWALK_FUNCTION V digamma(const V& x) {
+  const auto negative = x < 0.0;
+  const V result = digamma_of_positive(abs(x));
+  return any(negative) ? select(negative, digamma_by_reflection(x), result) : result;
 }

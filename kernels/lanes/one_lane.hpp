@@ -125,7 +125,8 @@ TALLYWALK_INLINE Lane<T> look_up(const T* table, int /*size*/, Lane<i32> index) 
   return table[index.value];
 }
 
-/// The same from several registers. The table goes on for `short_table` entries past its `size`.
+/// As `look_up`, but from several registers. The table goes on for `short_table` entries past its
+/// `size`.
 template <class T>
 TALLYWALK_INLINE Lane<T> look_up_padded(const T* table, int /*size*/, Lane<i32> index) {
   return table[static_cast<u32>(index.value)];

@@ -29,6 +29,15 @@ template <DoubleLanes V> TALLYWALK_INLINE V op_lgamma(const V& a) { return lgamm
 template <DoubleLanes V> TALLYWALK_INLINE V op_sin(const V& a) { return sin(a); }
 template <DoubleLanes V> TALLYWALK_INLINE V op_cos(const V& a) { return cos(a); }
 template <DoubleLanes V> TALLYWALK_INLINE V op_floor(const V& a) { return floor(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_tanh(const V& a) { return tanh(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_erf(const V& a) { return erf(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_logistic(const V& a) { return logistic(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_logit(const V& a) { return logit(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_log1p_exp(const V& a) { return log1p_exp(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_log_erfc(const V& a) { return log_erfc(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_digamma(const V& a) { return digamma(a); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_log_add_exp(const V& a, const V& b) { return log_add_exp(a, b); }
+template <DoubleLanes V> TALLYWALK_INLINE V op_multiply_no_nan(const V& a, const V& b) { return select(a == 0.0, V(0.0), a * b); }
 // clang-format on
 
 template <DoubleLanes V>
@@ -36,3 +45,11 @@ TALLYWALK_INLINE V op_power(const V& a, const V& b) {
   const auto square = b == 2.0;
   return any(!square) ? select(square, a * a, pow(a, b)) : a * a;
 }
+
+/// Tells a printed program which rows of a sum its thread adds: all of them. Threads that share a
+/// point take every `step`-th row from their own `first`, and add up their sums in `total`.
+struct AllRows {
+  static TALLYWALK_INLINE u32 first() { return 0; }
+  static TALLYWALK_INLINE u32 step() { return 1; }
+  static TALLYWALK_INLINE Lane<double> total(Lane<double> own) { return own; }
+};

@@ -1,6 +1,7 @@
-// What the elementary functions are made of. They use only operations that IEEE 754 rounds exactly,
-// so every back end gives the same bits. Where a function branches on `any`, the lanes that did not
-// ask for the branch keep their values. scripts/fit_polynomials.py derives the coefficients.
+// The building blocks of the elementary functions. They use only operations that IEEE 754 rounds
+// exactly, so every back end gives the same bits. Where a function branches on `any`, the lanes
+// that did not ask for the branch keep their values. scripts/fit_polynomials.py derives the
+// coefficients.
 
 inline constexpr double largest_double = 0x1.fffffffffffffp1023;
 inline constexpr double smallest_normal = 0x1p-1022;

@@ -1,6 +1,10 @@
 #include "kernels/program/program.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/program/scratch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/program/interpreter.cpp"
@@ -14,6 +18,7 @@ namespace {
 
 using L = CpuLanes<1>;
 using Real = On<L, double>;
+using Memory = Interpreter::Memory;
 static_assert(block_step % L::count == 0);
 
 #define TALLYWALK_FOR_LANES(name, arity, expression)                                 \
@@ -31,25 +36,53 @@ static_assert(block_step % L::count == 0);
 #define TALLYWALK_CASE(name, arity) \
   TALLYWALK_FOR_LANES(name, arity, op_##name(TALLYWALK_ARGUMENTS_##arity))
 
-const Instruction* execute(const Instruction* next, const Instruction* end, const double* inputs,
-                           std::size_t stride, double* registers, int count) {
-  const auto locate = [&](Operand place) -> const double* {
-    return place < 0 ? inputs + ~place * stride : registers + place * block_points;
-  };
+/// Runs instructions up to `end` or to a loop over rows, and returns where it stopped.
+const Instruction* run_instructions(const Instruction* next, const Instruction* end,
+                                    const Memory& where, int count) {
+  const Memory memory = where;
   for (; next != end; ++next) {
-    const double* first = locate(next->a);
-    const double* second = locate(next->b);
-    const double* third = locate(next->c);
+    const double* first = memory.at(next->a);
+    const double* second = memory.at(next->b);
+    const double* third = memory.at(next->c);
     const Real number = next->number;
-    double* to = registers + next->to * block_points;
+    double* to = memory.registers + next->to * memory.register_stride;
     switch (next->code) {
       TALLYWALK_OPERATIONS(TALLYWALK_CASE)
       TALLYWALK_FUSED_OPERATIONS(TALLYWALK_FOR_LANES)
-      case Code::row_sum:
+      case Code::row_loop:
         return next;
     }
   }
   return end;
+}
+
+#include "kernels/program/matrix_product.inl"
+#include "kernels/program/row_loop.inl"
+
+/// Runs a program that has loops. It is kept apart so that the others start quickly.
+TALLYWALK_RARE void execute_with_loops(const Program& program, const Memory& memory, int count,
+                                       Interpreter::Scratch& scratch) {
+  for (int k = 0; k < program.scattered; ++k) {
+    for (int lane = 0; lane < count; lane += L::count) {
+      store(Real(0.0), memory.registers + k * block_points + lane);
+    }
+  }
+  const Instruction* next = program.instructions.data();
+  const Instruction* end = next + program.instructions.size();
+  while ((next = run_instructions(next, end, memory, count)) != end) {
+    const RowLoop& loop = program.sums[next++->a];
+    (loop.single_precision ? run_loop<float> : run_loop<double>)(loop, memory, count, scratch);
+  }
+}
+
+void execute(const Program& program, const Memory& memory, int count,
+             Interpreter::Scratch& scratch) {
+  if (program.sums.empty()) {
+    const Instruction* first = program.instructions.data();
+    run_instructions(first, first + program.instructions.size(), memory, count);
+  } else {
+    execute_with_loops(program, memory, count, scratch);
+  }
 }
 
 Interpreter::Execute own_execute() {
@@ -66,44 +99,29 @@ namespace tallywalk::kernels {
 HWY_EXPORT(own_execute);
 
 double Program::cost() const {
-  auto total = static_cast<double>(instructions.size());
-  for (const RowSum& sum : sums) {
-    total += static_cast<double>(sum.rows * sum.body.size());
+  std::size_t total = instructions.size() + scattered;
+  for (const RowLoop& loop : sums) {
+    std::size_t per_row = loop.body.size() + loop.gathers.size() + loop.totals.size() +
+                          loop.maxima.size() + loop.scatters.size();
+    // A term of a matrix product stays in registers, so it costs about half an instruction.
+    for (const auto* products : {&loop.dots, &loop.transposed}) {
+      for (const RowLoop::Product& product : *products) {
+        per_row += (product.outer.size() + 1) / 2;
+      }
+    }
+    total += loop.rows * per_row;
   }
-  return total;
+  return static_cast<double>(total);
 }
 
-Interpreter::Interpreter() : execute_(HWY_DYNAMIC_DISPATCH(own_execute)()) {}
-
-// The lanes run over rows here, so that a few chains cost no more each than many. There are
-// `block_points` partial sums on every instruction set, which therefore all give the same bits.
-void Interpreter::add_rows(const RowSum& sum, Register& result, int count) {
-  if (std::ssize(row_registers_) < sum.registers) {
-    row_registers_.resize(sum.registers);
-  }
-  double* partial = row_registers_[0].values;
-  const auto add_block = [&](std::size_t row, int rows) {
-    execute_(sum.body.data(), sum.body.data() + sum.body.size(), sum.columns.data() + row,
-             sum.stride, partial, rows);
-  };
-  const int left_over = static_cast<int>(sum.rows % block_points);
-  for (int point = 0; point < count; ++point) {
-    for (std::size_t k = 0; k < sum.arguments.size(); ++k) {
-      std::ranges::fill(row_registers_[k + 1].values, values(sum.arguments[k])[point]);
-    }
-    // The short block comes first, so that the terms of its padding can be wiped.
-    std::fill_n(partial, block_points, 0.0);
-    add_block(sum.rows - left_over, left_over);
-    std::fill(partial + left_over, partial + block_points, 0.0);
-    for (std::size_t row = 0; row + block_points <= sum.rows; row += block_points) {
-      add_block(row, block_points);
-    }
-    for (int half = block_points / 2; half > 0; half /= 2) {
-      std::transform(partial, partial + half, partial + half, partial, std::plus());
-    }
-    result.values[point] = partial[0];
-  }
+bool Program::has_matrix() const {
+  return std::ranges::any_of(sums, [](const RowLoop& loop) { return !loop.matrices.empty(); });
 }
+
+Interpreter::Interpreter()
+    : execute_(HWY_DYNAMIC_DISPATCH(own_execute)()), scratch_(std::make_unique<Scratch>()) {}
+
+Interpreter::~Interpreter() = default;
 
 }  // namespace tallywalk::kernels
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "kernels/lanes/operation_list.hpp"
@@ -26,55 +27,127 @@ inline constexpr int block_step = 16;
 
 #define TALLYWALK_NAME(name, ...) name,
 enum class Code : i32 {
-  TALLYWALK_OPERATIONS(TALLYWALK_NAME) TALLYWALK_FUSED_OPERATIONS(TALLYWALK_NAME) row_sum
+  TALLYWALK_OPERATIONS(TALLYWALK_NAME) TALLYWALK_FUSED_OPERATIONS(TALLYWALK_NAME) row_loop
 };
 #undef TALLYWALK_NAME
 
-/// Register k is the place k, and input k is the place ~k.
+/// Register k is the operand k, and input k is the operand ~k.
 using Operand = i32;
 
 struct Instruction {
   Code code;
   Operand to = 0;
-  /// The operands. For a `row_sum`, `a` is its number in the program's `sums`.
+  /// The operands. For a `row_loop`, `a` is its position in the program's `sums`.
   Operand a = 0;
   Operand b = 0;
   Operand c = 0;
   double number = 0;
 };
 
-/// A sum over the data. Its body adds one row's term to register 0. The registers after that hold
-/// the `arguments`, and its inputs are the columns.
-struct RowSum {
-  std::vector<Operand> arguments;
-  std::vector<Instruction> body;
-  int registers = 0;
+/// A regression's design matrix, stored in both orders, either in double or in float32.
+struct DesignMatrix {
+  template <class T>
+  struct Orders {
+    /// Row r begins at r*width. `block_step` values of padding follow the last.
+    std::vector<T> by_row;
+    /// Column k begins at k times the loop's stride.
+    std::vector<T> by_column;
+  };
+
+  int width = 0;
+  Orders<double> doubles;
+  Orders<float> floats;
+};
+
+/// A loop over the rows of the data, which computes several sums at once. Its body has registers of
+/// its own, and its inputs are the columns. In each member below, `inner` is an operand of the body
+/// and `outer` is one of the program.
+struct RowLoop {
+  /// A value that passes between the program and the body.
+  struct Link {
+    Operand inner;
+    Operand outer;
+  };
+  /// A product with `matrices[matrix]`, which has one `outer` operand for each of its columns.
+  struct Product {
+    Operand inner;
+    int matrix;
+    std::vector<Operand> outer;
+  };
+  /// Names one input, or one result, for each row.
+  struct Index {
+    Operand inner;
+    std::vector<i32> by_row;
+  };
+
   std::size_t rows = 0;
-  /// Column k begins at k*stride, and is padded to whole blocks.
+  /// Column k begins at k*stride, and is padded to a multiple of `block_step`.
   std::vector<double> columns;
   std::size_t stride = 0;
+  std::vector<DesignMatrix> matrices;
+  bool single_precision = false;
+
+  /// Before the body runs, `inner` is set to `outer`, to the dot product of the matrix's row with
+  /// `outer`, or to the row's input.
+  std::vector<Link> arguments;
+  std::vector<Product> dots;
+  std::vector<Index> gathers;
+
+  std::vector<Instruction> body;
+  int registers = 0;
+
+  /// Afterwards, `outer` is the sum of `inner` over the rows, its maximum, or its product with the
+  /// transposed matrix. A scatter adds `inner` to the row's scattered register.
+  std::vector<Link> totals;
+  std::vector<Link> maxima;
+  std::vector<Product> transposed;
+  std::vector<Index> scatters;
+
+  std::size_t column_count() const { return columns.size() / stride; }
 };
 
 struct Program {
   std::vector<Instruction> instructions;
-  std::vector<RowSum> sums;
+  std::vector<RowLoop> sums;
   /// Where each formula's value ends up.
   std::vector<Operand> results;
   int registers = 0;
+  /// This many of the first registers start at 0, and loops add to them. Register k is then either
+  /// result k or a part of it.
+  int scattered = 0;
 
   /// Roughly the instructions that one point costs.
   double cost() const;
+  /// Whether a loop multiplies by a design matrix.
+  bool has_matrix() const;
 };
 
-/// Runs programs on one thread, with the best instruction set of the CPU.
+/// Runs programs on one thread, with the best instruction set of the CPU. A point's results depend
+/// neither on the instruction set nor on the other points.
 class Interpreter {
  public:
-  /// Runs instructions up to `end` or to a sum over rows, and returns where it stopped.
-  using Execute = const Instruction* (*)(const Instruction* next, const Instruction* end,
-                                         const double* inputs, std::size_t stride,
-                                         double* registers, int count);
+  /// The values that instructions work on. Input k of point i is `inputs[k*input_stride + i]`.
+  struct Memory {
+    const double* inputs;
+    std::size_t input_stride;
+    double* registers;
+    std::size_t register_stride;
+
+    const double* at(Operand operand) const {
+      return operand < 0 ? inputs + ~operand * input_stride : registers + operand * register_stride;
+    }
+  };
+
+  /// The working memory of loops, which is kept between runs.
+  struct Scratch;
+  using Execute = void (*)(const Program& program, const Memory& memory, int count,
+                           Scratch& scratch);
 
   Interpreter();
+  /// A copy has working memory of its own.
+  Interpreter(const Interpreter& /*other*/) : Interpreter() {}
+  Interpreter& operator=(const Interpreter& /*other*/) { return *this; }
+  ~Interpreter();
 
   /// Evaluates the first `count` points of a block, where input k of point i is at
   /// `inputs[k*stride + i]`. It may read on to the next multiple of `block_step`.
@@ -82,35 +155,22 @@ class Interpreter {
     if (registers_.size() <= static_cast<std::size_t>(program.registers)) {
       registers_.resize(program.registers + 1);
     }
-    inputs_ = inputs;
-    stride_ = stride;
-    const Instruction* end = program.instructions.data() + program.instructions.size();
-    for (const Instruction* next = program.instructions.data(); next != end; ++next) {
-      next = execute_(next, end, inputs, stride, registers_[0].values, count);
-      if (next == end) {
-        return;
-      }
-      add_rows(program.sums[next->a], registers_[next->to], count);
-    }
+    memory_ = {inputs, stride, registers_[0].values, block_points};
+    execute_(program, memory_, count, *scratch_);
   }
 
   /// The values at one of the `results` of the last run.
-  const double* values(Operand place) const {
-    return place < 0 ? inputs_ + ~place * stride_ : registers_[place].values;
-  }
+  const double* values(Operand result) const { return memory_.at(result); }
 
  private:
   struct alignas(64) Register {
     double values[block_points];
   };
 
-  void add_rows(const RowSum& sum, Register& result, int count);
-
   Execute execute_;
   std::vector<Register> registers_;
-  std::vector<Register> row_registers_;
-  const double* inputs_ = nullptr;
-  std::size_t stride_ = 0;
+  std::unique_ptr<Scratch> scratch_;
+  Memory memory_ = {};
 };
 
 }  // namespace tallywalk::kernels

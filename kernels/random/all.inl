@@ -6,6 +6,8 @@
 #include "../lanes/exponentials.inl"
 #include "../lanes/trigonometry.inl"
 #include "../lanes/log_gamma.inl"
+#include "../lanes/sigmoids.inl"
+#include "../lanes/transform.inl"
 #include "../lanes/operations.inl"
 #include "philox.inl"
 #include "reader.inl"
@@ -14,6 +16,7 @@
 #include "counts.inl"
 #include "continuous.inl"
 #include "densities.inl"
+#include "derived.inl"
 #include "family.inl"
 #include "start.inl"
 // clang-format on

@@ -44,17 +44,17 @@ TALLYWALK_FUNCTION V invert_count(StreamOf<V>& stream, const CountRecurrence<V>&
 
 /// Hörmann's (1993) hat for a binomial with p <= 1/2, and at p = 0 for a Poisson. A uniform u
 /// between -1/2 and 1/2 proposes the count floor(mean + 1/2 + offset(u)), whose probability times
-/// the derivative of the offset is at most `height`.
+/// the derivative of the offset is at most `ceiling`.
 template <class V>
 struct CountHat {
   V a;
   V b;
-  V height;
+  V ceiling;
 
   TALLYWALK_INLINE CountHat(const V& mean, const V& p) {
     b = fma(sqrt(mean * (V(1.0) - p)), V(2.53), V(1.15));
     a = fma(b, V(0.0248), fma(p, V(0.01), V(-0.0873)));
-    height = V(2.1) / b + 1.13;
+    ceiling = V(2.1) / b + 1.13;
   }
   /// `pole` is 1/(1/2 - |u|).
   TALLYWALK_INLINE V offset(const V& u, const V& pole) const { return fma(a + a, pole, b) * u; }
@@ -94,8 +94,8 @@ TALLYWALK_FUNCTION V reject_count(StreamOf<V>& stream, const CountLaw<V>& law, M
     } else {
       point = poisson_point(k, law.mean, gap);
     }
-    const V level = uniform_from(block.word[2], block.word[3]) * hat.height * sqrt(point.variance) *
-                    2.5066282746310005;
+    const V level = uniform_from(block.word[2], block.word[3]) * hat.ceiling *
+                    sqrt(point.variance) * 2.5066282746310005;
     const auto accepted = possible & (level <= exp(point.exponent) * hat.derivative(pole));
     result = select(accepted, k, result);
     pending = pending & !accepted;
@@ -141,7 +141,7 @@ TALLYWALK_FUNCTION V draw_binomial(StreamOf<V>& stream, const V& n, const V& p) 
   const auto valid = valid_binomial(n, p);
   const auto flipped = p > 0.5;
   const V chance = select(flipped, V(1.0) - p, p);
-  const Wide<V> mean = exact_product(n, chance);
+  const DoubleDouble<V> mean = two_product(n, chance);
   const auto small = valid & (mean.head > 0.0) & (mean.head < inversion_limit);
   const auto large = valid & (mean.head >= inversion_limit);
   V result = select(valid, V(0.0), not_a_number<V>());

@@ -1,6 +1,6 @@
 // Reads each lane's stream in order.
 
-/// Each lane keeps its own place, so that what it reads never depends on its neighbours.
+/// Each lane keeps its own position, so that what it reads never depends on its neighbours.
 template <class L>
 struct Stream {
   /// The block's number, then the trajectory's or chain's, each with its low word first.

@@ -1,4 +1,4 @@
-// Random starts.
+// Draws the initial state of a trajectory from a table of cumulative probabilities.
 
 /// Which entry of `law` the trajectories with these numbers start at.
 template <class L>
@@ -14,7 +14,7 @@ TALLYWALK_INLINE On<L, i32> draw_start(StartCuts law, StreamKey key, On<L, u32> 
   return entry;
 }
 
-/// The population that they start with, given one for each entry.
+/// The initial population of those trajectories, given the population of each entry of `law`.
 template <class L>
 TALLYWALK_INLINE On<L, double> draw_start_state(StartCuts law, const double* states, StreamKey key,
                                                 On<L, u32> number_low, u32 number_high) {

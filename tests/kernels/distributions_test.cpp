@@ -258,7 +258,7 @@ double highest_acceptance(double trials, double p, double mean) {
           p == 0 ? one_lane::poisson_log_density<Lane<double>>(k, mean)
                  : one_lane::binomial_log_density<Lane<double>>(k, trials, p);
       highest =
-          std::max(highest, std::exp(log_mass.value) * (hat.derivative(pole) / hat.height).value);
+          std::max(highest, std::exp(log_mass.value) * (hat.derivative(pole) / hat.ceiling).value);
     }
   }
   return highest;
@@ -316,7 +316,7 @@ TEST(Distributions, ALaneDependsOnNeitherItsNeighboursNorTheInstructionSet) {
     a.push_back(sizes[k % sizes.size()]);
     b.push_back(sizes[(k + k / sizes.size()) % sizes.size()]);
   }
-  for (int family = 0; family <= static_cast<int>(Family::binomial); ++family) {
+  for (int family = 0; family < static_cast<int>(Family::flat); ++family) {
     SCOPED_TRACE(family);
     same_on_every_instruction_set(
         [&] { return HWY_DYNAMIC_DISPATCH(draw_many)(static_cast<Family>(family), a, b, 50); });

@@ -1,6 +1,7 @@
 // The formula language's operations on lanes, against libm and against one lane.
 #include <array>
 #include <bit>
+#include <boost/math/special_functions/digamma.hpp>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -164,6 +165,27 @@ TEST(LaneMath, WholePowersOfIntegersAreExact) {
     }
   }
   EXPECT_EQ(apply(Op::power, x, y), expected);
+}
+
+TEST(LaneMath, SigmoidsAreAccurate) {
+  const std::initializer_list<Values> ranges = {between(-700, 700), between(-8, 8), between(-1, 1),
+                                                powers(-900, 0, -1)};
+  expect_within(4, Op::tanh, tanhl, ranges);
+  expect_within(4, Op::erf, erfl, ranges);
+  expect_within(4, Op::logistic, [](long double x) { return 1 / (1 + expl(-x)); }, ranges);
+  expect_within(4, Op::log1p_exp, [](long double x) { return log1pl(expl(x)); }, ranges);
+  expect_within(8, Op::log_erfc,
+                [](long double x) { return x > 0.5 ? logl(erfcl(x)) : log1pl(-erfl(x)); },
+                {between(-10, 100), between(-1, 2), powers(-900, 0)});
+  expect_within(4, Op::logit,
+                [](long double p) { return p < 0.25 ? logl(p / (1 - p)) : 2 * atanhl(2 * p - 1); },
+                {between(0, 1), powers(-900, 0), powers(-52, -2, 1, 0.5)});
+}
+
+TEST(LaneMath, DigammaIsAccurate) {
+  expect_within(
+      48, Op::digamma, [](long double x) { return boost::math::digamma(x); },
+      {between(0, 20), powers(-900, 900)}, 1);
 }
 
 TEST(LaneMath, EveryOperationMatchesTheHostOnSpecialValues) {

@@ -147,7 +147,7 @@ TEST(CollapseSums, KeepsTheValueAndDropsTheRows) {
                                                 {"sum((v + 1e6 - (a + 1e6) - b*u)^2)", false},
                                                 {"sum(v*log(a) - a*u - lgamma(v + 1))", false},
                                                 {"sum(((v - a*u)/(1 + u))^2)*sum(a)", false},
-                                                {"sum((v - a*(u - sum(u*b)))^2)", true},
+                                                {"sum((v - a*(u - sum(u*b)))^2)", false},
                                                 {"sum(v*(a + b*u) - exp(a + b*u))", true}};
   for (const auto& [text, keeps_sum] : cases) {
     const Formula whole = parse_formula(text, scope, "formula");

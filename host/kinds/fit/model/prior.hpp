@@ -4,7 +4,7 @@
 #include <string>
 
 #include "host/formula/draw_statement.hpp"
-#include "tallywalk/samplers.hpp"
+#include "host/numerics/transform.hpp"
 
 namespace tallywalk {
 
@@ -12,32 +12,33 @@ namespace tallywalk {
 /// constraints and no units. A position of 0 gives a typical value.
 class Prior {
  public:
-  /// From a statement such as "x ~ normal(0, 1)", whose arguments may use the `parameters`.
+  /// Reads a statement such as "x ~ normal(0, 1)", whose arguments may use the `parameters`.
   Prior(const std::string& statement, const Parameters& parameters);
 
   const std::string& name() const { return name_; }
   /// The text after the ~.
   const std::string& law() const { return law_; }
-  const Bounds& bounds() const { return bounds_; }
-  /// Up to a constant.
+  const Bounds& bounds() const { return transform_.bounds(); }
+  /// The normalised log density.
   double log_density(double value) const;
 
-  double value_at(double position) const;
+  double value_at(double position) const { return transform_.value(centre_ + scale_ * position); }
   /// The derivative of `value_at`.
-  double slope_at(double position) const;
+  double slope_at(double position) const {
+    return scale_ * transform_.derivative(centre_ + scale_ * position);
+  }
+  /// The inverse of `value_at`.
+  double position_of(double value) const { return (transform_.inverse(value) - centre_) / scale_; }
 
  private:
-  bool set_range();
-
   std::string name_;
   std::string law_;
   Distribution distribution_;
-  /// The distribution's arguments.
-  double a_;
-  double b_;
-  Bounds bounds_;
-  /// The value at position 0, for a prior on the positive numbers.
-  double typical_ = 1;
+  Arguments<double> arguments_;
+  ConstrainingTransform transform_;
+  /// The unconstrained value at position 0, and its change for each unit of position.
+  double centre_;
+  double scale_;
 };
 
 }  // namespace tallywalk

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "host/base/wording.hpp"
+#include "host/formula/domain.hpp"
+#include "host/formula/log_space.hpp"
 #include "host/numerics/covariance.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -161,7 +163,7 @@ SamplerModel::SamplerModel(const Metropolis& model)
   check_variables(scope, "variables");
   bounds = bounds_by_slot(model);
   if (const auto* text = std::get_if<std::string>(&model.log_density)) {
-    density = parse_formula(*text, scope, "log_density");
+    density = in_log_space(parse_formula(*text, scope, "log_density"), bounds);
   } else {
     density_function = std::get<DensityFunction>(model.log_density);
   }
@@ -203,11 +205,23 @@ bool SamplerModel::is_discrete(int variable) const {
 }
 
 std::string SamplerModel::describe(std::span<const double> point) const {
-  std::vector<std::string> values(point.size());
-  for (std::size_t k = 0; k < point.size(); ++k) {
+  constexpr std::size_t most_described = 30;
+  std::vector<std::string> values(std::min(point.size(), most_described));
+  for (std::size_t k = 0; k < values.size(); ++k) {
     values[k] = fmt::format("{} = {}", scope.variables[k], point[k]);
   }
-  return fmt::to_string(fmt::join(values, ", "));
+  return fmt::format("{}{}", fmt::join(values, ", "), point.size() > most_described ? ", ..." : "");
+}
+
+std::string SamplerModel::hint_for_undefined(std::span<const double> point) const {
+  const std::optional<SuggestedBounds> found =
+      density ? bounds_that_exclude(*density, bounds, point) : std::nullopt;
+  if (!found) {
+    return "keep the chains where it is defined, with bounds or with if(condition, ..., -inf)";
+  }
+  const std::string& name = scope.variables[found->variable];
+  return fmt::format("keep the chains where it is defined, with bounds = {{ {} = [{}, {}] }}",
+                     name.substr(0, name.find('[')), found->bounds.low, found->bounds.high);
 }
 
 }  // namespace tallywalk

@@ -21,12 +21,21 @@ struct SamplerModel {
   int size() const { return static_cast<int>(scope.variables.size()); }
   /// Whether every draw of the variable is an integer.
   bool is_discrete(int variable) const;
-  /// As in "x = 1, y = 2".
+  /// Describes a point as in "x = 1, y = 2".
   std::string describe(std::span<const double> point) const;
+  /// A hint for a point at which the density is undefined. It offers only bounds that exclude it.
+  std::string hint_for_undefined(std::span<const double> point) const;
 
   Scope scope;
   bool is_gibbs = false;
+  /// The log density, rewritten by `in_log_space`.
   std::optional<Formula> density;
+  /// The quantities that are reported after the variables. A formula that is `per_row` stands for
+  /// as many of the names as it has rows, as in `lower_formulas`.
+  std::vector<std::string> derived_names;
+  std::vector<Formula> derived;
+  /// The starts that the priors suggest, for variables that `initial` leaves out.
+  StartingPoint default_start;
   DensityFunction density_function;
   DensityKernel density_kernel;
   /// If set, moves a random start to where the density is cheap enough to compute.

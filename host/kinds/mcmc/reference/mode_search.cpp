@@ -23,11 +23,13 @@ constexpr double slight_promise = -7;
 
 /// Whether the formula joins pieces, or is the log of a mixture.
 bool invites_peaks(const Formula& formula) {
-  constexpr Op joins[] = {Op::choose,     Op::min,     Op::max,          Op::less,
-                          Op::less_equal, Op::greater, Op::greater_equal};
+  constexpr Op joins[] = {Op::choose,     Op::min,     Op::max,           Op::less,
+                          Op::less_equal, Op::greater, Op::greater_equal, Op::log_add_exp};
   const std::span<const Node> nodes = formula.nodes();
   return std::ranges::any_of(nodes, [&](const Node& node) {
     return std::ranges::count(joins, node.op) > 0 ||
+           (node.op == Op::log1p_exp &&
+            std::ranges::count(&nodes[node.first], &node, Op::power, &Node::op) > 0) ||
            (node.op == Op::log &&
             std::ranges::count(&nodes[node.first], &node, Op::exp, &Node::op) > 1);
   });
@@ -113,7 +115,7 @@ class BranchAndBound {
     for (int k = 0; k < density.size(); ++k) {
       const ConstrainingTransform& transform = density.transform(k);
       width_[k] = std::hypot(peak.axes[0][k], peak.axes[1][k]) *
-                  std::exp(transform.log_slope(peak.place[k]));
+                  std::exp(transform.log_jacobian(peak.place[k]));
       whole.sides[k] = {
           std::max(-hunt_reach, std::asinh((transform.bounds().low - centre_[k]) / width_[k])),
           std::min(hunt_reach, std::asinh((transform.bounds().high - centre_[k]) / width_[k]))};
@@ -178,8 +180,8 @@ class BranchAndBound {
     }
     const Pair place = density_.unconstrained(middle);
     const double log_density = density_.log_density(place);
-    const double seen = log_density - summit_ - density_.transform(0).log_slope(place[0]) -
-                        density_.transform(1).log_slope(place[1]);
+    const double seen = log_density - summit_ - density_.transform(0).log_jacobian(place[0]) -
+                        density_.transform(1).log_jacobian(place[1]);
     if (seen + log_weight > 2 * negligible) {
       probes.push_back({place, log_density});
     }

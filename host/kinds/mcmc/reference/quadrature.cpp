@@ -54,7 +54,7 @@ class Grid {
     for (int k = 0; k < density.size(); ++k) {
       reach_[k] = {-3, 3};
       unit_[k] = std::hypot(peak_.axes[0][k], peak_.axes[1][k]) *
-                 std::exp(density.transform(k).log_slope(peak_.place[k]));
+                 std::exp(density.transform(k).log_jacobian(peak_.place[k]));
     }
   }
 
@@ -193,7 +193,7 @@ class Grid {
     }
     if (std::isnan(log_density_at(i - 1, j) + log_density_at(i + 1, j) + log_density_at(i, j - 1) +
                    log_density_at(i, j + 1))) {
-      brink_.add(share, z);
+      brink_.add(share / spacing_, z);
     }
   }
 

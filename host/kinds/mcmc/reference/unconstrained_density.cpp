@@ -1,8 +1,10 @@
 #include "host/kinds/mcmc/reference/unconstrained_density.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/base/cancellation.hpp"
+#include "host/formula/log_space.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -25,47 +27,35 @@ double cost_of(const Formula& density) {
   return cost;
 }
 
+/// Whether rounding leaves so few digits of the distance from a bound that a density cannot use x.
+bool is_on_a_bound(double x, const Bounds& bounds) {
+  return !(std::min(x - bounds.low, bounds.high - x) > 0x1p-50 * std::abs(x) + 1e-300);
+}
+
 }  // namespace
 
-double ConstrainingTransform::value(double u) const {
-  const auto [low, high] = bounds_;
-  if (std::isinf(low) && std::isinf(high)) {
-    return u;
-  }
-  const bool is_boxed = std::isfinite(low) && std::isfinite(high);
-  const bool from_low = is_boxed ? u < 0 : std::isfinite(low);
-  const double gap =
-      is_boxed ? (high / 2 - low / 2) * (2 / (1 + std::exp(std::abs(u)))) : std::exp(u);
-  const double end = from_low ? low : high;
-  return gap > 0x1p-50 * std::abs(end) + 1e-300 ? end + (from_low ? gap : -gap) : NAN;
-}
-
-double ConstrainingTransform::log_slope(double u) const {
-  if (std::isinf(bounds_.low) || std::isinf(bounds_.high)) {
-    return std::isinf(bounds_.low) && std::isinf(bounds_.high) ? 0 : u;
-  }
-  return std::log(bounds_.high - bounds_.low) - std::abs(u) -
-         2 * std::log1p(std::exp(-std::abs(u)));
-}
-
-double ConstrainingTransform::inverse(double x) const {
-  const auto [low, high] = bounds_;
-  if (std::isinf(high)) {
-    return std::isinf(low) ? x : std::log(x - low);
-  }
-  return std::isinf(low) ? std::log(high - x) : std::log(x - low) - std::log(high - x);
-}
-
 UnconstrainedDensity::UnconstrainedDensity(const SamplerModel& model)
-    : UnconstrainedDensity([&density = *model.density](const Pair& x) { return density(x); },
-                           model.bounds, operation_budget / cost_of(*model.density)) {
+    : UnconstrainedDensity(model.bounds, operation_budget / cost_of(*model.density)) {
   density_ = &*model.density;
+  log_density_ = [formula = tallywalk::unconstrained(*model.density, model.bounds)](const Pair& u) {
+    return formula(u);
+  };
 }
 
 UnconstrainedDensity::UnconstrainedDensity(std::function<double(const Pair&)> log_density,
                                            const std::vector<Bounds>& bounds, double evaluations)
-    : log_density_(std::move(log_density)),
-      size_(static_cast<int>(bounds.size())),
+    : UnconstrainedDensity(bounds, evaluations) {
+  log_density_ = [of_values = std::move(log_density), maps = transforms_](const Pair& u) -> double {
+    const Pair x = {maps[0].value(u[0]), maps[1].value(u[1])};
+    if (is_on_a_bound(x[0], maps[0].bounds()) || is_on_a_bound(x[1], maps[1].bounds())) {
+      return NAN;
+    }
+    return of_values(x) + maps[0].log_jacobian(u[0]) + maps[1].log_jacobian(u[1]);
+  };
+}
+
+UnconstrainedDensity::UnconstrainedDensity(const std::vector<Bounds>& bounds, double evaluations)
+    : size_(static_cast<int>(bounds.size())),
       cost_(operation_budget / evaluations),
       budget_(operation_budget),
       next_check_(budget_) {
@@ -98,8 +88,7 @@ double UnconstrainedDensity::log_density(const Pair& u) {
   if (budget_ < 0) {
     too_costly();
   }
-  const double log_density =
-      log_density_(x) + transforms_[0].log_slope(u[0]) + transforms_[1].log_slope(u[1]);
+  const double log_density = log_density_(u);
   return log_density < INFINITY ? log_density : NAN;
 }
 

@@ -7,27 +7,12 @@
 
 #include "host/formula/interval.hpp"
 #include "host/kinds/mcmc/model/sampler_model.hpp"
+#include "host/numerics/transform.hpp"
 
 namespace tallywalk {
 
 /// With one variable, the second entry is 0.
 using Pair = std::array<double, 2>;
-
-/// Maps the whole line onto a variable's bounds, by an exponential or a logistic function.
-class ConstrainingTransform {
- public:
-  explicit ConstrainingTransform(Bounds bounds = {}) : bounds_(bounds) {}
-
-  const Bounds& bounds() const { return bounds_; }
-  /// NaN where rounding cannot tell the value from a bound.
-  double value(double u) const;
-  double log_slope(double u) const;
-  /// Not finite outside the bounds.
-  double inverse(double x) const;
-
- private:
-  Bounds bounds_;
-};
 
 /// Counts its evaluations, and throws a `RunError` once they cost too much.
 class UnconstrainedDensity {
@@ -50,7 +35,10 @@ class UnconstrainedDensity {
   double affordable() const { return budget_ / cost_; }
 
  private:
+  UnconstrainedDensity(const std::vector<Bounds>& bounds, double evaluations);
+
   const Formula* density_ = nullptr;
+  /// The log density as a function of the unconstrained point.
   std::function<double(const Pair&)> log_density_;
   int size_;
   std::array<ConstrainingTransform, 2> transforms_;

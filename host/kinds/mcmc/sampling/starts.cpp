@@ -35,7 +35,8 @@ double draw(const DrawLaw& law, std::span<const double> point,
 [[noreturn]] void refuse_start(const SamplerModel& model, const std::string& problem) {
   for (const Node& node : model.density ? model.density->nodes() : std::span<const Node>()) {
     const DataTable* data = model.density->data();
-    for (std::size_t row = 0; node.op == Op::column && row < data->rows(); ++row) {
+    for (std::size_t row = 0; node.op == Op::column && row < data->columns[node.slot].size();
+         ++row) {
       if (std::isinf(data->columns[node.slot][row])) {
         InputError error(
             fmt::format("{} is infinite in the data, and {}", data->names[node.slot], problem),
