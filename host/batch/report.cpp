@@ -32,8 +32,7 @@ class PlainReportData final : public ReportData {
   }
 
   std::string html() const override {
-    const std::optional<Result> with_paths =
-        job_ ? job_->with_example_paths(result_) : std::nullopt;
+    const std::optional<Result> with_paths = replayed();
     PageContent content = context().study.kind->page_content(with_paths ? *with_paths : result_);
     content.details = whole_summary(result_);
     content.tables = html_tables([&](TidyTables& tables) { add_tables(tables); });
@@ -43,6 +42,20 @@ class PlainReportData final : public ReportData {
   void add_tables(TidyTables& tables) const override { add_all_tables(tables, result_); }
 
  private:
+  /// The result with its first paths, unless today's sampler would not replay the run's own.
+  std::optional<Result> replayed() const {
+    if (!job_ || outcome().run->sampler_version < job_->version()) {
+      return std::nullopt;
+    }
+    try {
+      return job_->with_example_paths(result_);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error&) {
+      return std::nullopt;  // A CPU's rounding met a limit that the GPU's trajectories did not.
+    }
+  }
+
   Result result_;
   std::shared_ptr<const Job> job_;
 };

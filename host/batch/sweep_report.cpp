@@ -3,13 +3,12 @@
 
 #include <list>
 
-#include <fmt/ranges.h>
 #include "host/base/cancellation.hpp"
 #include "host/batch/report_data.hpp"
 #include "host/batch/sweep_page.hpp"
+#include "host/batch/sweep_summary.hpp"
 #include "host/io/csv_text.hpp"
 #include "host/io/json.hpp"
-#include "host/io/names.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/kinds.hpp"
 
@@ -127,9 +126,9 @@ class SweepReportData final : public ReportData {
 
   std::string summary() const override {
     const std::vector<std::size_t> picked = evenly_picked(sweep_.size(), 12);
-    std::vector<std::vector<std::string>> rows = {terminal_header()};
+    std::vector<std::vector<std::string>> rows = {summary_.terminal_header()};
     for (const std::size_t point : picked) {
-      rows.push_back(terminal_row(point_summary(point)));
+      rows.push_back(summary_.terminal_row(point_summary(point)));
     }
     std::string text = fmt::format(
         "Sweep of {} points{}\n\n{}\n", grouped(sweep_.size()),
@@ -186,106 +185,14 @@ class SweepReportData final : public ReportData {
     return PointRecord::read_summary(records_(point));
   }
 
-  bool sampled() const { return context().study.sampled; }
-
-  std::vector<std::string> terminal_header() const {
-    std::vector<std::string> header;
-    for (const auto& [name, values] : sweep_.axes()) {
-      header.push_back(name);
-    }
-    const std::string name = totals_.columns().empty() ? "value" : totals_.columns().front().name;
-    if (sampled()) {
-      header.insert(header.end(), {name, "+-"});
-    }
-    header.insert(header.end(), {"exact " + name, sampled() ? "verdict" : ""});
-    return header;
-  }
-
-  std::vector<std::string> terminal_row(const PointSummary& point) const {
-    std::vector<std::string> row;
-    for (const double value : sweep_.values(point.index)) {
-      row.push_back(figure(value));
-    }
-    const Figure main = totals_.columns().empty() ? Figure() : totals_.figures_of(point).front();
-    if (sampled()) {
-      row.insert(row.end(), {figure(main.sampled, 7), figure(main.standard_error, 2)});
-    }
-    row.insert(row.end(), {figure(main.exact, 7), !point.error.empty() ? "FAILED"
-                                                  : point.verdict ? name_of(point.verdict->status)
-                                                                  : ""});
-    return row;
-  }
-
-  /// The columns of summary.csv. A parameter that has the name of another column is called
-  /// `parameter_NAME`.
-  std::vector<std::string> summary_header() const {
-    std::vector<std::string> rest;
-    for (const FigureColumns& figure : totals_.columns()) {
-      const auto add = [&](bool present, const std::string& name) {
-        if (present) {
-          rest.push_back(name);
-        }
-      };
-      add(figure.sampled, figure.name);
-      add(figure.standard_error, figure.name + "_se");
-      add(figure.exact, "exact_" + figure.name);
-    }
-    if (totals_.has_convergence()) {
-      rest.emplace_back("convergence");
-    }
-    if (sampled()) {
-      rest.insert(rest.end(), {"verdict", "p_value", "work"});
-    }
-    rest.emplace_back("error");
-    if (totals_.has_notes()) {
-      rest.emplace_back("notes");
-    }
-    std::vector<std::string> header = {"point"};
-    for (const auto& [name, values] : sweep_.axes()) {
-      const bool is_taken = name == "point" || std::ranges::count(rest, name) > 0;
-      header.emplace_back(is_taken ? "parameter_" + name : name);
-    }
-    header.insert(header.end(), rest.begin(), rest.end());
-    return header;
-  }
-
-  std::vector<Cell> summary_row(const PointSummary& point) const {
-    std::vector<Cell> row = {point.index};
-    std::ranges::copy(sweep_.values(point.index), std::back_inserter(row));
-    for (std::size_t k = 0; const Figure& figure : totals_.figures_of(point)) {
-      const FigureColumns& columns = totals_.columns()[k++];
-      for (const auto& [present, value] : {std::pair(columns.sampled, figure.sampled),
-                                           {columns.standard_error, figure.standard_error},
-                                           {columns.exact, figure.exact}}) {
-        if (present) {
-          row.emplace_back(value);
-        }
-      }
-    }
-    if (totals_.has_convergence()) {
-      row.emplace_back(point.convergence ? name_of(*point.convergence) : "");
-    }
-    if (sampled()) {
-      const auto& verdict = point.verdict;
-      row.insert(row.end(),
-                 {verdict ? name_of(verdict->status) : "failed",
-                  verdict && verdict->p_value ? Cell(*verdict->p_value) : Cell(), point.work});
-    }
-    row.emplace_back(point.error.substr(0, point.error.find('\n')));
-    if (totals_.has_notes()) {
-      row.emplace_back(fmt::format("{}", fmt::join(point.notes, " ")));
-    }
-    return row;
-  }
-
   /// Adds each point's row to the summary in `tables`, and gives its other rows to `take`.
   void for_each_record(TidyTables& tables,
                        const std::function<void(const PointRecord::Rows&)>& take) const {
     require(Detail::tables);
-    const TidyTable& summary = tables.table("summary", summary_header());
+    const TidyTable& summary = tables.table("summary", summary_.header());
     for (std::uint64_t point = 0; point < sweep_.size(); ++point) {
       const PointRecord whole = record(point);
-      summary.row(summary_row(whole.summary));
+      summary.row(summary_.row(whole.summary));
       std::ranges::for_each(whole.tables, take);
     }
   }
@@ -305,6 +212,7 @@ class SweepReportData final : public ReportData {
   const Sweep& sweep_;
   SweepOutcome outcome_;
   SweepTotals totals_;
+  SweepSummary summary_{sweep_, totals_, context().study.sampled};
   Records records_;
   Detail detail_;
 };

@@ -1,5 +1,6 @@
 #include "host/io/tidy_tables.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace tallywalk {
@@ -13,6 +14,12 @@ TidyTable& TidyTables::table(const std::string& name, const std::vector<std::str
 }
 
 std::vector<std::string> made_distinct(std::vector<std::string> names) {
+  // A sweep opens its tables at every point, and their names rarely repeat.
+  std::vector<std::string_view> sorted(names.begin(), names.end());
+  std::ranges::sort(sorted);
+  if (std::ranges::adjacent_find(sorted) == sorted.end()) {
+    return names;
+  }
   std::set<std::string> taken(names.begin(), names.end());
   std::set<std::string> seen;
   for (std::string& name : names) {

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "host/base/wording.hpp"
 #include "host/io/json.hpp"
+#include "host/io/labels.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -108,11 +107,11 @@ std::string Value::formula() const {
 }
 
 std::string Value::lower_case() const {
-  return *json_ = boost::algorithm::to_lower_copy(text(), std::locale::classic());
+  return *json_ = tallywalk::lower_case(text());
 }
 
 bool Value::is(std::string_view word) const {
-  const bool equal = is_text() && boost::algorithm::iequals(text(), word, std::locale::classic());
+  const bool equal = is_text() && tallywalk::lower_case(text()) == word;
   if (equal) {
     *json_ = word;
   }

@@ -3,7 +3,7 @@
 
 #include "host/batch/checkpoint.hpp"
 #include "host/batch/label.hpp"
-#include "host/kinds/kinds.hpp"
+#include "host/batch/point_record.hpp"
 #include "tallywalk/study_file.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/program.hpp"
@@ -165,6 +165,24 @@ TEST_F(OtherVersion, MoreChainsOfAChangedSamplerStartAgainWithANote) {
   const Report fresh = StudyFile::load(folder / "study.toml", {"chains=300", proposal}).run();
   EXPECT_EQ(std::get<SamplerResult>(report.result()).empirical->mean,
             std::get<SamplerResult>(fresh.result()).empirical->mean);
+}
+
+TEST_F(OtherVersion, ItsPointsKeepTheirNotesAndTheirOwnColumns) {
+  run_queue({"birth='a'", "sweep.a=[1, 2]"});
+  const std::filesystem::path path = folder / "tallywalk.checkpoint";
+  Checkpoint checkpoint(path, Checkpoint::read_head(path).label, 50);
+  PointRecord record = PointRecord::read(checkpoint.record(1));
+  record.json = R"({"parameters":{"notes":2},"notes":["An old note."],"exact":{"notes":[1]}})";
+  record.tables = {{"moments.csv", "point,old\n", "1,7\n"}};
+  Words words = record.words();
+  words.resize(words.size() - 2);  // Version 0.1.0 stored neither notes nor types after the tables.
+  checkpoint.keep(1, checkpoint.recall(1), words);
+  checkpoint.save({});
+
+  EXPECT_THAT(run_queue({"birth='a'", "sweep.a=[1, 2]"}).outcome().notes,
+              testing::ElementsAre("At a = 2: An old note."));
+  EXPECT_EQ(contents(folder / "moments_2.csv"), "point,old\n1,7\n");
+  EXPECT_THAT(contents(folder / "moments.csv"), testing::Not(testing::HasSubstr("1,7\n")));
 }
 
 TEST(StoredParts, KnowTheVersionsThatWroteAndDrewThem) {

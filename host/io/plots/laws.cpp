@@ -67,7 +67,7 @@ std::string tail_plot(const std::string& title, const std::string& x, const Shar
   Series exact_points;
   // The bins that are plotted lie about 5% apart, until the tail is too faint to matter.
   for (std::size_t k = 0; k < tails.size() && tails[k] >= 1e-9; k += 1 + k / 20) {
-    values.push_back((shares.edges[k] + shares.edges[k + 1]) / 2);
+    values.push_back(std::ceil(shares.edges[k]));
     sampled_points.push_back(sampled.empty() ? NAN : sampled[k]);
     exact_points.push_back(exact.empty() || exact[k] < least_share_shown ? NAN : exact[k]);
   }

@@ -22,8 +22,8 @@ Plot law_plot(const std::string& title, const Axis& x, const std::string& y,
               const SharesByBin& shares);
 
 /// Plots the chance of reaching each value on log axes, if the law's tail is long, and otherwise
-/// gives no plot. The shares cover the whole law, in bins that may be as many and as fine as it
-/// has.
+/// gives no plot. The shares cover the whole of a law on the integers, in bins that may be as many
+/// and as fine as it has.
 std::string tail_plot(const std::string& title, const std::string& x, const SharesByBin& shares);
 
 /// Plots each bin's error in standard errors of `draws` independent draws, where 5 or more are
