@@ -2,6 +2,8 @@
 // needs no library to link, and no compiler flag but C++20.
 #pragma once
 
+#include <optional>
+
 #include "tallywalk/floating_point.hpp"
 #include "tallywalk/kernels/birth_death/step/one_lane.hpp"
 
@@ -46,7 +48,12 @@ class CellStep {
 #if defined(__CUDA_ARCH__)
     return simulate(clock_, cell, population, rates);
 #else
-    const FloatingPointScope scope;
+    // Restoring the flags costs as much as a short step, so a scope around the loop takes its
+    // place.
+    std::optional<FloatingPointScope> scope;
+    if (!FloatingPointScope::is_active()) {
+      scope.emplace();
+    }
     kernels::CellClock clock = clock_;
     FloatingPointScope::fence(clock);
     FloatingPointScope::fence(population);

@@ -29,6 +29,9 @@ class FloatingPointScope {
     }
   }
 
+  /// Whether this thread is inside a scope.
+  static bool is_active() { return outermost() != nullptr; }
+
   /// Keeps the compiler from moving inlined arithmetic that uses or yields `value` past this point.
   template <class T>
   static void fence(T& value) {

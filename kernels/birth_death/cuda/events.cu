@@ -78,7 +78,8 @@ class EventStream final : public GpuEvents {
 
   std::vector<CountedObservation> take_counts() override {
     std::vector<CountedObservation> counts;
-    for (const auto& [grid, cells] : {std::pair{near_, &near_counts_}, {far_, &far_counts_}}) {
+    for (const auto& [grid, cells] :
+         {std::pair{near_, &near_counts_}, std::pair{far_, &far_counts_}}) {
       for (const auto [cell, count] : take_counted_cells(stream_, *cells)) {
         counts.push_back({grid.observation(cell), count});
       }
