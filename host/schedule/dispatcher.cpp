@@ -1,6 +1,7 @@
 #include "host/schedule/dispatcher.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 namespace tallywalk {
@@ -116,6 +117,7 @@ void Dispatcher::lease_range(std::uint64_t point, double chunk_size, std::vector
 void Dispatcher::apply(TaskUpdate update) {
   const std::lock_guard lock(mutex_);
   const auto found = leased_.find(update.id);
+  assert(found != leased_.end());
   if (!update.ended) {
     found->second.parts = std::move(update.parts);
     unsaved_ = true;

@@ -1,6 +1,7 @@
 #include "host/schedule/running_task.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tallywalk {
 
@@ -18,6 +19,7 @@ void RunningTask::prepare(std::shared_ptr<const Job> job) {
 }
 
 Range RunningTask::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers) {
+  assert(prepared_);
   const std::lock_guard lock(claims_mutex_);
   if (left_.empty()) {
     return {};

@@ -1,5 +1,7 @@
 #include "host/schedule/scheduler.hpp"
 
+#include <cassert>
+
 #include "host/base/cancellation.hpp"
 #include "host/schedule/task_sources.hpp"
 
@@ -64,6 +66,7 @@ Sampled sample_job(const Job& job, const Options& options, std::optional<Range> 
   Sampled sampled;
   Plan plan = plan_of(job);
   if (range) {
+    assert(range->size() > 0);
     plan.goal = Ranges(*range);
   }
   plan.finish = [&](std::uint64_t /*point*/, const Job& /*job*/, LoadedPart part) {

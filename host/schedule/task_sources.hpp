@@ -59,7 +59,7 @@ class WorkerRank final : public TaskSource {
   void close(ThreadPool& pool, const std::exception_ptr& error) override;
 
  private:
-  /// Returns whether rank 0 has stopped early.
+  /// Returns whether rank 0 has aborted the run.
   bool receive(const Communicator::Message& message);
   void report(const ThreadPool& pool, bool even_if_idle, bool is_last);
 
@@ -69,7 +69,9 @@ class WorkerRank final : public TaskSource {
   PeriodicTimer report_timer_{save_period};
   std::atomic<bool> dismissed_ = false;
 
+  /// It guards the members below.
   std::mutex mutex_;
+  /// Whether a thread has run out of tasks, and whether rank 0 has been asked for more.
   enum class RequestState { none, needed, sent } request_state_ = RequestState::none;
   std::vector<Task> inbox_;
   std::vector<TaskUpdate> outbox_;
