@@ -59,6 +59,7 @@ std::vector<std::string> PointNotes::sentences(const Sweep& sweep) const {
   std::vector<std::string> sentences;
   for (const auto& [first, group] : in_order) {
     std::vector<std::string> named;
+    named.reserve(group->points.size());
     for (const std::uint64_t point : group->points) {
       named.push_back(sweep.describe(point));
     }

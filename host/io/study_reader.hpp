@@ -23,6 +23,7 @@ class StudyReader : public Value {
   void check_keys() const;
 
   /// The value of a declared key, if the study has it.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it only adds the help to errors.
   std::optional<Value> find(const std::string& name) const;
   /// The value of a declared key. If it is missing, its default is filled in.
   Value get(const std::string& name) const;

@@ -146,6 +146,7 @@ TEST(StudyFile, ParametersMayBeFormulasInEachOtherInAnyOrder) {
 }
 
 TEST(StudyFile, BadFormulasOfParametersAreRefused) {
+  const std::string head = study + "[parameters]\n";
   for (const auto& [lines, words] : std::map<std::string, std::string>{
            {"r = 'a'\na = '2*r'", "a uses r uses a"},
            {"r = 'r + 1'", "depends on itself"},
@@ -153,7 +154,7 @@ TEST(StudyFile, BadFormulasOfParametersAreRefused) {
            {"r = 'sqrt(a)'\na = -1", "undefined"},
            {"r = 1\nmethod = 'events'", "move method above [parameters]"},
            {"r = 1\nunused = '2*h'\n[sweep]\nh = [1, 2]", "no formula uses h"}}) {
-    EXPECT_THAT([text = study + "[parameters]\n" + lines] { solved(text); }, fails_with(words));
+    EXPECT_THAT([text = head + lines] { solved(text); }, fails_with(words));
   }
 }
 
