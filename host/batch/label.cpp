@@ -159,7 +159,7 @@ Compatibility compatibility(std::string_view their_text, std::string_view our_te
   if (theirs["size"] > ours["size"]) {
     return {fmt::format("this study with a larger sample ({})", theirs["size"].dump())};
   }
-  if (theirs["sampler_version"] > ours["sampler_version"] && !is_reference) {
+  if (theirs["sampler_version"] > sampler_version && !is_reference) {
     return {"the work of a newer tallywalk"};
   }
   return {"", is_reference, theirs["size"] == ours["size"]};

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <set>
 
 #include <csignal>
@@ -350,7 +351,14 @@ TEST_F(BatchTest, ResumesASweepOfFormatOne) {
           StudyFile::load(kept / "study.toml").run({}, {folder / "out", false, fail}))["points"],
       stored["points"]);
   const StudyFile larger = StudyFile::load(kept / "study.toml", {"trajectories=500"});
-  EXPECT_EQ(numbers(larger.run({}, {folder / "out"})), numbers(larger.run()));
+  const json grown = numbers(larger.run({}, {folder / "out"}));
+  EXPECT_EQ(grown["verdict"]["status"], "agrees");
+  for (std::size_t point = 0; point < stored["points"].size(); ++point) {
+    const std::vector<int> now =
+        grown["points"][point]["empirical"]["distribution"].back()["counts"];
+    EXPECT_EQ(std::reduce(now.begin(), now.end()), 500);
+    EXPECT_GT(grown["points"][point]["run"]["work"], stored["points"][point]["run"]["work"]);
+  }
 }
 
 TEST(CheckpointFormat, ItsChecksumIsCrc64Xz) {

@@ -40,6 +40,13 @@ TEST_P(StoredWork, FinishedShardsMerge) {
   expect_stored_means(merge_shards(folder / "shards"));
 }
 
+TEST_P(StoredWork, AMissingShardCanBeRunAndMerged) {
+  std::filesystem::remove(folder / "shards/tallywalk-1-of-2.checkpoint");
+  StudyFile::load(folder / "study.toml").run_shard({1, 2}, {}, {folder / "shards"});
+  const Report merged = merge_shards(folder / "shards");
+  EXPECT_NE(merged.outcome().verdict->status, Verdict::Status::disagrees);
+}
+
 INSTANTIATE_TEST_SUITE_P(FormatOne, StoredWork,
                          testing::Values("birth-death", "seasons", "markov-chain",
                                          "discrete-metropolis", "metropolis", "gibbs", "fit"));
