@@ -36,7 +36,7 @@ class FitJob final : public Job {
   std::uint64_t size() const override { return chains_->size(); }
   bool runs_on_gpu() const override { return false; }
   std::string method() const override { return chains_->method(); }
-  int version() const override { return chains_->version(); }
+  int version() const override { return 2; }
   bool pools_versions() const override { return false; }
   std::unique_ptr<Tally> make_tally() const override { return chains_->make_tally(); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
