@@ -1,63 +1,38 @@
 #include "host/stats/start_table.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
-#include <utility>
 
 namespace tallywalk {
-namespace {
 
-/// States in increasing order, with their weights.
-using Weights = std::vector<std::pair<std::int64_t, double>>;
-
-Weights weights_of(std::int64_t state) {
-  return {{state, 1}};
-}
-
-Weights weights_of(const WeightedStart& start) {
-  Weights weights;
-  for (std::size_t k = 0; k < start.states.size(); ++k) {
-    weights.emplace_back(start.states[k], start.weights[k]);
-  }
+StartTable::StartTable(StateWeights weights) {
   std::ranges::sort(weights);
-  return weights;
-}
-
-/// Outwards from the mode by p_j = p_(j-1) mean/j, far past what a 32-bit word can draw.
-Weights weights_of(const PoissonStart& start) {
-  constexpr double negligible = 1e-16;
-  const auto mode = static_cast<std::int64_t>(start.mean);
-  Weights weights = {{mode, 1}};
-  for (std::int64_t j = mode; j > 0 && weights.back().second > negligible; --j) {
-    weights.emplace_back(j - 1, weights.back().second * static_cast<double>(j) / start.mean);
-  }
-  std::ranges::reverse(weights);
-  for (std::int64_t j = mode + 1; weights.back().second > negligible; ++j) {
-    weights.emplace_back(j, weights.back().second * start.mean / static_cast<double>(j));
-  }
-  return weights;
-}
-
-}  // namespace
-
-StartTable::StartTable(const Start& start) {
-  const Weights weights = std::visit([](const auto& law) { return weights_of(law); }, start);
-  mode = std::ranges::max_element(weights, {}, &Weights::value_type::second)->first;
+  const auto heaviest = std::ranges::max_element(weights, {}, &StateWeights::value_type::second);
+  assert(heaviest != weights.end() && heaviest->second > 0);
+  mode = heaviest->first;
   double total = 0;
   for (const auto& [state, weight] : weights) {
     total += weight;
   }
-  double below = 0;
-  std::int64_t last_cut = 0;
-  for (const auto& [state, weight] : weights) {
-    below += weight;
-    if (const std::int64_t cut = std::llround(below / total * 0x1p32); cut > last_cut) {
-      states.push_back(state);
-      cuts.push_back(static_cast<std::uint32_t>(cut));
-      last_cut = cut;
+  // The cuts are summed in integers, where a tiny share is not lost beside a large one. The mode
+  // takes what the others leave of 2^64, which unsigned arithmetic gives as their negative sum.
+  const auto share_of = [total](double weight) {
+    return static_cast<std::uint64_t>(std::round(weight / total * 0x1p64));
+  };
+  std::uint64_t others = 0;
+  for (auto entry = weights.begin(); entry != weights.end(); ++entry) {
+    others += entry == heaviest ? 0 : share_of(entry->second);
+  }
+  std::uint64_t cut = 0;
+  for (auto entry = weights.begin(); entry != weights.end(); ++entry) {
+    const std::uint64_t share = entry == heaviest ? -others : share_of(entry->second);
+    if (share > 0 || entry == heaviest) {
+      states.push_back(entry->first);
+      cuts.push_back(cut += share);
     }
   }
-  cuts.pop_back();  // It is 2^32, above every word.
+  cuts.pop_back();
 }
 
 }  // namespace tallywalk

@@ -196,20 +196,3 @@ TALLYWALK_FUNCTION V pow(const V& x, const V& y) {
   const auto special = !((x > 0.0) & (x <= largest_double) & is_finite(y));
   return any(special) ? special_power(x, y, magnitude) : magnitude;
 }
-
-/// -log2(x / 2^32) for x from 1 to 2^32, within 4e-7 and the result's rounding. It needs no
-/// division, and is finite and not negative for any bits at all.
-template <class L>
-TALLYWALK_INLINE On<L, float> negative_log2(const On<L, float>& x) {
-  const On<L, i32> bits = bit_cast<i32>(x);
-  const On<L, float> exponent = convert<float>((bits >> 23) - (127 + 32));
-  const On<L, float> f = bit_cast<float>((bits & 0x007FFFFF) | 0x3F800000) - 1.5F;
-  // Chebyshev's approximation of log2(1.5 + f), whose error has a mean near 0.
-  On<L, float> series = fma(0.0144403525F, f, -0.025110141F);
-  series = fma(series, f, 0.0376104643F);
-  series = fma(series, f, -0.070594554F);
-  series = fma(series, f, 0.142508024F);
-  series = fma(series, f, -0.320631878F);
-  series = fma(series, f, 0.96179654F);
-  return abs(fma(series, f, 0.584962759F) + exponent);
-}

@@ -132,7 +132,7 @@ TALLYWALK_INLINE Lane<T> look_up_padded(const T* table, int /*size*/, Lane<i32> 
   return table[static_cast<u32>(index.value)];
 }
 
-/// The lesser of two integers.
+/// The lesser of two numbers. Hardware differs in what it gives if just one is NaN.
 template <class T>
 TALLYWALK_INLINE Lane<T> lesser(Lane<T> a, Lane<T> b) {
   return a.value < b.value ? a : b;

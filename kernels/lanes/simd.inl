@@ -357,9 +357,15 @@ TALLYWALK_INLINE Bundle<u64, Count> spread(const Bundle<u32, Count>& words) {
 template <int Count>
 TALLYWALK_INLINE Bundle<u32, Count> unspread(const Bundle<u64, Count>& words) {
   using Result = Bundle<u32, Count>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  TALLYWALK_BY_VECTOR(
+      Result, hn::Vec<Tag<u32>>{_mm512_mask_shuffle_epi32(
+                  words.part[2 * k].raw, 0xAAAA, words.part[2 * k + 1].raw, _MM_PERM_CDAB)});
+#else
   const Tag<u32> tag;
   TALLYWALK_BY_VECTOR(Result, hn::OddEven(hn::Shuffle2301(hn::BitCast(tag, words.part[2 * k + 1])),
                                           hn::BitCast(tag, words.part[2 * k])));
+#endif
 }
 
 template <int Count>

@@ -12,6 +12,7 @@
 #include "philox.inl"
 #include "reader.inl"
 #include "words.inl"
+#include "fine_draws.inl"
 #include "saddle_point.inl"
 #include "counts.inl"
 #include "continuous.inl"

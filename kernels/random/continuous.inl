@@ -100,8 +100,10 @@ TALLYWALK_FUNCTION GammaParts<V> draw_gamma_parts(StreamOf<V>& stream, const V& 
   GammaParts<V> parts = {reject_gamma(stream, select(small, shape + 1.0, shape), valid), 0.0};
   if (any(small)) {
     const auto block = stream.next(small);
-    parts.log_uniform =
-        select(small, log_of_normal(uniform_from(block.word[0], block.word[1])), V(0.0));
+    // With a tiny shape, only a uniform very near 1 gives a variate that is not negligible.
+    const V u = uniform_from(block.word[0], block.word[1]);
+    const V log_u = select(u > 1 - 0x1p-32, -distance_from_end(block), log_of_normal(u));
+    parts.log_uniform = select(small, log_u, V(0.0));
   }
   return parts;
 }

@@ -13,33 +13,57 @@ struct CountRecurrence {
   V odds;
 };
 
+/// Inversion gives no count above this.
+inline constexpr double last_inverted_count = 160;
+
+/// Returns the least k for which P(count > k) is at most `distance`. Each tail is summed from its
+/// far end, so it keeps its digits where the distribution function rounds to 1.
+template <DoubleLanes V>
+TALLYWALK_FUNCTION V invert_upper_tail(const CountRecurrence<V>& law, const V& distance) {
+  V drawn = 0.0;
+  V chance = law.at_zero;
+  for (int k = 0; k < last_inverted_count; ++k) {
+    V tail_over_chance = 0.0;
+    V ratio = 0.0;
+    for (int j = last_inverted_count; j >= k; --j) {
+      ratio = (law.trials - j * law.step) * law.odds / (j + 1.0);
+      tail_over_chance = fma(ratio, tail_over_chance, ratio);
+    }
+    drawn = select(distance < chance * tail_over_chance, V(k + 1.0), drawn);
+    chance = chance * ratio;
+  }
+  return drawn;
+}
+
 /// Walks up the law until its mass passes a uniform. Both are scaled by k!, which saves dividing.
-/// The 1e-14 or so that rounding leaves over runs into the limit on k, and is drawn again.
+/// A uniform within 2^-32 of 0 or 1 takes more bits, so that rare counts keep their chances.
 template <DoubleLanes V>
 TALLYWALK_FUNCTION V invert_count(StreamOf<V>& stream, const CountRecurrence<V>& law,
                                   MaskOf<V> pending) {
-  constexpr double last = 160;
-  V result = 0.0;
-  while (any(pending)) {
-    const auto block = stream.next(pending);
-    V left = select(pending, uniform_from(block.word[0], block.word[1]), V(-1.0)) - law.at_zero;
-    V term = law.at_zero;
-    V drawn = 0.0;
-    auto walking = pending & (left > 0.0);
-    for (double k = 0; k < last && any(walking);) {
-      TALLYWALK_UNROLL
-      for (int repeat = 0; repeat < 4; ++repeat) {
-        term = term * ((law.trials - k * law.step) * law.odds);
-        k += 1;
-        drawn = select(walking, V(k), drawn);
-        left = fma(left, V(k), -term);
-        walking = walking & (left > 0.0);
-      }
-    }
-    result = select(pending, drawn, result);
-    pending = walking;
+  const auto block = stream.next(pending);
+  V uniform = uniform_from(block.word[0], block.word[1]);
+  V drawn = 0.0;
+  if (any(block.word[0] + 1U < 2U)) [[unlikely]] {
+    const auto at_top = pending & (uniform > 1 - 0x1p-32);
+    const V distance = distance_from_end(block);
+    uniform = select(uniform < 0x1p-32, distance, uniform);
+    drawn = select(at_top, invert_upper_tail(law, distance), drawn);
+    pending = pending & !at_top;
   }
-  return result;
+  V left = select(pending, uniform, V(-1.0)) - law.at_zero;
+  V term = law.at_zero;
+  auto walking = pending & (left > 0.0);
+  for (double k = 0; k < last_inverted_count && any(walking);) {
+    TALLYWALK_UNROLL
+    for (int repeat = 0; repeat < 4; ++repeat) {
+      term = term * ((law.trials - k * law.step) * law.odds);
+      k += 1;
+      drawn = select(walking, V(k), drawn);
+      left = fma(left, V(k), -term);
+      walking = walking & (left > 0.0);
+    }
+  }
+  return drawn;
 }
 
 /// Hörmann's (1993) hat for a binomial with p <= 1/2, and at p = 0 for a Poisson. A uniform u

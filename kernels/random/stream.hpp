@@ -10,7 +10,8 @@ struct StreamKey {
   u64 value = 0;
 };
 
-/// The top 8 bits of a block's number, which keep the uses of one stream apart.
+/// The top 8 bits of a block's number, which keep the uses of one stream apart. A purpose is under
+/// 32, because `fine_block` keeps the top three bits for itself.
 enum class Purpose : u32 {
   steps = 0,
   start = 1,
@@ -27,9 +28,10 @@ TALLYWALK_INLINE constexpr u32 first_block_high(Purpose purpose) {
   return static_cast<u32>(purpose) << 24;
 }
 
-/// A law of starts: a word picks entry k if exactly k of the `size - 1` cuts are at or below it.
+/// A law of starts. 64 random bits pick entry k if exactly k of the `size - 1` cuts are at or below
+/// them.
 struct StartCuts {
-  const u32* cuts = nullptr;
+  const u64* cuts = nullptr;
   i32 size = 1;
 };
 

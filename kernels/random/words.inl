@@ -7,6 +7,15 @@ TALLYWALK_INLINE auto uniform_from(const Words& high, const Words& low) {
   return bit_cast<double>(bits | u64{1023} << 52) - (1 - 0x1p-53);
 }
 
+/// Returns the distance of the uniform of a block's first two words from the nearer of 0 and 1, if
+/// that is under 2^-32. The third word extends it to 96 bits.
+template <class L>
+TALLYWALK_INLINE On<L, double> distance_from_end(const Block<L>& block) {
+  const On<L, double> high = whole_number(convert<u64>(block.word[1] ^ block.word[0]));
+  const On<L, double> low = whole_number(convert<u64>(block.word[2] ^ block.word[0]));
+  return ((low + 0.5) * 0x1p-32 + high) * 0x1p-64;
+}
+
 /// A standard normal in double from three words (Box and Muller 1958). The radius has 52 bits and
 /// reaches 8.57; the angle has 44.
 template <class Words>

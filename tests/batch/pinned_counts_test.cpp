@@ -34,11 +34,11 @@ double first_mean(const std::string& keys, const std::string& method) {
 TEST(PinnedCounts, Events) {
   const std::string ricker = "birth = '0.9*n*exp(-n/40)'\ndeath = '0.3*n'\n";
   EXPECT_EQ(population_checksum(ricker + "initial = { poisson = 3 }\ntimes = [1, 6]", "events"),
-            0x2470EC9AC0B4719BU);
+            0x4803EC9698A39E18U);
   EXPECT_EQ(population_checksum("birth = 'n*(1 - n/50)'\ndeath = '0.3*n'\ntimes = [4]", "events"),
-            0x28411D3CAE242F89U);
+            0x61445913319AB544U);
   EXPECT_EQ(population_checksum(ricker + "times = { from = 0, to = 1, count = 400 }", "events"),
-            0x76BA4214A07A9F0DU);
+            0x1594A10EB90343A3U);
 }
 
 TEST(PinnedCounts, Direct) {
@@ -51,7 +51,7 @@ TEST(PinnedCounts, Direct) {
 
 TEST(PinnedCounts, Thinning) {
   EXPECT_EQ(population_checksum("birth = '5*(1 + sin(t))'\ndeath = 'n'\ntimes = [1, 6]", "events"),
-            0x434EAA4E0B580E74U);
+            0x8E210EDB8CAC1114U);
 }
 
 TEST(PinnedCounts, FiniteChains) {

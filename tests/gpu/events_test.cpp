@@ -1,6 +1,7 @@
 #include "tests/support/ensembles.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/gpu.hpp"
+#include "tests/support/numbering.hpp"
 
 namespace tallywalk {
 namespace {
@@ -26,6 +27,10 @@ TEST_F(GpuEvents, LongTrajectoriesSpanSeveralLaunches) {
 TEST_F(GpuEvents, WideLawsAtManyTimesAreCountedWhole) {
   expect_counts_of_the_cpu(by_events("150", "0", 0, uneven_times(200), 300));
   expect_counts_of_the_cpu(by_events("150", "0", 0, even_times(200), 300));
+}
+
+TEST_F(GpuEvents, EverySamplerCrossesTwoToThe32) {
+  expect_numbers_to_cross_two_to_the_32({Backend::cuda});
 }
 
 TEST_F(GpuEvents, FailAsOnTheCpu) {

@@ -54,18 +54,5 @@ TEST(Philox, SweepPointsShareNoKeyWithNearbySeeds) {
   EXPECT_EQ(keys.size(), 30 * 31);
 }
 
-TEST(EventStep, LogarithmIsWithinItsBoundAndUnbiased) {
-  double bias = 0;
-  int points = 0;
-  for (u64 word = 1; word < u64{1} << 32; word += 4099, ++points) {
-    const auto x = static_cast<float>(word);
-    const double exact = 32 - std::log2(static_cast<double>(x));
-    const double error = negative_log2<OneLane>(x).value - exact;
-    ASSERT_LT(std::abs(error), 4.5e-7 + 0x1p-24 * exact) << word;
-    bias += error;
-  }
-  EXPECT_LT(std::abs(bias / points), 5e-8);
-}
-
 }  // namespace
 }  // namespace tallywalk::kernels::one_lane

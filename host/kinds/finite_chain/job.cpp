@@ -67,7 +67,7 @@ class FiniteChainJob final : public Job {
         tables_(*model_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point)) {}
 
   std::uint64_t size() const override { return ensemble_.chains; }
-  int version() const override { return 1; }
+  int version() const override { return 2; }
   bool same_on_all_hardware() const override { return true; }
   std::string method() const override {
     return tables_.plan().step == kernels::ChainStep::propose ? "propose" : "table";

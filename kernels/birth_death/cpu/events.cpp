@@ -155,12 +155,7 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
       break;
     }
     const On<L, u32> before = lanes.events;
-    if constexpr (BySojourns) {
-      draw_sojourns<L>(plan, rates, lanes, writer);
-    } else {
-      const Observations<L> seen = draw_events<L>(plan, rates, lanes);
-      writer(seen, lanes.state);
-    }
+    draw_block<L>(BySojourns, plan, rates, lanes, writer);
     events = events + (lanes.events - before);
     if (any(strayed<L>(plan, lanes))) {
       break;

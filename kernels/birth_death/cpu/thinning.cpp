@@ -52,18 +52,20 @@ u32 propose_all(const ThinningPlan plan, ThinningColumns& batch) {
   u32 asked = 0;
   for (u32 k = 0; k < batch.walking_count; k += L::count) {
     Walking trajectories = load_trajectories(batch.walking, k);
-    Block<L> block;
+    auto& [waits, from_bottom, from_top] = batch.second_draws;
+    CandidateDraw<On<L, float>> draw;
     if constexpr (NewBlock) {
-      block =
-          philox(counter_in<L>(plan.streams, trajectories.number, batch.round), plan.streams.key);
-      store(block.word[2], &batch.spare_words[0][k]);
-      store(block.word[3], &batch.spare_words[1][k]);
+      const FineBlock<L> block = fine_block(
+          counter_in<L>(plan.streams, trajectories.number, batch.round), plan.streams.key);
+      draw = candidate_draw(block, 1);
+      store(draw.wait, &waits[k]);
+      store(draw.from_bottom, &from_bottom[k]);
+      store(draw.from_top, &from_top[k]);
+      draw = candidate_draw(block, 0);
     } else {
-      block.word[0] = L::load(&batch.spare_words[0][k]);
-      block.word[1] = L::load(&batch.spare_words[1][k]);
+      draw = {L::load(&waits[k]), L::load(&from_bottom[k]), L::load(&from_top[k])};
     }
-    const auto [jump, unsettled, miss] =
-        propose_event<L>(plan, trajectories, block.word[0], block.word[1]);
+    const auto [jump, unsettled, miss] = propose_event<L>(plan, trajectories, draw);
     store(trajectories.time, &batch.walking.time[k]);
     store(trajectories.piece, &batch.walking.piece[k]);
     store(jump, &batch.jumps[k]);

@@ -38,7 +38,8 @@ struct ThinningColumns {
   alignas(64) TrajectoryTable walking = {};
   /// Those at the end of the interval, in no order.
   TrajectoryTable arrived = {};
-  std::array<BatchColumn<u32>, 2> spare_words = {};
+  /// The fields of each trajectory's `CandidateDraw` for the second candidate of the round.
+  std::array<BatchColumn<float>, 3> second_draws = {};
   BatchColumn<i32> jumps = {};
   SqueezeMissTable misses = {};
   /// The places of the walkers that need an answer.

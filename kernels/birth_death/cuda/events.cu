@@ -124,7 +124,7 @@ class EventStream final : public GpuEvents {
   i32 first_state_ = 0;
   ObservationGrid near_;
   ObservationGrid far_;
-  GpuArray<u32> cuts_{stream_};
+  GpuArray<u64> cuts_{stream_};
   GpuArray<i32> start_states_{stream_};
   GpuArray<float> intervals_{stream_};
   GpuArray<float4> odds_{stream_};

@@ -142,13 +142,7 @@ __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) 
   for (u32 rounds = launch.rounds; rounds > 0 && !any(strayed<OneLane>(plan, trajectory));
        --rounds) {
     Recorder recorder{launch, near_counts};
-    if constexpr (BySojourns) {
-      draw_sojourns<OneLane>(plan, launch.rates, trajectory, recorder);
-    } else {
-      const Observations<OneLane> observation =
-          draw_events<OneLane>(plan, launch.rates, trajectory);
-      recorder(observation, trajectory.state);
-    }
+    draw_block<OneLane>(BySojourns, plan, launch.rates, trajectory, recorder);
     if (!recorder.has_recorded) {
       continue;
     }

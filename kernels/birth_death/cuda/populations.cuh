@@ -31,7 +31,7 @@ class GpuPopulations {
   u32 width_;
   u32 capacity_;
   u32 first_ = 0;
-  GpuArray<u32> cuts_{stream_};
+  GpuArray<u64> cuts_{stream_};
   GpuArray<double> start_states_{stream_};
   GpuArray<double> states_{stream_};
   GpuArray<Counter> extremes_{stream_};

@@ -2,6 +2,7 @@
 
 // clang-format off
 #include "events.inl"
+#include "rounded_zero.inl"
 #include "cells.inl"
 #include "direct.inl"
 #include "thinning.inl"

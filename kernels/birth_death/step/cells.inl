@@ -47,14 +47,6 @@ TALLYWALK_INLINE auto valid_cell_rates(const Floats& birth, const Floats& death)
   return (birth >= 0.0F) & (death >= 0.0F) & (birth + death < fastest_cell_rate);
 }
 
-/// r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope.
-template <class Floats>
-TALLYWALK_INLINE Floats snapped_to_root(const Floats& rate, const Floats& before, const Floats& n) {
-  const Floats slope = before - rate;
-  const auto root = (rate < 0.0F) & (slope < fastest_cell_rate) & (-rate <= n * 0x1p-49F * slope);
-  return select(root & (n > 0.0F), 0.0F, rate);
-}
-
 /// Nothing can happen in a state that is not valid, so a walker that reaches one ends there.
 template <class L, class Formulas>
 TALLYWALK_INLINE Odds<L> odds_at(const CheckedRates<L, Formulas>& rates, const On<L, i32>& state) {
@@ -67,8 +59,8 @@ TALLYWALK_INLINE Odds<L> odds_at(const CheckedRates<L, Formulas>& rates, const O
     On<L, float> death_before;
     rates.evaluate(state - 1, birth_before, death_before);
     const On<L, float> n = convert<float>(rates.origin + convert<double>(state));
-    birth = snapped_to_root(birth, birth_before, n);
-    death = snapped_to_root(death, death_before, n);
+    birth = select(is_rounded_root(birth, birth_before, n), 0.0F, birth);
+    death = select(is_rounded_root(death, death_before, n), 0.0F, death);
     valid = valid_cell_rates(birth, death);
     rates.invalid = rates.invalid | (rates.reached & !valid);
   }
@@ -111,7 +103,7 @@ TALLYWALK_INLINE void draw_cell_events(const CellClock& clock, u32 number_high,
   MaskOn<L, i32> reached = under_way(cells);
   const CheckedRates<L, Formulas> rates = {formulas,       cells.origin, empty,
                                            clock.duration, reached,      cells.invalid};
-  draw_events<L>(plan, rates, cells.trajectories, FollowReached<L>{reached});
+  draw_block<L>(false, plan, rates, cells.trajectories, Ignore{}, FollowReached<L>{reached});
 }
 
 /// One cell on its way through a time step.

@@ -1,7 +1,9 @@
 // The birth-death event step: Gillespie's method with one random word an event.
 //
-// A uniform u picks a birth if u < p = birth/total. Then u/p, or (1 - u)/(1 - p) after a death, is
-// uniform again and independent of the choice. It is the smaller of the two, and gives the wait.
+// A uniform u picks a birth if u < p = birth/total. Then v = u/p, or (1 - u)/(1 - p) after a death,
+// is uniform again and independent of the choice. It is the smaller of the two, and the wait is
+// -log(1 - v). So rare directions and short waits both come from the ends of the range of u, where
+// a `FineDraw` is precise.
 
 template <class L>
 using Trajectories = TrajectoryFields<On<L, u32>, On<L, i32>, On<L, float>>;
@@ -48,26 +50,25 @@ TALLYWALK_INLINE Odds<L> odds_at(const TabledRates& table, const On<L, i32>& sta
   return odds_of<L>(birth, death);
 }
 
-/// Draws one event from `word`: moves `state`, and adds the wait to `elapsed`. Where nothing can
-/// happen, that is infinite or NaN from here on.
+/// Makes one event from `draw`: moves `state`, and adds the wait to `elapsed`. In a state where
+/// nothing can happen, `elapsed` becomes NaN.
 template <class L>
-TALLYWALK_INLINE void jump(const Odds<L>& odds, const On<L, u32>& word, On<L, i32>& state,
+TALLYWALK_INLINE void jump(const Odds<L>& odds, const FineDraw<L>& draw, On<L, i32>& state,
                            On<L, float>& elapsed) {
-  // 2^32 u and 2^32 (1 - u), both above 0, and both fine where they are small.
-  const On<L, u32> odd = word | 1U;
-  const On<L, float> after_birth = convert<float>(odd) * odds.per_birth;
-  const On<L, float> after_death = convert<float>(-odd) * odds.per_death;
+  const On<L, float> after_birth = draw.below * odds.per_birth;
+  const On<L, float> after_death = draw.above * odds.per_death;
   const MaskOn<L, i32> birth = after_birth < after_death;
-  state = state + select(birth, On<L, i32>(1), -1);
-  elapsed = fma(negative_log2<L>(select(birth, after_birth, after_death)), odds.mean_wait, elapsed);
+  state = select(birth, state + 1, state - 1);
+  elapsed = fma(fine_wait(draw, lesser(after_birth, after_death)), odds.mean_wait, elapsed);
 }
 
+/// Returns the Philox counter of the next block of each trajectory, and moves on past that block.
 template <class L>
-TALLYWALK_INLINE Block<L> next_block(const EventPlan& plan, Trajectories<L>& trajectories) {
+TALLYWALK_INLINE Block<L> next_counter(const EventPlan& plan, Trajectories<L>& trajectories) {
   const Block<L> counter = {{trajectories.block, first_block_high(Purpose::steps),
                              trajectories.number, plan.number_high}};
   trajectories.block = trajectories.block + 1U;
-  return philox<L>(counter, plan.key);
+  return counter;
 }
 
 /// Trajectories at their start.
@@ -128,11 +129,10 @@ TALLYWALK_INLINE void keep_time(const EventPlan& plan, Trajectories<L>& trajecto
 /// memory, so the rest can be dropped. Finished walkers stay as they are.
 ///
 /// The jumps are drawn ahead of their times, so the next state never waits for a logarithm.
-/// `on_jump(kept, elapsed, state)` is told of each.
-template <class L, class Rates, class OnJump = Ignore>
-TALLYWALK_INLINE Observations<L> draw_events(const EventPlan& plan, const Rates& rates,
-                                             Trajectories<L>& trajectories, OnJump on_jump = {}) {
-  const Block<L> block = next_block<L>(plan, trajectories);
+template <class L, class Rates, class Draws, class OnObservation, class OnJump>
+TALLYWALK_INLINE void draw_events(const EventPlan& plan, const Rates& rates, const Draws& draws,
+                                  Trajectories<L>& trajectories, OnObservation&& on_observation,
+                                  OnJump on_jump) {
   const MaskOn<L, i32> active = trajectories.observation < plan.observations;
   const On<L, float> limit = select(active, trajectories.left, 0.0F);
   On<L, i32> ahead = trajectories.state;
@@ -142,7 +142,7 @@ TALLYWALK_INLINE Observations<L> draw_events(const EventPlan& plan, const Rates&
   TALLYWALK_UNROLL
   for (int event = 0; event < events_per_block; ++event) {
     const Odds<L> odds = odds_at<L>(rates, ahead);
-    jump<L>(odds, block.word[event], ahead, elapsed);
+    jump<L>(odds, draws[event], ahead, elapsed);
     const MaskOn<L, i32> kept = elapsed < limit;
     trajectories.state = select(kept, ahead, trajectories.state);
     jumps = select(kept, event + 1U, jumps);
@@ -158,18 +158,16 @@ TALLYWALK_INLINE Observations<L> draw_events(const EventPlan& plan, const Rates&
   const On<L, i32> row = trajectories.observation + trajectories.observation;
   keep_time<L>(plan, trajectories, elapsed, seen);
   trajectories.observation = select(stuck, plan.observations, trajectories.observation);
-  return {seen, select(stuck, row + 1, row)};
+  on_observation(Observations<L>{seen, select(stuck, row + 1, row)}, trajectories.state);
 }
 
 /// The step for evenly spaced observations that outnumber the events. It keeps every event up to
 /// the last observation. A stay in one state costs two calls of
 /// `on_observation(observations, state)`, however many observations it spans.
-/// `on_jump` is as for `draw_events`.
-template <class L, class Rates, class OnObservation, class OnJump = Ignore>
-TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
+template <class L, class Rates, class Draws, class OnObservation, class OnJump>
+TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates, const Draws& draws,
                                     Trajectories<L>& trajectories, OnObservation&& on_observation,
-                                    OnJump on_jump = {}) {
-  const Block<L> block = next_block<L>(plan, trajectories);
+                                    OnJump on_jump) {
   const float per_spacing = (1.0F / Lane<float>(plan.spacing)).value;
   const On<L, i32> first = trajectories.observation;
   const On<L, float> to_come = convert<float>(plan.observations - first);
@@ -178,7 +176,7 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
   On<L, float> passed = 0.0F;
   TALLYWALK_UNROLL
   for (int event = 0; event < events_per_block; ++event) {
-    jump<L>(odds_at<L>(rates, ahead), block.word[event], ahead, elapsed);
+    jump<L>(odds_at<L>(rates, ahead), draws[event], ahead, elapsed);
     passed = floor((elapsed - trajectories.left) * per_spacing) + 1.0F;
     passed = select(passed < 0.0F, 0.0F, passed);
     const MaskOn<L, i32> kept = passed < to_come;
@@ -192,4 +190,32 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates,
     on_jump(kept, elapsed, ahead);
   }
   spend_time<L>(trajectories, fma(passed, -plan.spacing, elapsed));
+}
+
+template <class L, class... Arguments>
+TALLYWALK_INLINE void draw_either(bool by_sojourns, Arguments&&... arguments) {
+  if (by_sojourns) {
+    draw_sojourns<L>(arguments...);
+  } else {
+    draw_events<L>(arguments...);
+  }
+}
+
+/// Draws one block of events by either step. `by_sojourns` is the plan's, which a kernel passes as
+/// a constant. Calls `on_observation(observations, state)` for what it observes, and
+/// `on_jump(kept, elapsed, state)` for each jump that it draws.
+template <class L, class Rates, class OnObservation, class OnJump = Ignore>
+TALLYWALK_INLINE void draw_block(bool by_sojourns, const EventPlan& plan, const Rates& rates,
+                                 Trajectories<L>& trajectories, OnObservation&& on_observation,
+                                 OnJump on_jump = {}) {
+  const Block<L> counter = next_counter<L>(plan, trajectories);
+  const Block<L> block = philox<L>(counter, plan.key);
+  // Vectors are a tenth faster with a copy of the step for plain draws. A GPU needs only the one.
+  if (L::count > 1 && !needs_refining(block)) [[likely]] {
+    draw_either<L>(by_sojourns, plan, rates, PlainBlock<L>{block}, trajectories, on_observation,
+                   on_jump);
+  } else {
+    draw_either<L>(by_sojourns, plan, rates, fine_block(counter, plan.key, block), trajectories,
+                   on_observation, on_jump);
+  }
 }

@@ -55,13 +55,36 @@ struct Candidate {
   SqueezeMiss<L> miss;
 };
 
+/// The random numbers of one candidate.
+template <class Floats>
+struct CandidateDraw {
+  /// A standard exponential variate, times `wait_scale`.
+  Floats wait;
+  /// A uniform level's distances from 0 and from 1.
+  Floats from_bottom;
+  Floats from_top;
+};
+
+/// Waits are scaled up by this, so that a short one does not underflow when a large rate divides
+/// it.
+inline constexpr float wait_scale = 0x1p64F;
+
+/// Returns the random numbers of a round's candidate k, which takes two draws of the block.
+template <class L>
+TALLYWALK_INLINE CandidateDraw<On<L, float>> candidate_draw(const FineBlock<L>& block, int k) {
+  constexpr float per_span = 1.0F / fine_span;
+  const FineDraw<L>& wait = block[2 * k];
+  const FineDraw<L>& level = block[2 * k + 1];
+  return {fine_wait(wait, wait.below) * (0.693147181F * wait_scale), level.below * per_span,
+          level.above * per_span};
+}
+
 /// Moves the walkers on to their next candidate, or to the end of their piece or of the interval if
 /// that comes first. Waits have no memory, so the candidate is then dropped.
 template <class L>
 TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
                                             ThinnedTrajectories<L>& trajectories,
-                                            const On<L, u32>& wait_word,
-                                            const On<L, u32>& level_word) {
+                                            const CandidateDraw<On<L, float>>& draw) {
   using Floats = On<L, float>;
   using V = On<L, double>;
   const On<L, i32> entry =
@@ -78,8 +101,8 @@ TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
   const V piece_end = gather(plan.table.ends, trajectories.piece);
   const auto piece_ends_first = piece_end <= plan.until;
   const V end = select(piece_ends_first, piece_end, plan.until);
-  const V next =
-      fma(convert<double>(quick_exponential(wait_word) / total), plan.table.time_unit, now);
+  const V wait = convert<double>(draw.wait / total) * (1.0 / wait_scale);
+  const V next = fma(wait, plan.table.time_unit, now);
   const auto in_time = next < end;
   // A walker that has changed bands may be in a piece that is already over.
   const auto current = now < end;
@@ -89,16 +112,15 @@ TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
 
   const Floats never = bit_cast<float>(On<L, u32>(0x7f800000U));
   const auto arrives = mask_for<i32>(in_time);
-  const On<L, u32> odd = level_word | 1U;
-  const Floats birth_level = select(arrives, convert<float>(odd) * 0x1p-32F * total, never);
-  const Floats death_level = select(arrives, convert<float>(-odd) * 0x1p-32F * total, never);
+  const Floats birth_level = select(arrives, draw.from_bottom * total, never);
+  const Floats death_level = select(arrives, draw.from_top * total, never);
   const auto birth = birth_level < birth_low;
   const auto death = death_level < death_low;
   const auto suspect = birth_low < 0.0F;
   V asked_at = next;
   if (any(suspect)) {
     // With no candidate, the state lasts until `end`, so its rates are checked at a random time.
-    const V share = convert<double>(convert<float>(odd >> 8)) * 0x1p-24;
+    const V share = convert<double>(draw.from_bottom) * (1 - 0x1p-22);
     asked_at = select(in_time, next, fma(share, end - now, now));
   }
   return {select(birth, On<L, i32>(1), select(death, On<L, i32>(-1), 0)),
@@ -166,11 +188,12 @@ template <class Rates, class OnJump = Ignore>
 TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
                                      ThinnedTrajectories<OneLane>& trajectory, u32 round,
                                      Rates rates, OnJump on_jump = {}) {
-  Block<OneLane> block =
-      philox(counter_in<OneLane>(plan.streams, trajectory.number, round), plan.streams.key);
+  const FineBlock<OneLane> block =
+      fine_block(counter_in<OneLane>(plan.streams, trajectory.number, round), plan.streams.key);
+  CandidateDraw<Lane<float>> draw = candidate_draw(block, 0);
+  const CandidateDraw<Lane<float>> second_draw = candidate_draw(block, 1);
   for (int repeat = 0; repeat < candidates_per_round; ++repeat) {
-    const Candidate<OneLane> candidate =
-        propose_event<OneLane>(plan, trajectory, block.word[0], block.word[1]);
+    const Candidate<OneLane> candidate = propose_event<OneLane>(plan, trajectory, draw);
     Answer<OneLane> settled = {candidate.jump, {false}};
     if (any(candidate.unsettled)) {
       const Lane<double> inputs[] = {candidate.miss.state, candidate.miss.time};
@@ -186,8 +209,7 @@ TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
       make_jump<OneLane>(plan, trajectory, settled.jump);
       on_jump(candidate.miss.time.value, trajectory.state.value);
     }
-    block.word[0] = block.word[2];
-    block.word[1] = block.word[3];
+    draw = second_draw;
   }
   return true;
 }

@@ -57,7 +57,7 @@ class GpuChains final : public ChainLauncher {
     near_size_ = std::min(plan.states, most_near_states);
     const i32 middle =
         plan.start_states[std::lower_bound(plan.start.cuts, plan.start.cuts + plan.start.size - 1,
-                                           1U << 31) -
+                                           u64{1} << 63) -
                           plan.start.cuts];
     near_first_ = std::clamp<i32>(middle - near_size_ / 2, 0, plan.states - near_size_);
     upload_tables();
@@ -161,7 +161,7 @@ class GpuChains final : public ChainLauncher {
   u32 capacity_ = 1;
   ChainBatch batch_ = {};
   ChainTotals totals_;
-  GpuArray<u32> cuts_{stream_};
+  GpuArray<u64> cuts_{stream_};
   GpuArray<i32> start_states_{stream_};
   GpuArray<u32> cells_{stream_};
   GpuArray<u64> leftovers_{stream_};

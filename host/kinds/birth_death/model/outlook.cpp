@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "host/kinds/birth_death/model/ensemble.hpp"
 
 namespace tallywalk {
@@ -26,6 +29,14 @@ std::string long_run(const LinearRates& rates) {
                       : "The population never changes.";
 }
 
+/// Tells whether births outweigh deaths just below `level`, and deaths outweigh births just above.
+bool is_stable_level(const Process& process, double level) {
+  const double margin = std::max({1.0, std::min(std::sqrt(level), 0.2 * level), 0.01 * level});
+  const Rates below = process.rates(std::llround(std::max(level - margin, 0.0)));
+  const Rates above = process.rates(std::llround(level + margin));
+  return below.valid() && above.valid() && below.birth > below.death && above.birth < above.death;
+}
+
 }  // namespace
 
 std::string outlook(const Process& process, const Start& start, const Population& population) {
@@ -40,13 +51,19 @@ std::string outlook(const Process& process, const Start& start, const Population
   const double last = population.mean.back();
   const double extinct = population.extinct.back();
   const bool cannot_return = !process.birth().depends_on_time() && process.rates(0).birth == 0;
-  const char* course = cannot_return && extinct > 0.5 ? "mostly dies out"
-                       : last > 1.01 * first          ? "grows"
-                       : last < 0.99 * first          ? "shrinks"
-                                                      : "holds steady";
-  return fmt::format(
-      "The population {}: by t = {:g} its mean goes from {:.6g} to {:.6g}, and {:.3g}% are at 0.",
-      course, population.times.back(), first, last, 100 * extinct);
+  const std::string course = fmt::format(
+      "goes from {:.6g} at t = 0 to {:.6g} at t = {:g}, when {:.3g}% of trajectories are at 0.",
+      first, last, population.times.back(), 100 * extinct);
+  if (cannot_return && extinct > 0.5) {
+    return "The population mostly dies out: its mean " + course;
+  }
+  const double level = cannot_return ? last / (1 - extinct) : last;
+  if (!process.depends_on_time() && level < max_population && is_stable_level(process, level)) {
+    return fmt::format(
+        "The population settles near {:.4g}, where births balance deaths: its mean {}", level,
+        course);
+  }
+  return "The mean population " + course;
 }
 
 }  // namespace tallywalk

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "host/formula/idle_rows.hpp"
 #include "host/formula/parse.hpp"
+#include "kernels/birth_death/step/one_lane.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -26,6 +28,13 @@ void RateFunction::give(std::span<const double> values) {
   }
 }
 
+void RateFunction::narrow(double from, double until) {
+  if (depends_on_time() && formula_->data() != nullptr) {
+    const Interval variables[] = {{0, max_population}, {from, until}};
+    narrowed_ = without_idle_rows(*formula(), variables);
+  }
+}
+
 double RateFunction::raw(std::int64_t n, double t) const {
   if (formula_) {
     return (*formula_)({static_cast<double>(n), t});
@@ -41,18 +50,29 @@ double RateFunction::operator()(std::int64_t n, double t) const {
   if (!formula_ || !(rate < 0)) {
     return rate;
   }
-  const auto rounding_of = [&](double size) {
-    return std::isfinite(size) && -rate <= 8 * std::numeric_limits<double>::epsilon() * size;
-  };
-  // r*n - r*n^2/K can miss 0 at n = K by a few roundings of terms that are n times its slope, and
-  // 0.7 - 0.07*t at t = 10 by a few of its earlier values.
-  const bool root_in_n = n > 0 && rounding_of(static_cast<double>(n) * (raw(n - 1, t) - rate));
-  const bool root_in_t = t > 0 && (rounding_of(raw(n, 0)) || rounding_of(2 * raw(n, t / 2)));
+  using kernels::one_lane::is_rounded_root;
+  using kernels::one_lane::is_rounded_zero;
+  const bool root_in_n = n > 0 && is_rounded_root(rate, raw(n - 1, t), static_cast<double>(n));
+  // At a root in t, the terms that cancel are about as large as the rate was earlier.
+  const bool root_in_t =
+      t > 0 && (is_rounded_zero(rate, raw(n, 0)) || is_rounded_zero(rate, 2 * raw(n, t / 2)));
   return root_in_n || root_in_t ? 0 : rate;
 }
 
 std::optional<Line> RateFunction::line() const {
   return formula_ ? as_line(*formula_, state_slot) : std::nullopt;
+}
+
+std::string RateFunction::too_large_hint(std::int64_t n, double t) const {
+  if (!formula_) {
+    return "give a finite rate for that state";
+  }
+  // stop_at helps only where the rate has grown with the population, and not at a pole.
+  if (n > 1 && raw(n - 1, t) > 1e15 * std::abs(raw(1, t))) {
+    return "the rate explodes with n; set stop_at, or cap it with min(...)";
+  }
+  return fmt::format("look for a division by 0, or an overflow, at that {}; min(...) can cap it",
+                     depends_on_time() ? "state and time" : "state");
 }
 
 void RateFunction::refuse(std::int64_t n, double t) const {
@@ -71,8 +91,7 @@ void RateFunction::refuse(std::int64_t n, double t) const {
         fmt::format("write max(0, ...) if {}s stop there", key_));
   }
   if (std::isinf(rate)) {
-    throw InputError(fmt::format("{} is infinite at {}", key_, place), key_,
-                     "look for a division by 0; if the population explodes, set stop_at");
+    throw InputError(fmt::format("{} is infinite at {}", key_, place), key_, too_large_hint(n, t));
   }
   throw InputError(fmt::format("{} is undefined at {}", key_, place), key_,
                    "look for 0/0, or the log or root of a negative number; if(...) can guard it");
@@ -88,6 +107,13 @@ Process Process::given(std::span<const double> values) const {
   Process process = *this;
   process.birth_.give(values);
   process.death_.give(values);
+  return process;
+}
+
+Process Process::narrowed(double from, double until) const {
+  Process process = *this;
+  process.birth_.narrow(from, until);
+  process.death_.narrow(from, until);
   return process;
 }
 

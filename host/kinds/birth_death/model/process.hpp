@@ -31,14 +31,21 @@ class RateFunction {
   /// Fixes the values of the unknowns.
   void give(std::span<const double> values);
 
+  /// Drops from `formula()` the rows of data that add nothing between these times, inclusive.
+  void narrow(double from, double until);
+
   /// NaN past the end of a list. A root that rounding made slightly negative gives 0.
   double operator()(std::int64_t n, double t) const;
   /// Null for a list or a function.
-  const Formula* formula() const { return formula_ ? &*formula_ : nullptr; }
+  const Formula* formula() const {
+    return narrowed_ ? &*narrowed_ : formula_ ? &*formula_ : nullptr;
+  }
   /// Null for a formula or a function.
   const std::vector<double>* list() const { return std::get_if<std::vector<double>>(&rate_); }
   std::optional<Line> line() const;
   bool depends_on_time() const { return formula_ && formula_->depends_on(time_slot); }
+  /// Returns the hint for an error about this rate being infinite or too large at n and t.
+  std::string too_large_hint(std::int64_t n, double t) const;
   /// Throws the error for reaching a state where this rate is not usable.
   [[noreturn]] void refuse(std::int64_t n, double t) const;
 
@@ -47,6 +54,7 @@ class RateFunction {
 
   Rate rate_;
   std::optional<Formula> formula_;
+  std::optional<Formula> narrowed_;
   std::string key_;
 };
 
@@ -67,6 +75,9 @@ class Process {
 
   /// The process with these values of its unknowns. Until then it has no rates.
   Process given(std::span<const double> values) const;
+
+  /// Returns the process with formulas that hold only between these times, and cost less there.
+  Process narrowed(double from, double until) const;
 
   /// Not checked, because only a state that is reached needs valid rates.
   Rates rates(std::int64_t n, double t = 0) const;

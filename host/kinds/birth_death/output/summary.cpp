@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -10,31 +11,54 @@
 namespace tallywalk {
 namespace {
 
+/// Prints a probability with no more digits than its absolute error supports. One that is under
+/// the error is printed as a bound.
+std::string bounded_figure(double p, double error, int digits) {
+  if (!(error > 0) || std::isnan(p)) {
+    return figure(p, digits);
+  }
+  if (p <= error) {
+    return fmt::format("<{:.0e}", std::pow(10, std::ceil(std::log10(p + error))));
+  }
+  const double supported = std::min<double>(std::log10(p / error), digits);
+  return supported >= 1 ? figure(p, static_cast<int>(supported)) : "~" + figure(p, 1);
+}
+
+/// Returns the absolute error of the chance of one state at time k. Closed forms give the chance of
+/// 0 to a double's digits, and nothing has moved at t = 0.
+double state_error(const BirthDeathExact& exact, std::size_t k) {
+  return exact.method == "closed-form" || exact.times[k] == 0 ? 0 : exact.error_bound;
+}
+
 std::string means_table(const BirthDeathResult& result) {
   const auto& sample = result.empirical;
   const auto& exact = result.exact;
   Columns columns(evenly_picked(result.times.size(), 11));
   columns.add_figures("t", result.times, 6);
   if (sample) {
-    columns.add_figures("M(t)", sample->mean, 7);
+    columns.add_figures("mean", sample->mean, 7);
     columns.add_figures("+-", sample->mean_se, 2);
   }
   if (exact) {
-    columns.add_figures("exact M(t)", exact->mean, 7);
+    columns.add_figures("exact mean", exact->mean, 7);
   }
   const Population& main = sample ? static_cast<const Population&>(*sample) : *exact;
   columns.add_figures("variance", main.variance, 5);
-  columns.add("95% of N(t)", [&](std::size_t k) {
+  columns.add("middle 95%", [&](std::size_t k) {
     return figure(main.quantiles.front()[k], 7) + " to " + figure(main.quantiles.back()[k], 7);
   });
   if (sample) {
-    columns.add_figures("at 0", sample->extinct, 4);
+    columns.add_figures("P(N=0)", sample->extinct, 4);
   }
   if (exact) {
-    columns.add_figures("exact at 0", exact->extinct, 4);
+    columns.add("exact P(N=0)", [&](std::size_t k) {
+      return bounded_figure(exact->extinct[k], state_error(*exact, k), 4);
+    });
   }
   if (exact && exact->stationary) {
-    columns.add_figures("from stationary", exact->distance, 3);
+    columns.add("TV to stationary", [&](std::size_t k) {
+      return bounded_figure(exact->distance[k], exact->error_bound, 3);
+    });
   }
   return columns.text();
 }
@@ -45,7 +69,7 @@ std::string last_law_plot(const BirthDeathResult& result) {
     return {};
   }
   Columns columns(evenly_picked(laws.size, laws.size));
-  columns.add("j", [&](std::size_t k) {
+  columns.add("N", [&](std::size_t k) {
     const std::int64_t low = laws.first + static_cast<std::int64_t>(k) * laws.width;
     return laws.width == 1 ? std::to_string(low) : fmt::format("{}-{}", low, low + laws.width - 1);
   });
@@ -59,11 +83,14 @@ std::string last_law_plot(const BirthDeathResult& result) {
     columns.add_figures("sampled", shares, 4);
   }
   if (!laws.p.empty()) {
-    columns.add_figures("exact", laws.p, 4);
+    columns.add("exact", [&](std::size_t k) {
+      return bounded_figure(laws.p[k], result.exact->error_bound, 4);
+    });
   }
   const std::vector<std::string> drawn = bars(shares.empty() ? laws.p : shares);
   columns.add("", [&](std::size_t k) { return drawn[k]; });
-  return fmt::format("p_j(t) at t = {:g}\n{}\n", result.times.back(), columns.text());
+  return fmt::format("The chance of each population N at t = {:g}\n{}\n", result.times.back(),
+                     columns.text());
 }
 
 /// A positive number from its log, so that it may lie beyond the range of a double.
@@ -88,20 +115,21 @@ std::string passage_table(const BirthDeathResult& result) {
   columns.add("state", [&](std::size_t k) {
     return std::to_string(exact ? (*exact)[k].state : (*sampled)[k].state);
   });
-  const auto add_share = [&](const char* source, const auto* list) {
+  const auto add_share = [&](const char* source, const auto* list, double error) {
     if (list && !result.times.empty()) {
       columns.add(fmt::format("{} by t = {:g}", source, result.times.back()),
-                  [&](std::size_t k) { return figure((*list)[k].cdf.back(), 5); });
+                  [&](std::size_t k) { return bounded_figure((*list)[k].cdf.back(), error, 5); });
     }
   };
-  add_share("sampled", sampled);
-  add_share("exact", exact);
+  add_share("sampled", sampled, 0);
+  const bool solved = exact && !result.times.empty();
+  add_share("exact", exact, solved ? state_error(*result.exact, result.times.size() - 1) : 0);
   if (exact) {
-    columns.add("ever", [&](std::size_t k) { return figure((*exact)[k].probability, 7); });
-    columns.add("mean time",
+    columns.add("exact, ever", [&](std::size_t k) { return figure((*exact)[k].probability, 7); });
+    columns.add("mean time if reached",
                 [&](std::size_t k) { return figure_from_log((*exact)[k].log_mean, 7); });
   }
-  return "First passage\n" + columns.text() + "\n";
+  return "First passage: the chance of reaching each state of stop_at\n" + columns.text() + "\n";
 }
 
 std::string long_run_line(const std::string& name, const std::optional<Law>& law) {
@@ -109,10 +137,11 @@ std::string long_run_line(const std::string& name, const std::optional<Law>& law
     return {};
   }
   std::string line =
-      fmt::format("{} law: median {}, 95% from {} to {}", name, figure(law->quantile(0.5), 7),
+      fmt::format("{}: median {}, 95% from {} to {}", name, figure(law->quantile(0.5), 7),
                   figure(law->quantile(0.025), 7), figure(law->quantile(0.975), 7));
   if (law->width == 1) {
-    line += fmt::format(", mean {}, share at 0 {}", figure(mean_of(law), 7), figure(law->at(0), 6));
+    line += ", mean " + figure(mean_of(law), 7);
+    line += law->at(0) > 0 ? ", P(N=0) = " + figure(law->at(0), 6) : "";
   }
   return line + "\n";
 }
@@ -136,7 +165,7 @@ std::string summarize(const BirthDeathResult& result) {
     text += fmt::format(", {} trajectories", grouped(result.empirical->trajectories));
   }
   if (result.exact && !result.times.empty()) {
-    text += fmt::format(", reference by {} (error under {:.1g})", result.exact->method,
+    text += fmt::format(", reference by {} (probabilities within {:.1g})", result.exact->method,
                         result.exact->error_bound);
   }
   text += "\n\n";
@@ -148,8 +177,8 @@ std::string summarize(const BirthDeathResult& result) {
     if (!exact->transitions.empty()) {
       text += "Transition probabilities\n" + transitions_table(exact->transitions).text() + "\n";
     }
-    text += long_run_line("Stationary", exact->stationary);
-    text += long_run_line("Quasi-stationary", exact->quasi_stationary);
+    text += long_run_line("Stationary law", exact->stationary);
+    text += long_run_line("Quasi-stationary law (given survival)", exact->quasi_stationary);
   }
   if (!result.outlook.empty()) {
     text += result.outlook + "\n";

@@ -57,23 +57,39 @@ double drain(Piece& law) {
 
 FiniteStateProjection::FiniteStateProjection(const Process& process, Piece start, double horizon,
                                              Budget& budget)
-    : process_(&process),
+    : segments_(
+          std::make_shared<std::vector<TimeSegment>>(time_segments(process, horizon, budget))),
+      segment_(segments_->data()),
       budget_(&budget),
       cache_(process),
       horizon_(horizon),
       moving_(std::move(start)) {
+  begin();
+}
+
+FiniteStateProjection::FiniteStateProjection(const FiniteStateProjection& other, Piece start)
+    : segments_(other.segments_),
+      segment_(segments_->data()),
+      budget_(other.budget_),
+      cache_(process()),
+      horizon_(other.horizon_),
+      moving_(std::move(start)) {
+  begin();
+}
+
+void FiniteStateProjection::begin() {
   settle();
   const RateTable rates = rates_at(moving_.first, moving_.last(), 0);
   const double fastest = std::ranges::max(rates.birth) + std::ranges::max(rates.death);
-  step_ = std::min(2 / fastest, horizon);
+  step_ = std::min(2 / fastest, horizon_);
 }
 
 RateTable FiniteStateProjection::rates_at(std::int64_t low, std::int64_t high, double time) {
-  if (!process_->depends_on_time()) {
+  if (!process().depends_on_time()) {
     return cache_.slice(low, high);
   }
-  budget_->spend(tabulation_cost(*process_, high - low + 1));
-  return tabulate(*process_, low, high, time);
+  budget_->spend(tabulation_cost(process(), high - low + 1));
+  return tabulate(process(), low, high, time);
 }
 
 double FiniteStateProjection::law_at(double time, std::vector<Piece>& parts) {
@@ -120,18 +136,21 @@ FiniteStateProjection::Trial FiniteStateProjection::attempt(double next_observat
   padded_ = {low, std::vector<double>(high - low + 1, vacuum)};
   std::ranges::transform(moving_.p, padded_.p.begin() + (moving_.first - low),
                          [](double p) { return p + vacuum; });
-  const double end = std::min(time_ + step_, horizon_);
+  if (time_ == segment_->until && time_ < horizon_) {
+    ++segment_;
+  }
+  const double end = std::min(time_ + step_, segment_->until);
   if (!(end > time_)) {
     throw RunError(fmt::format("at t = {:g} the rates are too fast for the exact reference", time_),
                    "times", "look for a rate that grows without bound");
   }
-  if (!process_->depends_on_time()) {
+  if (!process().depends_on_time()) {
     return steady_step(rates_at(low, high, time_), end);
   }
-  const SmoothSpan span = smooth_span(*process_, low, high, time_, end, sliver_);
+  const SmoothSpan span = smooth_span(process(), low, high, time_, end, sliver_);
   // Rounding can blur a jump over many slivers, as it does that of (10 + t > 10), so they grow.
   sliver_ = span.sliver ? std::min(4 * (span.end - time_), longest_sliver * horizon_) : 0;
-  budget_->spend(4 * span.evaluations * tabulation_cost(*process_, 1));
+  budget_->spend(4 * span.evaluations * tabulation_cost(process(), 1));
   return span.steady ? steady_step(rates_at(low, high, std::midpoint(time_, span.end)), span.end)
                      : varying_step(std::min(span.end, next_observation));
 }
@@ -196,7 +215,7 @@ void FiniteStateProjection::settle() {
   const RateTable rates = rates_at(moving_.first, moving_.last(), time_);
   stranded_ = std::max(stranded_, stranded_mass(moving_, rates, time_));
   const auto absorbs = [&](std::int64_t state) {
-    return process_->depends_on_time() ? std::ranges::count(process_->stop_at(), state) > 0
+    return process().depends_on_time() ? std::ranges::count(process().stop_at(), state) > 0
                                        : !std::ranges::binary_search(rates.invalid, state);
   };
   for (std::int64_t k = 0; k < rates.size(); ++k) {
@@ -222,7 +241,7 @@ double FiniteStateProjection::stranded_mass(const Piece& law, const RateTable& r
   for (const std::int64_t state : rates.invalid) {
     mass += scale_ * std::abs(law.p[state - law.first]);
     if (mass > negligible_mass) {
-      process_->refuse(state, time);
+      process().refuse(state, time);
     }
   }
   return mass;

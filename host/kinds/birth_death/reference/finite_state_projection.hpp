@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "host/kinds/birth_death/reference/laguerre_series.hpp"
 #include "host/kinds/birth_death/reference/pieces.hpp"
 #include "host/kinds/birth_death/reference/rate_table.hpp"
+#include "host/kinds/birth_death/reference/time_segments.hpp"
 #include "host/numerics/budget.hpp"
 
 namespace tallywalk {
@@ -20,6 +22,8 @@ class FiniteStateProjection {
 
   /// `start` may hold any mass. No time past `horizon` will be asked for.
   FiniteStateProjection(const Process& process, Piece start, double horizon, Budget& budget);
+  /// Follows another start through the same process and times as `other`.
+  FiniteStateProjection(const FiniteStateProjection& other, Piece start);
 
   /// Appends the law at `time` to `parts`, and returns a bound on its total error. Times must not
   /// decrease from call to call.
@@ -37,6 +41,7 @@ class FiniteStateProjection {
     double stretch = 1;
   };
 
+  void begin();
   void plan(double next_observation);
   Trial attempt(double next_observation);
   Trial steady_step(RateTable rates, double end);
@@ -48,7 +53,11 @@ class FiniteStateProjection {
   double stranded_mass(const Piece& law, const RateTable& rates, double time) const;
   RateTable rates_at(std::int64_t low, std::int64_t high, double time);
 
-  const Process* process_;
+  /// The process as it is in the present segment of time.
+  const Process& process() const { return segment_->process; }
+
+  std::shared_ptr<const std::vector<TimeSegment>> segments_;
+  const TimeSegment* segment_;
   Budget* budget_;
   RateCache cache_;
   double horizon_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/kinds/birth_death/reference/finite_state_projection.hpp"
 #include "host/kinds/birth_death/reference/start.hpp"
@@ -12,7 +13,9 @@ namespace {
 
 /// Starting states further apart than this get windows of their own.
 constexpr std::int64_t widest_gap = 1024;
-/// The mass dropped_tail from the ends of each piece of a law.
+/// A window of this many states stays in the second-level cache.
+constexpr std::int64_t cached_window = 4096;
+/// The mass that is dropped from the ends of each piece of a law.
 constexpr double dropped_tail = 1e-14;
 
 /// Drops the tails that are smaller than the error, and returns their mass.
@@ -25,6 +28,29 @@ double trim(Pieces& pieces) {
   const auto erased = std::erase_if(
       pieces, [&](const Piece& piece) { return piece.p.size() == 1 && piece.p[0] <= allowance; });
   return mass + allowance * static_cast<double>(erased);
+}
+
+/// Groups the pieces of the start into windows that are solved apart. Near pieces share a window,
+/// until it is wider than the cache and than the law's spread by `horizon`. Each window then takes
+/// the steps that its own rates need, and little of the work is done twice.
+std::vector<Piece> start_windows(const Process& process, Pieces pieces, double horizon) {
+  const auto spread = [&](std::int64_t state) {
+    const Rates rates = process.rates(state, horizon / 2);
+    return std::sqrt((rates.birth + rates.death) * horizon);
+  };
+  std::vector<Piece> windows;
+  for (auto first = pieces.begin(); first != pieces.end();) {
+    const auto belongs = [&](const Piece& before, const Piece& piece) {
+      const std::int64_t width = piece.first - first->first;
+      return piece.first - before.last() - 1 <= widest_gap &&
+             (width < cached_window || static_cast<double>(width) < 64 * spread(piece.first));
+    };
+    const auto last = std::adjacent_find(first, pieces.end(), std::not_fn(belongs));
+    const auto end = last == pieces.end() ? last : last + 1;
+    windows.push_back(joined({first, end}, widest_gap).front());
+    first = end;
+  }
+  return windows;
 }
 
 }  // namespace
@@ -44,8 +70,11 @@ void solve_forward(const Process& process, const Start& start, BirthDeathExact& 
   }
   Budget budget = forward_budget();
   std::vector<FiniteStateProjection> projections;
-  for (Piece& piece : joined(start_pieces(start), widest_gap)) {
-    projections.emplace_back(process, std::move(piece), exact.times.back(), budget);
+  for (Piece& window : start_windows(process, start_pieces(start), exact.times.back())) {
+    projections.push_back(
+        projections.empty()
+            ? FiniteStateProjection(process, std::move(window), exact.times.back(), budget)
+            : FiniteStateProjection(projections.front(), std::move(window)));
   }
   for (const double time : exact.times) {
     std::vector<Piece> parts;

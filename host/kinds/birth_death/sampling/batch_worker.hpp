@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/kinds/birth_death/sampling/sampler.hpp"
-#include "host/stats/start_table.hpp"
+#include "host/kinds/birth_death/sampling/start_weights.hpp"
 #include "kernels/birth_death/batch.hpp"
 
 namespace tallywalk {
@@ -11,7 +11,9 @@ namespace tallywalk {
 class BatchStartTable {
  public:
   BatchStartTable(const Start& start, kernels::StreamKey key)
-      : table_(start), states_(table_.states.begin(), table_.states.end()), key_(key) {}
+      : table_(start_weights(start)),
+        states_(table_.states.begin(), table_.states.end()),
+        key_(key) {}
 
   kernels::BatchStart view() const { return {key_, table_.view(), states_.data()}; }
   std::int64_t lowest() const { return table_.states.front(); }

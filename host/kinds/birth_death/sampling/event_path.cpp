@@ -40,11 +40,7 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
       }
     };
     const TabledRates rates{window.table().data(), window.first()};
-    if (plan.by_sojourns) {
-      draw_sojourns<OneLane>(plan, rates, trajectory, Ignore{}, on_jump);
-    } else {
-      draw_events<OneLane>(plan, rates, trajectory, on_jump);
-    }
+    draw_block<OneLane>(plan.by_sojourns, plan, rates, trajectory, Ignore{}, on_jump);
   }
   return path;
 }

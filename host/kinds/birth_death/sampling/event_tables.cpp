@@ -48,9 +48,8 @@ void refuse_more_events(const Ensemble& ensemble, double time, std::int64_t n) {
 EventTables::EventTables(const Process& process, const Ensemble& ensemble, kernels::StreamKey key)
     : process_(process),
       ensemble_(ensemble),
-      time_unit_(ensemble.times.back() > 0 ? ensemble.times.back() : 1),
-      rates_(process, time_unit_),
-      start_(ensemble.initial) {
+      rates_(process, ensemble.times),
+      start_(start_weights(ensemble.initial)) {
   plan_.key = key;
   plan_.max_events = static_cast<std::uint32_t>(std::min(ensemble.max_events, most_drawn_events));
   set_starts();
@@ -77,7 +76,8 @@ void EventTables::set_intervals() {
   const std::vector<double>& times = ensemble_.times;
   double before = 0;
   for (const double time : times) {
-    intervals_.push_back(static_cast<float>((time - before) / time_unit_ / std::numbers::ln2));
+    intervals_.push_back(
+        static_cast<float>((time - before) / rates_.time_unit() / std::numbers::ln2));
     before = time;
   }
   // A fixed start needs no observing at t = 0.
@@ -95,7 +95,7 @@ void EventTables::set_intervals() {
 }
 
 double EventTables::duration(double ticks) const {
-  return ticks * std::numbers::ln2 * time_unit_;
+  return ticks * std::numbers::ln2 * rates_.time_unit();
 }
 
 void EventTables::check(const kernels::TrajectoryState& trajectory) const {
@@ -110,8 +110,8 @@ void EventTables::check(const kernels::TrajectoryState& trajectory) const {
                                n, farthest_offset, origin_),
                    "times", "shorten times or set stop_at");
   }
-  if (!process_.rates(n).valid()) {
-    process_.refuse(n);
+  if (!rates_.at(n).valid) {
+    rates_.refuse(n);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/kinds/birth_death/sampling/float_rates.hpp"
-#include "host/stats/start_table.hpp"
+#include "host/kinds/birth_death/sampling/start_weights.hpp"
 
 namespace tallywalk {
 
@@ -43,7 +43,6 @@ class EventTables {
 
   const Process& process_;
   const Ensemble& ensemble_;
-  double time_unit_;
   FloatRates rates_;
   StartTable start_;
   std::int64_t origin_ = 0;

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "kernels/birth_death/step/one_lane.hpp"
+
 namespace tallywalk {
 namespace {
 
@@ -93,9 +95,10 @@ class BandFiller {
   std::vector<FloatPair>& bounds_;
 };
 
-/// Sets how far below 0 a band's suspect rates may be and still count as 0. Rounding makes
-/// r*n - r*n^2/K miss 0 at n = K, and 0.7 - 0.07*t at t = 10, by a few parts in 2^53 of the rates
-/// in the states below, or at other times.
+/// Sets how far below 0 a band's suspect rates may be and still count as 0. The size of the terms
+/// that cancel is judged from the upper bounds of the cell and of the cell below, now and on
+/// average over time. A cell spans at least 1/32 of its n, so 128 times those bounds is more than n
+/// times the slope.
 void allow_for_rounding(std::span<FloatPair> bounds, std::span<const double> edges) {
   const std::size_t pieces = edges.size() - 1;
   for (std::size_t cell = 0; cell < band_cells; ++cell) {
@@ -113,7 +116,9 @@ void allow_for_rounding(std::span<FloatPair> bounds, std::span<const double> edg
     }
     for (std::size_t piece = 0; piece < pieces; ++piece) {
       if (const auto pair = bounds.subspan(2 * (band_cells * piece + cell), 2); pair[0].first < 0) {
-        const auto least = static_cast<float>(-0x1p-42 * (usual + size_in(piece)) - 0x1p-126);
+        const double lowest =
+            kernels::one_lane::lowest_rounded_zero(128 * (usual + size_in(piece)));
+        const auto least = static_cast<float>(lowest - std::numeric_limits<float>::min());
         pair[0].first = least;
         pair[1].first = least;
       }

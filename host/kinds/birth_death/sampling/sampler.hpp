@@ -19,8 +19,8 @@ class PopulationSampler {
  public:
   virtual ~PopulationSampler() = default;
   virtual std::string method() const = 0;
-  /// See `Job::version`.
-  virtual int version() const { return 1; }
+  /// Returns the `Job::version` of this method.
+  virtual int version() const { return 2; }
   virtual bool runs_on_gpu() const { return true; }
   /// Its workers hand over a `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;

@@ -87,15 +87,22 @@ struct Thinning {
         if (!process.rates(n, time).valid()) {
           process.refuse(n, time);
         }
-        throw RunError(fmt::format("the rates near {} are too large, or have no bound", place),
-                       process.birth().depends_on_time() ? "birth" : "death",
-                       "cap them with min(...); if the population explodes, set stop_at");
+        refuse_unbounded(n, time, place);
       default:
         if (n + kernels::candidates_per_round >= max_population) {
           refuse_huge_population(time);
         }
         return bounds.covering(n);
     }
+  }
+
+  /// Throws the error for rates that are finite at n and `time`, but have no usable bound nearby.
+  [[noreturn]] void refuse_unbounded(std::int64_t n, double time, const std::string& place) const {
+    const Rates near = process.rates(n, time);
+    const bool is_birth = near.birth >= near.death;
+    throw RunError(fmt::format("the rates near {} are too large, or have no bound", place),
+                   is_birth ? "birth" : "death",
+                   (is_birth ? process.birth() : process.death()).too_large_hint(n, time));
   }
 
   const Process& process;

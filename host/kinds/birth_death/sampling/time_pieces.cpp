@@ -5,9 +5,13 @@
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t most_pieces = 1 << 15;
-/// In interval operations, for each attempt.
+/// An attempt may make this many pieces, and spend this many interval operations.
+constexpr double most_pieces = 1 << 15;
 constexpr double most_work = 4e7;
+/// Both limits grow with the size of the formulas, because each row of a timetable needs pieces of
+/// its own. These are the additions for each interval operation of one evaluation.
+constexpr double pieces_per_operation = 1;
+constexpr double work_per_operation = 4000;
 
 /// How finely one attempt divides. Lengths are shares of the horizon.
 struct Fineness {
@@ -28,8 +32,12 @@ constexpr Fineness attempts[] = {{0.02, 0x1p-44, 0},
 
 class Division {
  public:
-  Division(StateRange states, const BoundsGoal& goal, const Fineness& fineness)
-      : states_(states), goal_(goal), fineness_(fineness) {}
+  Division(StateRange states, const BoundsGoal& goal, const Fineness& fineness, double size)
+      : states_(states),
+        goal_(goal),
+        fineness_(fineness),
+        most_pieces_(most_pieces + pieces_per_operation * size),
+        most_work_(most_work + work_per_operation * size) {}
 
   /// Appends the pieces of `period`: those of its halves, with the two in the middle joined if
   /// they can be. Returns false once it is over its limits.
@@ -40,7 +48,7 @@ class Division {
     const double middle = period.from + period.length() / 2;
     if (middle == period.from || middle == period.until || will_do(rates, period)) {
       edges_.push_back(period.until);
-      return edges_.size() <= most_pieces && work_ <= most_work;
+      return static_cast<double>(edges_.size()) <= most_pieces_ && work_ <= most_work_;
     }
     if (!divide(rates, {period.from, middle})) {
       return false;
@@ -90,6 +98,8 @@ class Division {
   StateRange states_;
   const BoundsGoal& goal_;
   const Fineness& fineness_;
+  double most_pieces_;
+  double most_work_;
   std::vector<double> edges_ = {0};
   double work_ = 0;
 };
@@ -99,7 +109,8 @@ class Division {
 std::vector<double> divide_time(const RateRanges& rates, StateRange states,
                                 const BoundsGoal& goal) {
   for (const Fineness& fineness : attempts) {
-    if (Division division(states, goal, fineness); division.divide(rates, {0, goal.horizon})) {
+    if (Division division(states, goal, fineness, rates.cost());
+        division.divide(rates, {0, goal.horizon})) {
       return std::move(division).edges();
     }
   }

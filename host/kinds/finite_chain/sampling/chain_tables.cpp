@@ -18,12 +18,11 @@ using Moves = ChainModel::Moves;
 constexpr std::uint64_t max_automatic_entries = 1 << 18;
 constexpr int score_bits = 40;
 
-WeightedStart start_weights(const ChainModel& model) {
-  WeightedStart start;
+StateWeights start_weights(const ChainModel& model) {
+  StateWeights start;
   for (std::uint32_t i = 0; i < model.size(); ++i) {
     if (model.start[i] > 0) {
-      start.states.push_back(i);
-      start.weights.push_back(model.start[i]);
+      start.emplace_back(i, model.start[i]);
     }
   }
   return start;

@@ -158,5 +158,17 @@ TEST(ForwardInTime, AChangeOfClockLeavesTheLawAlone) {
                      {.initial = 20, .times = {2 * std::numbers::pi}});
 }
 
+// Each start loses members at its own rate, and the windows that hold them are solved apart.
+TEST(Forward, ManyStartsAddUp) {
+  WeightedStart start;
+  for (std::int64_t k = 0; k < 300; ++k) {
+    start.states.push_back(1 + 100 * k);
+    start.weights.push_back(1);
+  }
+  const BirthDeathExact exact = solve({"0", "abs(n)"}, {.initial = start, .times = {0.01}});
+  EXPECT_EQ(exact.method, "forward-equation");
+  EXPECT_NEAR(exact.mean[0], 14'951 * std::exp(-0.01), 1e-7);
+}
+
 }  // namespace
 }  // namespace tallywalk

@@ -29,7 +29,7 @@ TEST(RateWindow, PolynomialsGoToRegistersAndTheRestToTables) {
 
 TEST(FloatRates, StayWithinTheirBoundBesideARoot) {
   const Process process({"max(0, 0.8*n*(1 - n/1000.3))", "0.4*n"});
-  const FloatRates rates(process, 1);
+  const FloatRates rates(process, {1});
   for (int n = 0; n < 1100; ++n) {
     const double exact = process.rates(n).birth;
     ASSERT_LE(std::abs(rates.at(n).rates.first - exact), 0x1p-21 * exact) << n;
@@ -37,16 +37,26 @@ TEST(FloatRates, StayWithinTheirBoundBesideARoot) {
 }
 
 TEST(StartTable, CutsFollowTheWeightsAndSkipZeros) {
-  const StartTable table(WeightedStart{{7, 2, 5, 9}, {3, 1, 0, 0}});
+  const StartTable table({{7, 3}, {2, 1}, {5, 0}, {9, 0}});
   EXPECT_EQ(table.states, (std::vector<std::int64_t>{2, 7}));
-  EXPECT_EQ(table.cuts, std::vector<std::uint32_t>{1U << 30});
+  EXPECT_EQ(table.cuts, std::vector<std::uint64_t>{std::uint64_t{1} << 62});
   EXPECT_EQ(table.mode, 7);
 }
 
+TEST(StartTable, TinyWeightsKeepTheirChanceAnywhereInTheLaw) {
+  const StartTable table({{0, 1e-15}, {1, 0.3}, {2, 2e-15}, {3, 0.7}, {4, 3e-15}});
+  ASSERT_EQ(table.cuts.size(), 4);
+  EXPECT_NEAR(table.cuts[0] * 0x1p-64, 1e-15, 1e-19);
+  EXPECT_NEAR((table.cuts[2] - table.cuts[1]) * 0x1p-64, 2e-15, 1e-19);
+  EXPECT_NEAR(-table.cuts[3] * 0x1p-64, 3e-15, 1e-19);
+}
+
 TEST(StartTable, PoissonHasItsDistributionFunction) {
-  const StartTable table(PoissonStart{2});
-  EXPECT_NEAR(table.cuts[2] * 0x1p-32, 5 * std::exp(-2), 0x1p-32);
-  EXPECT_EQ(StartTable(PoissonStart{0}).states, std::vector<std::int64_t>{0});
+  const StartTable table(start_weights(PoissonStart{2}));
+  EXPECT_NEAR(table.cuts[2] * 0x1p-64, 5 * std::exp(-2), 1e-15);
+  const double rare = std::exp(21 * std::log(2) - 2 - std::lgamma(22));
+  EXPECT_NEAR((table.cuts[21] - table.cuts[20]) * 0x1p-64, rare, 1e-4 * rare);
+  EXPECT_EQ(StartTable(start_weights(PoissonStart{0})).states, std::vector<std::int64_t>{0});
 }
 
 }  // namespace

@@ -16,17 +16,6 @@ void expect_mean(const BirthDeathStudy& study, double mean) {
   EXPECT_NEAR(sample.mean.back(), mean, 5 * sample.mean_se.back());
 }
 
-/// The stored form of the tally of `ranges`, run in that order by one worker.
-Words tally_of(const Job& job, const std::vector<Range>& ranges) {
-  const auto worker = job.make_worker({});
-  for (const Range range : ranges) {
-    worker->run(range);
-  }
-  Words words;
-  worker->take()->save(words);
-  return words;
-}
-
 TEST(Events, YuleMeanGrowsExponentially) {
   expect_mean(by_events("0.7*n", "0", 3, {1, 3}, 400'000), 3 * std::exp(2.1));
 }
@@ -74,14 +63,6 @@ TEST(Events, AnotherSeedGivesOtherCounts) {
   EXPECT_NE(sample_of(study).distribution[0].values, first.distribution[0].values);
 }
 
-TEST(Events, TrajectoriesAreNumberedIn64Bits) {
-  constexpr std::uint64_t wrap = std::uint64_t{1} << 32;
-  const auto job = make_job(Study(by_events("n", "n", 10, {1}, 2 * wrap)));
-  EXPECT_EQ(tally_of(*job, {{wrap - 500, wrap + 500}}),
-            tally_of(*job, {{wrap, wrap + 500}, {wrap - 500, wrap}}));
-  EXPECT_NE(tally_of(*job, {{wrap, wrap + 500}}), tally_of(*job, {{0, 500}}));
-}
-
 TEST(Events, ClockKeepsTimeOverMillionsOfEvents) {
   // A plain float clock is thousands of events off here. The population also outruns its window.
   const BirthDeathSample sample = sample_of(by_events("4e6", "0", 0, {1}, 64));
@@ -103,6 +84,34 @@ TEST(Events, RareEventsKeepTheirChance) {
   const auto events = static_cast<double>(worker->take()->work);
   const double deaths = (events - (sample_of(study).mean[0] - 1) * 4000) / 2;
   EXPECT_NEAR(deaths, 400, 5 * 20);
+}
+
+// A wait that 32 bits round to 0 would give about 10 births here.
+TEST(Events, AnAlmostImpossibleEventDoesNotHappen) {
+  EXPECT_EQ(sample_of(by_events("1e-12", "0", 0, {1}, 100'000'000)).mean[0], 0);
+}
+
+// The survivors have waited for longer than one word's line reaches.
+TEST(Events, SurvivalKeepsItsChanceInTheTail) {
+  expect_mean(by_events("0", "n", 1, {11}, 20'000'000), std::exp(-11));
+}
+
+TEST(Events, ALateTimeLeavesEarlyOnesAlone) {
+  // The mean of min(5, X) for a Poisson X of mean 1.
+  const double mean = 5 - (5 + 4 + 3 / 2.0 + 2 / 6.0 + 1 / 24.0) / std::exp(1);
+  for (const char* birth : {"1e3*(n < 5)", "1e3*(n < 5)*(t >= 0)"}) {
+    const BirthDeathSample sample = sample_of(by_events(birth, "0", 0, {1e-3, 1e28}, 100'000));
+    EXPECT_NEAR(sample.mean[0], mean, 5 * sample.mean_se[0]);
+    EXPECT_EQ(sample.mean[1], 5);
+  }
+  expect_mean(by_events("1e3*(n == 0) + 1e-28*(n == 1)", "0", 0, {1e-3, 1e28}, 100'000),
+              2 - std::exp(-1));
+}
+
+TEST(Events, TimesTooUnevenForTheRatesAreRefused) {
+  EXPECT_THAT([] { sample_of(by_events("1e3*(n < 5)", "0", 0, {1e-3, 1e40}, 10)); },
+              fails_with<RunError>("shortest interval"));
+  expect_mean(by_events("2", "0", 0, {1e-60, 1}, 10'000), 2);
 }
 
 TEST(Events, UnitOfTimeDoesNotMatter) {

@@ -36,6 +36,29 @@ TEST(Thinning, BirthsAloneHaveTheIntegralOfTheirRate) {
                  40);
 }
 
+TEST(Thinning, ALongTimetableIsSampledAndSolved) {
+  const auto study = with_timetable(
+      20'000, by_events("sum(rate*(t >= from)*(t < from + 1))/1e4", "0", 0, {20'000}, 64));
+  expect_poisson(study, 4);
+  EXPECT_NEAR(solve(study.model, study.ensemble).mean[0], 4, 1e-6);
+}
+
+TEST(Thinning, OffersStopAtOnlyForARateThatExplodesWithThePopulation) {
+  const auto hint_of = [](const char* birth) {
+    try {
+      sample_of(by_events(birth, "0", 3, {10}, 20));
+    } catch (const Error& error) {
+      return error.hint();
+    }
+    return std::string();
+  };
+  for (const char* pole : {"1/t", "n/abs(t - 0.001)^0.5", "t*n/(9 - n)^2"}) {
+    EXPECT_THAT(hint_of(pole), testing::Not(testing::HasSubstr("stop_at"))) << pole;
+  }
+  EXPECT_THAT(hint_of("1/t"), testing::HasSubstr("division by 0"));
+  EXPECT_THAT(hint_of("exp(n + t)"), testing::HasSubstr("stop_at"));
+}
+
 TEST(Thinning, DoesNotDependOnTheUnitOfTime) {
   expect_poisson(by_events("1e-60*t*1e-60", "0", 0, {3e60}, 50'000), 4.5);
   expect_poisson(by_events("1e60*t*1e60", "0", 0, {3e-60}, 50'000), 4.5);
