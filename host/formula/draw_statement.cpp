@@ -26,6 +26,10 @@ std::vector<std::string_view> call_arguments(std::string_view text) {
   std::size_t start = text.find('(');
   int depth = 0;
   for (std::size_t k = start; k < text.size(); ++k) {
+    if (text[k] == '[') {
+      k = std::min(text.find(']', k), text.size() - 1);
+      continue;
+    }
     depth += (text[k] == '(' ? 1 : 0) - (text[k] == ')' ? 1 : 0);
     if (depth == 0 || (depth == 1 && text[k] == ',')) {
       arguments.push_back(text.substr(start + 1, k - start - 1));

@@ -19,7 +19,9 @@ struct Number : seq<Mantissa, opt<one<'e', 'E'>, opt<one<'+', '-'>>, plus<digit>
 // Any letter beyond ASCII may be part of a name, so that Greek ones work.
 struct Letter : sor<identifier_first, utf8::ranges<0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x1FFF, 0xB5>> {};
 struct Word : seq<Letter, star<sor<Letter, digit>>> {};
-struct Name : Word {};
+// An index is a column's name or a label from the data, so it may hold any character but ].
+struct Index : seq<one<'['>, until<one<']'>>> {};
+struct Name : seq<Word, opt<star<space>, Index>> {};
 struct FunctionName : Word {};
 
 struct Expression;
@@ -52,5 +54,6 @@ struct NoSecondRelation : not_at<Relation> {};
 struct Expression : seq<Sum, opt<Comparison, must<NoSecondRelation>>> {};
 
 struct Whole : must<star<space>, Expression, End> {};
+struct OnlyName : seq<star<space>, Token<Name>, eof> {};
 
 }  // namespace tallywalk::grammar

@@ -93,9 +93,13 @@ std::span<const double> Graph::column(int number) const {
   return columns.empty() ? std::span<const double>() : columns[columns_[number].number];
 }
 
-Expression Graph::add(const Formula& formula) {
+Expression Graph::add(const Formula& formula, std::span<const Expression> variables) {
   std::vector<Expression> added;
   for (const Node& node : formula.nodes()) {
+    if (node.op == Op::variable && !variables.empty()) {
+      added.push_back(variables[node.slot]);
+      continue;
+    }
     Expressions arguments;
     for (int k = 0; k < operation(node.op).arity; ++k) {
       arguments.push_back(added[node.arguments[k]]);

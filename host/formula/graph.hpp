@@ -74,9 +74,12 @@ class Graph {
 
   /// Adds a column, unless an equal one was added before, and returns its number.
   int add_column(std::vector<double> values);
+  /// The graph's number for a column of a table, which it keeps alive.
+  int column_of(const std::shared_ptr<const DataTable>& table, int number);
   std::span<const double> column(int number) const;
 
-  Expression add(const Formula& formula);
+  /// Adds a formula, with `variables[k]` in place of its variable k if any are given.
+  Expression add(const Formula& formula, std::span<const Expression> variables = {});
   /// Writes an expression out as a tree, which repeats whatever it shares.
   Formula formula(Expression root);
   /// The number of nodes in that tree.
@@ -109,7 +112,6 @@ class Graph {
   using Key = std::tuple<Op, int, std::uint64_t, Expressions>;
 
   Expression intern(Vertex vertex);
-  int column_of(const std::shared_ptr<const DataTable>& table, int number);
   std::shared_ptr<const DataTable> table_for(std::map<int, int>& numbers) const;
 
   std::deque<Vertex> vertices_;

@@ -20,11 +20,28 @@ std::optional<int> position_of(const std::vector<std::string>& names, const std:
   return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
 }
 
-/// Turns what the grammar matches into nodes.
+std::string_view without(std::string_view text, std::string_view ends) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(ends)));
+  return text.substr(0, text.find_last_not_of(ends) + 1);
+}
+
+/// Splits what the grammar matched as a name. A label may be quoted.
+Reference split_reference(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n\v\f";
+  const std::size_t open = text.find('[');
+  Reference reference{std::string(without(text.substr(0, open), blanks))};
+  if (open != std::string_view::npos) {
+    reference.index =
+        without(without(text.substr(open + 1, text.rfind(']') - open - 1), blanks), "\"'");
+  }
+  return reference;
+}
+
+/// Turns what the grammar matches into nodes. Given a list of `references`, it resolves no names.
 class Builder {
  public:
-  Builder(const Scope& scope, const std::string& key)
-      : scope_(scope), key_(key), formula_(scope.data) {}
+  Builder(const Scope& scope, const std::string& key, std::vector<Reference>* references = nullptr)
+      : scope_(scope), key_(key), references_(references), formula_(scope.data) {}
 
   Formula& formula() { return formula_; }
 
@@ -50,7 +67,21 @@ class Builder {
     formula_.push_constant(value);
   }
 
-  void name(const std::string& name) {
+  void name(const std::string& text) {
+    Reference reference = split_reference(text);
+    if (references_ == nullptr) {
+      return resolve(reference.index ? fmt::format("{}[{}]", reference.name, *reference.index)
+                                     : reference.name);
+    }
+    reference.is_in_sum = inside_sum();
+    const auto slot = std::ranges::find(*references_, reference) - references_->begin();
+    if (slot == std::ssize(*references_)) {
+      references_->push_back(std::move(reference));
+    }
+    formula_.push_variable(static_cast<int>(slot));
+  }
+
+  void resolve(const std::string& name) {
     const auto variable = position_of(scope_.variables, name);
     const auto parameter = scope_.parameters.find(name);
     const bool is_parameter = parameter != scope_.parameters.end();
@@ -78,6 +109,10 @@ class Builder {
       formula_.push_constant(std::numbers::pi);
     } else if (name == "inf") {
       formula_.push_constant(INFINITY);
+    } else if (name.ends_with(']')) {
+      fail(fmt::format("uses {}, which is not defined", shortened(name)),
+           "only a metropolis study with priors can index its variables, as in \"z[school] ~ "
+           "normal(0, 1)\"");
     } else {
       fail(fmt::format("uses {}, which is not defined", shortened(name)),
            fmt::format("give it a value under [parameters]; {}", suggest(name, known_names())));
@@ -99,6 +134,12 @@ class Builder {
       }
     }
     const bool is_value = position_of(known_names(), name).has_value();
+    // The nearest spelling of most of these is logit, which is the inverse function.
+    constexpr std::string_view logistic_names[] = {
+        "inv_logit", "invlogit", "ilogit", "inverse_logit", "expit", "sigmoid", "plogis"};
+    if (std::ranges::count(logistic_names, name) > 0) {
+      fail(fmt::format("calls {}, which is not a function", name), "did you mean logistic?");
+    }
     fail(fmt::format("calls {}, which is not a function", shortened(name)),
          is_value ? fmt::format("write {}*(...) for a product", name) : suggest(name, known));
   }
@@ -154,6 +195,7 @@ class Builder {
 
   const Scope& scope_;
   const std::string& key_;
+  std::vector<Reference>* references_;
   Formula formula_;
   std::vector<OpenCall> calls_;
   int depth_ = 0;
@@ -230,10 +272,7 @@ struct Control : grammar::normal<Rule> {
   }
 };
 
-}  // namespace
-
-Formula parse_formula(std::string_view text, const Scope& scope, const std::string& key) {
-  Builder builder(scope, key);
+Formula build(std::string_view text, Builder builder) {
   if (text.size() > max_formula_length) {
     builder.fail(
         fmt::format("has {} characters, and the limit is {}", text.size(), max_formula_length),
@@ -242,6 +281,26 @@ Formula parse_formula(std::string_view text, const Scope& scope, const std::stri
   grammar::memory_input<grammar::tracking_mode::lazy> input(text.data(), text.size(), "");
   grammar::parse<grammar::Whole, Action, Control>(input, builder);
   return std::move(builder.formula());
+}
+
+}  // namespace
+
+Formula parse_formula(std::string_view text, const Scope& scope, const std::string& key) {
+  return build(text, Builder(scope, key));
+}
+
+std::optional<Reference> as_reference(std::string_view text) {
+  grammar::memory_input<grammar::tracking_mode::lazy> input(text.data(), text.size(), "");
+  return grammar::parse<grammar::OnlyName>(input) ? std::optional(split_reference(text))
+                                                  : std::nullopt;
+}
+
+FormulaTemplate parse_template(std::string_view text, std::shared_ptr<const DataTable> data,
+                               const std::string& key) {
+  const Scope scope{.data = std::move(data)};
+  std::vector<Reference> references;
+  Formula formula = build(text, Builder(scope, key, &references));
+  return {std::move(formula), std::move(references)};
 }
 
 }  // namespace tallywalk

@@ -78,15 +78,22 @@ struct Bounds {
 };
 
 struct Metropolis {
-  std::vector<std::string> variables;
-  /// A formula in the variables, or a function, which runs on the CPU.
-  std::variant<std::string, DensityFunction> log_density;
+  /// With `priors`, these come first, and any that has no prior has a flat one.
+  std::vector<std::string> variables = {};
+  /// A formula in the variables, or a function, which runs on the CPU. With `priors` or a
+  /// `likelihood` it may be empty, and is otherwise added to them.
+  std::variant<std::string, DensityFunction> log_density = {};
   RealProposal proposal = {};
   std::map<std::string, Bounds> bounds = {};
   Parameters parameters = {};
   std::shared_ptr<const DataTable> data = {};
   /// The same density as the function, for a GPU. It needs a normal step as the proposal.
   DensityKernel kernel = {};
+  /// The model as statements, such as "z[school] ~ normal(0, 1)", "theta[school] = mu +
+  /// tau*z[school]" and "y ~ normal(theta[school], sigma)". docs/models.md describes them.
+  DrawStatements priors = {};
+  std::vector<std::string> define = {};
+  DrawStatements likelihood = {};
 };
 
 /// Give either `updates`, or the `mean` and `covariance` of a normal target.

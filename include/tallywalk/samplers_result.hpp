@@ -73,8 +73,19 @@ struct TargetMoments : JointMoments {
   bool light_tails = true;
 };
 
+/// An unknown or a definition that has one element for each value of a column of the data.
+struct IndexedVariable {
+  std::string name;
+  std::string column;
+  /// The position of its first element among the result's variables. The others follow it.
+  std::size_t first = 0;
+  /// The column's values, in order of first appearance.
+  std::vector<std::string> labels;
+};
+
 struct SamplerResult : Outcome {
   std::vector<std::string> variables;
+  std::vector<IndexedVariable> indexed;
   std::optional<Posterior> empirical;
   std::optional<TargetMoments> exact;
 };

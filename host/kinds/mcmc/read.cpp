@@ -69,10 +69,25 @@ Sampling read_sampling(StudyReader& reader) {
 }
 
 Study read_metropolis(StudyReader& reader) {
-  return MetropolisStudy{
-      {read_texts(reader.require("variables")), reader.require("log_density").formula(),
-       read_proposal(reader), read_bounds(reader), reader.parameters(), reader.data()},
-      read_sampling(reader)};
+  const auto lines = [&](const char* key) {
+    const auto value = reader.find(key);
+    return value ? read_texts(*value) : std::vector<std::string>();
+  };
+  if (!reader.has("priors") && !reader.has("likelihood")) {
+    reader.require("variables");
+    reader.require("log_density");
+  }
+  const auto log_density = reader.find("log_density");
+  Metropolis model{.variables = lines("variables"),
+                   .log_density = log_density ? log_density->formula() : "",
+                   .proposal = read_proposal(reader),
+                   .bounds = read_bounds(reader),
+                   .parameters = reader.parameters(),
+                   .data = reader.data(),
+                   .priors = lines("priors"),
+                   .define = lines("define"),
+                   .likelihood = lines("likelihood")};
+  return MetropolisStudy{std::move(model), read_sampling(reader)};
 }
 
 Study read_gibbs(StudyReader& reader) {
@@ -146,6 +161,11 @@ Keys keeping_keys() {
 Kind metropolis_kind() {
   const Keys keys = {
       {"log_density", Key::formula, "the log of the target, up to a constant", "", R"("-x^2/2")"},
+      {"priors", Key::mixed, "a distribution for each unknown", "", R"x(["mu ~ normal(0, 5)"])x"},
+      {"define", Key::mixed, "quantities that follow from the unknowns", "",
+       R"x(["sd = exp(s)"])x"},
+      {"likelihood", Key::mixed, "the distribution of each row of the data", "",
+       R"x(["y ~ normal(mu, 1)"])x"},
       {.name = "proposal",
        .type = Key::mixed,
        .help = "tuned, { scale }, { covariance } or a list of draws",

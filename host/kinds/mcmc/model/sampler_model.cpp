@@ -8,6 +8,7 @@
 #include "host/base/wording.hpp"
 #include "host/formula/domain.hpp"
 #include "host/formula/log_space.hpp"
+#include "host/kinds/mcmc/model/statements.hpp"
 #include "host/numerics/covariance.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -15,12 +16,8 @@ namespace tallywalk {
 namespace {
 
 bool is_name(const std::string& name) {
-  try {
-    const Formula formula = parse_formula(name, {{name}}, "variables");
-    return formula.nodes().size() == 1 && formula.depends_on(0);
-  } catch (const InputError&) {
-    return false;
-  }
+  const std::optional<Reference> reference = as_reference(name);
+  return reference && reference->name == name;
 }
 
 void check_variables(const Scope& scope, const std::string& key) {
@@ -160,6 +157,11 @@ SamplerModel::SamplerModel(const Metropolis& model)
     : scope{model.variables, model.parameters, model.data},
       density_kernel(model.kernel),
       proposal(model.proposal) {
+  if (has_statements(model)) {
+    lower_statements(model, *this);
+    check_proposal(*this);
+    return;
+  }
   check_variables(scope, "variables");
   bounds = bounds_by_slot(model);
   if (const auto* text = std::get_if<std::string>(&model.log_density)) {
@@ -202,6 +204,17 @@ bool SamplerModel::is_discrete(int variable) const {
   const auto last =
       std::ranges::find(statements.rbegin(), statements.rend(), variable, &DrawStatement::variable);
   return last != statements.rend() && info(last->law.distribution).is_discrete;
+}
+
+StartingPoint SamplerModel::with_elements(StartingPoint start) const {
+  for (const IndexedVariable& variable : indexed) {
+    const auto whole = variable.first < scope.variables.size() ? start.extract(variable.name)
+                                                               : StartingPoint::node_type();
+    for (std::size_t k = 0; whole && k < variable.labels.size(); ++k) {
+      start.try_emplace(scope.variables[variable.first + k], whole.mapped());
+    }
+  }
+  return start;
 }
 
 std::string SamplerModel::describe(std::span<const double> point) const {

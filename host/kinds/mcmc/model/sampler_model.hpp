@@ -21,6 +21,8 @@ struct SamplerModel {
   int size() const { return static_cast<int>(scope.variables.size()); }
   /// Whether every draw of the variable is an integer.
   bool is_discrete(int variable) const;
+  /// The same starts, with that of an indexed variable given to each element that has none.
+  StartingPoint with_elements(StartingPoint start) const;
   /// Describes a point as in "x = 1, y = 2".
   std::string describe(std::span<const double> point) const;
   /// A hint for a point at which the density is undefined. It offers only bounds that exclude it.
@@ -36,6 +38,7 @@ struct SamplerModel {
   std::vector<Formula> derived;
   /// The starts that the priors suggest, for variables that `initial` leaves out.
   StartingPoint default_start;
+  std::vector<IndexedVariable> indexed;
   DensityFunction density_function;
   DensityKernel density_kernel;
   /// If set, moves a random start to where the density is cheap enough to compute.
