@@ -1,5 +1,7 @@
 #include "host/formula/affine.hpp"
 
+#include <algorithm>
+
 namespace tallywalk {
 namespace {
 
@@ -73,13 +75,7 @@ class Expansion {
   std::vector<Summand> open_;
 };
 
-}  // namespace
-
-std::vector<Summand> affine_form(Expression expression, Coefficients coefficients) {
-  return Expansion(coefficients)(expression);
-}
-
-std::optional<AffineFunction> as_affine(Expression expression, int variables) {
+std::optional<AffineFunction> collected(Expression expression, int variables) {
   AffineFunction function{.slopes = std::vector<double>(variables)};
   for (const Summand& summand : affine_form(expression, Coefficients::constants)) {
     if (!summand.has_rest()) {
@@ -91,6 +87,35 @@ std::optional<AffineFunction> as_affine(Expression expression, int variables) {
     }
   }
   return function;
+}
+
+}  // namespace
+
+std::vector<Summand> affine_form(Expression expression, Coefficients coefficients) {
+  return Expansion(coefficients)(expression);
+}
+
+std::optional<AffineFunction> as_affine(Expression expression, int variables) {
+  if (std::optional<AffineFunction> function = collected(expression, variables)) {
+    return function;
+  }
+  // A part whose slopes are all 0, such as 1 - 0*n, is a constant to the operation above it.
+  Graph& graph = *expression.graph;
+  const auto fold = [&](Expression vertex, Expressions arguments) {
+    const bool is_linear =
+        vertex->op == Op::add || vertex->op == Op::subtract ||
+        ((vertex->op == Op::multiply || vertex->op == Op::divide) && !arguments[1]->varies);
+    for (Expression& argument : arguments) {
+      const auto function =
+          is_linear || argument->per_row ? std::nullopt : collected(argument, variables);
+      if (function && std::ranges::count(function->slopes, 0) == variables) {
+        argument = graph.constant(function->intercept);
+      }
+    }
+    return graph.like(vertex, arguments);
+  };
+  const Expression folded = graph.rewrite(expression, fold);
+  return folded == expression ? std::nullopt : collected(folded, variables);
 }
 
 }  // namespace tallywalk

@@ -44,22 +44,22 @@ Expression negative_binomial_kernel(Expression k, Expression mean, Expression si
 
 // clang-format off
 const DistributionInfo distributions[] = {
-    {"normal", {{{"mean"}, {"sd", positive}}}, "a finite mean, and an sd of at least 0", real,
+    {"normal", {{{"mean"}, {"sd", strictly_positive}}}, "a finite mean, and an sd of at least 0", real,
      normal,
      [](Numbers p) { return Location{p[0], p[1]}; }},
-    {"lognormal", {{{"mu"}, {"sigma", positive}}}, "a finite mu, and a sigma of at least 0", positive,
+    {"lognormal", {{{"mu"}, {"sigma", strictly_positive}}}, "a finite mu, and a sigma of at least 0", strictly_positive,
      [](Expression x, Formulas p) { return normal(log(x), p) - log(x); },
      [](Numbers p) { return Location{std::exp(p[0])}; }},
     {"uniform", {{{"low"}, {"high"}}}, "finite ends, with low no greater than high", real,
      [](Expression, Formulas p) { return -log(p[1] - p[0]); },
      [](Numbers p) { return Location{p[0] / 2 + p[1] / 2}; }, 0, 1},
-    {"exponential", {{{"rate", positive}}}, "a positive rate", non_negative,
+    {"exponential", {{{"rate", strictly_positive}}}, "a positive rate", non_negative,
      [](Expression x, Formulas p) { return log(p[0]) - p[0] * x; },
      [](Numbers p) { return Location{1 / p[0]}; }},
-    {"gamma", {{{"shape", positive}, {"rate", positive}}}, "a positive shape and rate", positive,
+    {"gamma", {{{"shape", strictly_positive}, {"rate", strictly_positive}}}, "a positive shape and rate", strictly_positive,
      [](Expression x, Formulas p) { return times_log(p[0] - 1, x) - p[1] * x + p[0] * log(p[1]) - lgamma(p[0]); },
      [](Numbers p) { return Location{p[0] / p[1]}; }},
-    {"beta", {{{"a", positive}, {"b", positive}}}, "a positive a and b", probability,
+    {"beta", {{{"a", strictly_positive}, {"b", strictly_positive}}}, "a positive a and b", probability,
      [](Expression x, Formulas p) { return times_log(p[0] - 1, x) + times_log(p[1] - 1, 1 - x) + (lgamma(p[0] + p[1]) - lgamma(p[0]) - lgamma(p[1])); },
      [](Numbers) { return Location{0.5}; }},
     {"poisson", {{{"mean", non_negative}}}, "a finite mean of at least 0", count,
@@ -68,25 +68,25 @@ const DistributionInfo distributions[] = {
     {"binomial", {{{"n", count}, {"p", probability}}}, "a whole n of at least 0, and a p from 0 to 1", count,
      [](Expression k, Formulas p) { return times_log(k, p[1]) + times_log(p[0] - k, 1 - p[1]) + (lgamma(p[0] + 1) - lgamma(k + 1) - lgamma(p[0] - k + 1)); },
      [](Numbers p) { return Location{p[0] * p[1]}; }, {}, 0},
-    {"cauchy", {{{"centre"}, {"scale", positive}}}, "a finite centre, and a positive scale", real,
+    {"cauchy", {{{"centre"}, {"scale", strictly_positive}}}, "a finite centre, and a positive scale", real,
      [](Expression x, Formulas p) { return -log1p(power((x - p[0]) / p[1], 2)) - log(std::numbers::pi * p[1]); },
      [](Numbers p) { return Location{p[0], p[1]}; }},
-    {"student_t", {{{"df", positive}, {"centre"}, {"scale", positive}}}, "a finite centre, and a positive df and scale", real,
+    {"student_t", {{{"df", strictly_positive}, {"centre"}, {"scale", strictly_positive}}}, "a finite centre, and a positive df and scale", real,
      [](Expression x, Formulas p) { return student_t(x, p[0], p[1], p[2]); },
      [](Numbers p) { return Location{p[1], p[2]}; }},
-    {"laplace", {{{"centre"}, {"scale", positive}}}, "a finite centre, and a positive scale", real,
+    {"laplace", {{{"centre"}, {"scale", strictly_positive}}}, "a finite centre, and a positive scale", real,
      [](Expression x, Formulas p) { return -call(Op::abs, x - p[0]) / p[1] - log(2 * p[1]); },
      [](Numbers p) { return Location{p[0], p[1]}; }},
-    {"inverse_gamma", {{{"shape", positive}, {"scale", positive}}}, "a positive shape and scale", positive,
+    {"inverse_gamma", {{{"shape", strictly_positive}, {"scale", strictly_positive}}}, "a positive shape and scale", strictly_positive,
      [](Expression x, Formulas p) { return p[0] * log(p[1]) - lgamma(p[0]) - (p[0] + 1) * log(x) - p[1] * (1 / x); },
      [](Numbers p) { return Location{p[1] / p[0]}; }},
-    {"weibull", {{{"shape", positive}, {"scale", positive}}}, "a positive shape and scale", positive,
+    {"weibull", {{{"shape", strictly_positive}, {"scale", strictly_positive}}}, "a positive shape and scale", strictly_positive,
      [](Expression x, Formulas p) { return log(p[0]) - log(x) + p[0] * (log(x) - log(p[1])) - call(Op::exp, p[0] * (log(x) - log(p[1]))); },
      [](Numbers p) { return Location{p[1]}; }},
     {"bernoulli", {{{"p", probability}}}, "a p from 0 to 1", binary,
      [](Expression k, Formulas p) { return p[0]->per_row ? log(call(Op::choose, k, p[0], 1 - p[0])) : times_log(k, p[0]) + times_log(1 - k, 1 - p[0]); },
      [](Numbers p) { return Location{p[0]}; }},
-    {"negative_binomial", {{{"mean", non_negative}, {"size", positive}}}, "a finite mean of at least 0, and a positive size", count,
+    {"negative_binomial", {{{"mean", non_negative}, {"size", strictly_positive}}}, "a finite mean of at least 0, and a positive size", count,
      [](Expression k, Formulas p) { return negative_binomial_kernel(k, p[0], p[1]) + (lgamma(k + p[1]) - lgamma(p[1]) - lgamma(k + 1)); },
      [](Numbers p) { return Location{p[0]}; }},
     {"geometric", {{{"mean", non_negative}}}, "a finite mean of at least 0", count,
@@ -153,7 +153,8 @@ bool contains(Domain domain, double value) {
   const auto [low, high] = closure(domain);
   const bool is_whole = value == std::floor(value);
   return std::isfinite(value) && value >= low && value <= high &&
-         (domain != positive || value > 0) && ((domain != count && domain != binary) || is_whole);
+         (domain != strictly_positive || value > 0) &&
+         ((domain != count && domain != binary) || is_whole);
 }
 
 std::string_view describe(Domain domain) {
@@ -182,7 +183,7 @@ bool DistributionInfo::accepts(const Arguments<double>& arguments) const {
       return false;
     }
   }
-  return !lower_end || contains(positive, arguments[*upper_end] - arguments[*lower_end]);
+  return !lower_end || contains(strictly_positive, arguments[*upper_end] - arguments[*lower_end]);
 }
 
 Bounds DistributionInfo::bounds(const Arguments<double>& arguments) const {

@@ -21,7 +21,7 @@ template <class Value>
 using Arguments = std::array<Value, max_distribution_parameters>;
 
 /// The values that a parameter, or a draw, may take.
-enum class Domain { real, positive, non_negative, probability, count, binary };
+enum class Domain { real, strictly_positive, non_negative, probability, count, binary };
 
 /// The smallest closed interval that holds a domain.
 Bounds closure(Domain domain);

@@ -80,6 +80,21 @@ std::size_t Formula::rows(const Node& reduction) const {
   return data_->columns.empty() ? 0 : data_->columns[reduction.slot].size();
 }
 
+double Formula::cost() const {
+  double total = 0;
+  // The rows of the enclosing reductions, of which each begins at a `first`.
+  std::vector<std::pair<int, double>> enclosing;
+  for (int index = static_cast<int>(nodes_.size()) - 1; index >= 0; --index) {
+    std::erase_if(enclosing, [&](const auto& reduction) { return reduction.first > index; });
+    const Node& node = nodes_[index];
+    total += node.per_row && !enclosing.empty() ? enclosing.back().second : 1;
+    if (is_reduction(node.op)) {
+      enclosing.emplace_back(node.first, rows(node));
+    }
+  }
+  return total;
+}
+
 bool Formula::depends_on(int variable) const {
   return std::ranges::any_of(nodes_, [&](const Node& node) {
     return node.op == Op::indexed ? std::ranges::count(data_->columns[node.slot], variable) > 0

@@ -49,6 +49,8 @@ class Formula {
   const std::shared_ptr<const DataTable>& shared_data() const { return data_; }
   /// The number of rows that a reduction covers.
   std::size_t rows(const Node& reduction) const;
+  /// The operations in one evaluation.
+  double cost() const;
   bool depends_on(int variable) const;
   /// The value, if no variable enters.
   std::optional<double> constant() const;

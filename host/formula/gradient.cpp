@@ -216,6 +216,19 @@ Gradient differentiate(Expression log_density, int variables, int first_result) 
   return Differentiation(*log_density.graph, variables, first_result)(log_density);
 }
 
+Expression jumps_of(Expression expression) {
+  Graph& graph = *expression.graph;
+  Expression total = graph.constant(0);
+  for (const Expression vertex : graph.below({&expression, 1})) {
+    const Expression step =
+        vertex->op == Op::choose ? call(Op::not_equal, vertex[0], graph.constant(0)) : vertex;
+    if (is_step(step->op) && step->varies) {
+      total = total + (step->per_row ? graph.apply(Op::sum, {step}, step->row_column) : step);
+    }
+  }
+  return total;
+}
+
 bool has_gradient(Expression log_density) {
   bool moves = false;
   for (std::set<Expression> open = {log_density}; !open.empty();) {

@@ -22,4 +22,8 @@ Gradient differentiate(Expression log_density, int variables, int first_result);
 /// Whether a variable moves a log density continuously, apart from walls beyond which it is -inf.
 bool has_gradient(Expression log_density);
 
+/// The sum of all the comparisons and floors in an expression. Where interval arithmetic shows it
+/// to be constant, the expression has no jump.
+Expression jumps_of(Expression expression);
+
 }  // namespace tallywalk

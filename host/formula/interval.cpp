@@ -182,6 +182,14 @@ Interval logit(const Interval& a) {
   return undefined_if(a.low < 0 || a.high > 1, monotone(Op::logit, inside, {-infinity, infinity}));
 }
 
+/// Digamma rises for x > 0, and its error is absolute near its root.
+Interval digamma(const Interval& a) {
+  const Interval room = {-8 * function_error, 8 * function_error};
+  return a.low > 0 ? multiply(add(monotone(Op::digamma, a, {-infinity, infinity}), room),
+                              add({1, 1}, room))
+                   : Interval{-infinity, infinity, true};
+}
+
 /// The two terms may cancel, so the error is absolute where the result is small.
 Interval log_add_exp(const Interval& a, const Interval& b) {
   const auto value = [](double x, double y) {
@@ -235,6 +243,7 @@ Interval on_numbers(Op op, const Interval& a, const Interval& b) {
     case Op::log1p_exp: return monotone(op, a, {0, infinity});
     case Op::log_add_exp: return log_add_exp(a, b);
     case Op::log_erfc: return monotone(op, a, {-infinity, infinity});
+    case Op::digamma: return digamma(a);
     default: return {-infinity, infinity, true};
   }
   // clang-format on

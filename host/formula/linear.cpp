@@ -1,69 +1,50 @@
 #include "host/formula/linear.hpp"
 
-#include "host/formula/evaluate.hpp"
+#include <algorithm>
+
+#include "host/formula/affine.hpp"
+#include "host/formula/collapse_sums.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// An empty value is one that is not known to be linear.
-struct Lines {
-  using Value = std::optional<Line>;
-  int x;
-
-  static Value constant(double value) { return Line{0, value}; }
-  Value variable(int slot) const { return slot == x ? Value(Line{1, 0}) : std::nullopt; }
-
-  static Value apply(Op op, const Value& a, const Value& b, const Value& c) {
-    if (op == Op::choose && a && a->slope == 0) {
-      return a->intercept != 0 ? b : c;
-    }
-    if (!a || !b || !c) {
-      return std::nullopt;
-    }
-    if (a->slope == 0 && b->slope == 0 && c->slope == 0) {
-      return constant(operation(op).apply(a->intercept, b->intercept, c->intercept));
-    }
-    return combine(op, *a, *b);
+std::optional<Line> line_of(Expression expression, int variable) {
+  const std::optional<AffineFunction> function = as_affine(expression, variable + 1);
+  if (!function ||
+      std::ranges::count(function->slopes.begin(), function->slopes.end() - 1, 0) < variable) {
+    return std::nullopt;
   }
+  return Line{function->slopes.back(), function->intercept};
+}
 
-  static Line scaled(Line line, double factor) {
-    return {line.slope * factor, line.intercept * factor};
-  }
-
-  static bool never_below(Line a, Line b) {
-    return a.slope >= b.slope && a.intercept >= b.intercept;
-  }
-
-  static Value combine(Op op, Line a, Line b) {
-    switch (op) {
-      case Op::add:
-        return Line{a.slope + b.slope, a.intercept + b.intercept};
-      case Op::subtract:
-        return Line{a.slope - b.slope, a.intercept - b.intercept};
-      case Op::negate:
-        return scaled(a, -1);
-      case Op::multiply:
-        if (a.slope != 0 && b.slope != 0) {
-          return std::nullopt;
-        }
-        return a.slope == 0 ? scaled(b, a.intercept) : scaled(a, b.intercept);
-      case Op::divide:
-        return b.slope == 0 ? Value(Line{a.slope / b.intercept, a.intercept / b.intercept})
-                            : std::nullopt;
-      case Op::power:
-        return b.slope == 0 && b.intercept == 1 ? Value(a) : std::nullopt;
-      case Op::max:
-        return never_below(a, b) ? Value(a) : never_below(b, a) ? Value(b) : std::nullopt;
-      default:
-        return std::nullopt;
-    }
-  }
-};
+bool is_never_below(const std::optional<Line>& a, const std::optional<Line>& b) {
+  return a && b && a->slope >= b->slope && a->intercept >= b->intercept;
+}
 
 }  // namespace
 
 std::optional<Line> as_line(const Formula& formula, int variable) {
-  return evaluate(formula, Lines{variable});
+  Graph graph;
+  const Expression root = graph.add(formula);
+  if (const std::optional<Line> line = line_of(root, variable)) {
+    return line;
+  }
+  const auto is_other = [&](Expression vertex) {
+    return vertex->op == Op::variable && vertex->slot != variable;
+  };
+  if (std::ranges::any_of(graph.below({&root, 1}), is_other)) {
+    return std::nullopt;
+  }
+  // The larger of two lines is one of them if they do not cross at any x > 0.
+  const auto without_max = [&](Expression vertex, const Expressions& arguments) {
+    for (int k = 0; vertex->op == Op::max && k < 2; ++k) {
+      if (is_never_below(line_of(arguments[k], variable), line_of(arguments[1 - k], variable))) {
+        return arguments[k];
+      }
+    }
+    return graph.like(vertex, arguments);
+  };
+  return line_of(graph.rewrite(collapse_sums(root), without_max), variable);
 }
 
 }  // namespace tallywalk

@@ -12,13 +12,13 @@ namespace tallywalk {
 /// The covariance is S F F' S, where S is the diagonal of the `scale`s.
 struct FactoredCovariance {
   std::vector<double> scale;
-  /// Lower triangular, with rows of length 1; or empty for independent variables.
+  /// F is lower triangular, and each row has the norm 1. It is empty for independent variables.
   SquareMatrix factor = {};
 
   SquareMatrix covariance() const;
 };
 
-/// Nothing unless the matrix is positive definite. Reads its lower triangle.
+/// Factors a covariance from its lower triangle. Gives nothing unless it is positive definite.
 std::optional<FactoredCovariance> factored(const SquareMatrix& covariance);
 
 /// Throws an `InputError` about `key` unless the matrix is a covariance of `size` variables.

@@ -24,7 +24,7 @@ struct ProductShape {
   std::size_t columns;
 };
 
-/// c += a b. The entries of `c` are none of those of `a` or `b`.
+/// Adds the product a b to `c`, which must not overlap `a` or `b`.
 void add_product(DenseView<double> c, DenseView<const double> a, DenseView<const double> b,
                  ProductShape shape);
 
@@ -35,7 +35,7 @@ class DenseMatrix {
  public:
   DenseMatrix(std::size_t rows, std::size_t columns)
       : rows_(rows), columns_(columns), entries_(rows * columns) {}
-  /// Square, with `extra` columns of zeros on its right.
+  /// Makes a square matrix, with `extra` columns of zeros on its right.
   explicit DenseMatrix(const SparseRows& sparse, std::size_t extra = 0)
       : DenseMatrix(sparse.rows(), sparse.rows() + extra) {
     for (std::size_t i = 0; i < rows_; ++i) {
@@ -49,7 +49,7 @@ class DenseMatrix {
   std::size_t columns() const { return columns_; }
   double* operator[](std::size_t row) { return entries_.data() + row * columns_; }
   const double* operator[](std::size_t row) const { return entries_.data() + row * columns_; }
-  /// From entry (row, column) on.
+  /// The block that begins at entry (row, column).
   DenseView<double> write(std::size_t row, std::size_t column) {
     return {(*this)[row] + column, columns_};
   }

@@ -3,7 +3,7 @@
 
 namespace tallywalk {
 
-/// A probability with its log, which outlives it when it underflows.
+/// A probability with its logarithm, which stays accurate when the probability underflows.
 struct Chance {
   double p = 0;
   double log = 0;

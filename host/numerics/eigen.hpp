@@ -1,4 +1,4 @@
-// Between the lists of the public types and Eigen's matrices.
+// Converts between the lists of the public types and Eigen's matrices.
 #pragma once
 
 #include <Eigen/Core>

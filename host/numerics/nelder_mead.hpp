@@ -1,4 +1,4 @@
-// Climbs a function without its derivatives.
+// Maximises a function without its derivatives.
 #pragma once
 
 #include <functional>
@@ -11,8 +11,8 @@ struct Candidate {
   double log_density = 0;
 };
 
-/// Minus infinity where it is not defined. A height that is not above `floor` may be given as
-/// minus infinity too, which can save most of its cost.
+/// The function to maximise, which is minus infinity where it is not defined. A value that is not
+/// above `floor` may be given as minus infinity too, which can save most of its cost.
 using Surface = std::function<double(const std::vector<double>& position, double floor)>;
 
 /// Nelder and Mead's method, from a simplex with edges of `size`, until its corners are level to

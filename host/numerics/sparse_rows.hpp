@@ -1,4 +1,4 @@
-// A matrix stored by rows, with only the entries that count.
+// A sparse matrix in compressed sparse row form.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 
 namespace tallywalk {
 
-/// The columns of each row increase.
+/// The entries of each row are in order of increasing column.
 struct SparseRows {
   /// Row i holds the entries from `bounds[i]` up to `bounds[i + 1]`.
   std::vector<std::uint32_t> bounds = {0};
@@ -17,7 +17,7 @@ struct SparseRows {
 
   std::uint32_t rows() const { return bounds.size() - 1; }
   std::size_t entries() const { return column.size(); }
-  /// The places of a row's entries in `column` and `value`.
+  /// The positions of a row's entries in `column` and `value`.
   auto row(std::size_t i) const { return std::views::iota(bounds[i], bounds[i + 1]); }
   /// Entry (i, j), or 0.
   double at(std::uint32_t i, std::uint32_t j) const;
@@ -29,7 +29,7 @@ struct SparseRows {
   }
   void end_row() { bounds.push_back(column.size()); }
 
-  /// Of a square matrix. Its columns increase even where this matrix's do not.
+  /// The transpose of a square matrix. Its rows are sorted even where this matrix's are not.
   SparseRows transposed() const;
 };
 

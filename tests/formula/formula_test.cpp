@@ -102,6 +102,7 @@ TEST(Formula, NameWithTwoMeaningsIsRefused) {
 }
 
 TEST(Formula, LinearFormsAreRecognised) {
+  EXPECT_EQ(as_line(parsed("3*x*(1 - 0*x)"), 0).value().slope, 3);
   const auto line = as_line(parsed("max(0, (x + 1)*k/4 - -x^1) + sum(w*x)"), 0);
   ASSERT_TRUE(line);
   EXPECT_EQ(line->slope, 6.5);

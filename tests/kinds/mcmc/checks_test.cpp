@@ -41,6 +41,59 @@ TEST(Quadrature, FollowsNarrowAndCurvedRidges) {
   expect_reference({{"y", "x"}, "-x^2/2 - 2*(y - x^2)^2"}, 1, 2.25, 1e-4);
 }
 
+/// The stated error must cover the true one.
+void expect_stated_error(const Metropolis& model, double mean, double variance) {
+  SCOPED_TRACE(std::get<std::string>(model.log_density));
+  const TargetMoments exact = solve(model);
+  EXPECT_NEAR(exact.mean[0], mean, (exact.error_bound + 1e-9) * std::sqrt(variance));
+  EXPECT_NEAR(exact.covariance[0][0] / variance, 1, exact.error_bound + 1e-9);
+}
+
+TEST(Quadrature, KeepsItsStatedErrorWithMassAgainstABound) {
+  expect_stated_error({{"p"}, "-0.9*log(p) - 0.9*log(1 - p)", {}, {{"p", {0, 1}}}}, 0.5,
+                      0.25 / 1.2);
+  expect_stated_error({{"x"}, "-0.95*log(x - 7) - x", {}, {{"x", {.low = 7}}}}, 7.05, 0.05);
+  // Here the distance from the bound is lost to rounding, with 3% of the mass.
+  EXPECT_THROW(solve(Metropolis{{"x"}, "-0.9*log(1 - x^2)", {}, {{"x", {-1, 1}}}}), RunError);
+}
+
+TEST(Quadrature, WeighsTheAliasPeaksOfASinusoid) {
+  // The times are nearly whole numbers, so frequencies 2 pi apart fit nearly as well.
+  DataTable data{.names = {"t", "y"}, .columns = {{}, {}}};
+  for (int k = 1; k <= 40; ++k) {
+    data.columns[0].push_back(k + 0.008 * std::sin(k * k));
+    data.columns[1].push_back(std::sin(1.3 * data.columns[0].back()) + 0.1 * std::cos(k * k * k));
+  }
+  const Metropolis model{.variables = {"w"},
+                         .log_density = "-sum((y - sin(w*t))^2)/0.02",
+                         .bounds = {{"w", {0, 10}}},
+                         .data = std::make_shared<DataTable>(data)};
+  const Formula formula =
+      parse_formula(std::get<std::string>(model.log_density), {{"w"}, {}, model.data}, "");
+  std::array<double, 3> sums = {};
+  for (int k = 0; k < 25'000; ++k) {
+    const double w = k * 4e-4;
+    const double weight = std::exp(formula({w}));
+    sums = {sums[0] + weight, sums[1] + weight * w, sums[2] + weight * w * w};
+  }
+  const double mean = sums[1] / sums[0];
+  ASSERT_GT(mean, 1.5);
+  expect_stated_error(model, mean, sums[2] / sums[0] - mean * mean);
+}
+
+TEST(Quadrature, FindsTheFarPeakOfAnyFormula) {
+  // Each is symmetric about 40, with two peaks of sd 0.001 or so that are far apart.
+  for (const char* text : {"-((x - 40)^2 - 729)^2*200", "-(abs(x - 40) - 27)^2/2e-6"}) {
+    const TargetMoments exact = solve(Metropolis{{"x"}, std::string(text).append("*1e-4")});
+    EXPECT_NEAR(exact.mean[0], 40, 1e-4) << text;
+    try {
+      EXPECT_NEAR(solve(Metropolis{{"x"}, text}).mean[0], 40, 1e-2) << text;
+    } catch (const RunError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("peaks"));
+    }
+  }
+}
+
 TEST(Quadrature, RefusesWhatItCannotVouchFor) {
   // No variance, no integral, and a needle too low to start from and too thin for the grid.
   for (const char* text :

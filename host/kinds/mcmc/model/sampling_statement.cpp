@@ -38,8 +38,8 @@ class StatementCheck {
             });
     if (law_.lower_end) {
       const Expression low = statement_.arguments[*law_.lower_end];
-      require(statement_.arguments[*law_.upper_end] - low, "high - low", describe(Domain::positive),
-              [](double value) { return value > 0; });
+      require(statement_.arguments[*law_.upper_end] - low, "high - low",
+              describe(Domain::strictly_positive), [](double value) { return value > 0; });
       require(statement_.x - low, "the observation less low", describe(Domain::non_negative),
               [](double value) { return value >= 0; });
     }

@@ -5,7 +5,8 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 
-#include "host/formula/evaluate.hpp"
+#include "host/formula/affine.hpp"
+#include "host/formula/collapse_sums.hpp"
 #include "host/numerics/eigen.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -15,51 +16,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// A constant plus a multiple of each variable. NaN marks anything else.
-struct Affine {
-  double constant = 0;
-  /// Empty for a constant.
-  VectorXd slope = {};
-
-  bool is_constant() const { return slope.size() == 0; }
-  Affine operator*(double factor) const { return {constant * factor, slope * factor}; }
-  Affine operator+(const Affine& other) const {
-    return {constant + other.constant, is_constant()         ? other.slope
-                                       : other.is_constant() ? slope
-                                                             : (slope + other.slope).eval()};
-  }
-};
-
-struct AffineAlgebra {
-  using Value = Affine;
-  int variables;
-
-  static Affine constant(double value) { return {value}; }
-  Affine variable(int slot) const { return {0, VectorXd::Unit(variables, slot)}; }
-  static Affine apply(Op op, const Affine& a, const Affine& b, const Affine& c) {
-    const int arity = operation(op).arity;
-    if (a.is_constant() && (arity < 2 || b.is_constant()) && (arity < 3 || c.is_constant())) {
-      const bool is_known = !std::isnan(a.constant + (arity < 2 ? 0 : b.constant));
-      return {is_known ? operation(op).apply(a.constant, b.constant, c.constant) : NAN};
-    }
-    switch (op) {
-      case Op::add:
-        return a + b;
-      case Op::subtract:
-        return a + b * -1;
-      case Op::negate:
-        return a * -1;
-      case Op::multiply:
-        return a.is_constant() ? b * a.constant : a * (b.is_constant() ? b.constant : NAN);
-      case Op::divide:
-        return a * (b.is_constant() ? 1 / b.constant : NAN);
-      default:
-        return {NAN};
-    }
-  }
-};
-
-/// x goes to slope x + shift, plus a normal with the covariance `noise`.
+/// A linear map with noise: x goes to slope x + shift, plus a normal with the covariance `noise`.
 struct Scan {
   MatrixXd slope;
   VectorXd shift;
@@ -92,16 +49,17 @@ Scan one_sweep(const SamplerModel& model) {
   Scan scan = Scan::identity(model.size());
   for (const auto& [k, law] : model.statements) {
     const std::optional<double> sd = law.arguments[1].constant();
-    const Affine mean = law.distribution == Distribution::normal && sd >= 0
-                            ? evaluate(law.arguments[0], AffineAlgebra{model.size()})
-                            : Affine{NAN};
-    if (!std::isfinite(mean.constant)) {
+    Graph graph;
+    const auto mean = law.distribution == Distribution::normal && sd >= 0
+                          ? as_affine(collapse_sums(graph.add(law.arguments[0])), model.size())
+                          : std::nullopt;
+    if (!mean || !std::isfinite(mean->intercept)) {
       throw RunError("only updates that are normal and linear have an exact reference");
     }
-    const VectorXd weights = mean.is_constant() ? VectorXd::Zero(model.size()).eval() : mean.slope;
+    const VectorXd weights = to_eigen(mean->slopes);
     const VectorXd shared = scan.noise * weights;
     scan.slope.row(k) = (scan.slope.transpose() * weights).eval();
-    scan.shift[k] = weights.dot(scan.shift) + mean.constant;
+    scan.shift[k] = weights.dot(scan.shift) + mean->intercept;
     scan.noise.row(k) = shared;
     scan.noise.col(k) = shared;
     scan.noise(k, k) = weights.dot(shared) + *sd * *sd;

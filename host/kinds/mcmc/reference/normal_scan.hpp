@@ -11,8 +11,8 @@ namespace tallywalk {
 /// for any other scan, and for one that has no stationary law.
 TargetMoments solve_normal_scan(const SamplerModel& model);
 
-/// Whether the first counted draw is within 0.01 of the target in total variation. Nothing where
-/// the bounds on that distance cannot tell, or where the scan or its start is not normal.
+/// Whether the first counted draw is within 0.01 of the target in total variation. Gives nothing
+/// where the bounds on that distance cannot tell, or where the scan or its start is not normal.
 std::optional<Convergence> normal_scan_convergence(const SamplerModel& model,
                                                    const Schedule& schedule);
 

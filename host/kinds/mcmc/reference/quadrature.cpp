@@ -14,17 +14,17 @@ namespace tallywalk {
 namespace {
 
 constexpr double widest_reach = 45;
-/// By the number of variables.
+/// The most nodes in a grid, by the number of variables.
 constexpr double most_nodes[] = {0, 3e5, 1.2e6};
 /// What a smooth density reaches in a few halvings, and the most that is accepted of any.
 constexpr double fine_error = 1e-8;
 constexpr double largest_error = 2e-4;
 
 /// Weighted sums of powers of z, the distance from the peak in units of its width.
-struct Powers {
+struct MomentSums {
   double mass = 0;
   Pair first = {};
-  /// z_0^2, z_1^2, z_0 z_1.
+  /// The sums of z_0^2, z_1^2 and z_0 z_1.
   std::array<double, 3> second = {};
   double fourth = 0;
 
@@ -37,7 +37,7 @@ struct Powers {
     }
     second[2] += weight * z[0] * z[1];
   }
-  double bulk() const { return mass + second[0] + second[1]; }
+  double total_size() const { return mass + second[0] + second[1]; }
   double mean(int k) const { return first[k] / mass; }
   double covariance(int j, int k) const {
     return second[j == k ? k : 2] / mass - mean(j) * mean(k);
@@ -50,11 +50,10 @@ class Grid {
       : density_(density),
         peak_(found.peak),
         probes_(std::move(found.probes)),
-        centre_(density.values(peak_.place)) {
+        centre_(density.values(peak_.position)) {
     for (int k = 0; k < density.size(); ++k) {
       reach_[k] = {-3, 3};
-      unit_[k] = std::hypot(peak_.axes[0][k], peak_.axes[1][k]) *
-                 std::exp(density.transform(k).log_jacobian(peak_.place[k]));
+      unit_[k] = peak_.width(k) * std::exp(density.transform(k).log_jacobian(peak_.position[k]));
     }
   }
 
@@ -74,14 +73,16 @@ class Grid {
   /// Whether some probe stands well above the nodes around it, on a peak that they miss.
   bool misses_mass() const {
     return std::ranges::any_of(probes_, [&](const Probe& probe) {
-      const Pair t = coordinates(probe.place);
+      const Pair t = coordinates(probe.position);
       return matters(probe, t) && !(probe.log_density <= highest_around(t) + 1);
     });
   }
 
-  /// In units of the standard deviations. Mass next to undefined points counts as error.
-  double change_from(const Powers& before) const {
-    double change = std::abs(before.mass / total_.mass - 1) + brink_.bulk() / total_.bulk();
+  /// The change in the moments, in units of the standard deviations. The density next to undefined
+  /// points counts as error too, since as much mass may lie beyond them.
+  double change_from(const MomentSums& before) const {
+    double change = std::abs(before.mass / total_.mass - 1) +
+                    near_undefined_.total_size() / total_.total_size();
     for (int j = 0; j < density_.size(); ++j) {
       const double sd = std::sqrt(total_.covariance(j, j));
       change += std::abs(before.mean(j) - total_.mean(j)) / sd;
@@ -93,11 +94,11 @@ class Grid {
     return change;
   }
 
-  const Powers& total() const { return total_; }
+  const MomentSums& total() const { return total_; }
 
   TargetMoments moments(double error) const {
-    double outer_fourth = brink_.fourth;
-    for (const Powers& side : sides_) {
+    double outer_fourth = near_undefined_.fourth;
+    for (const MomentSums& side : sides_) {
       outer_fourth += side.fourth;
     }
     TargetMoments result{{}, "quadrature", error, outer_fourth < 1e-3 * total_.fourth};
@@ -132,12 +133,13 @@ class Grid {
 
   /// Whether a node as high as the probe would move the answer.
   bool matters(const Probe& probe, const Pair& t) const {
-    Powers alone;
-    alone.add(weight(probe.log_density, {std::sinh(t[0]), std::sinh(t[1])}), distance(probe.place));
-    return alone.bulk() > 1e-7 * total_.bulk();
+    MomentSums alone;
+    alone.add(weight(probe.log_density, {std::sinh(t[0]), std::sinh(t[1])}),
+              distance(probe.position));
+    return alone.total_size() > 1e-7 * total_.total_size();
   }
 
-  /// Minus infinity off the grid.
+  /// The log density at a node, or minus infinity off the grid.
   double log_density_at(int i, int j) const {
     const bool is_inside = i >= 0 && i < nodes(0) && j >= 0 && j < nodes(1);
     return is_inside ? log_densities_[i * nodes(1) + j] : -INFINITY;
@@ -167,7 +169,7 @@ class Grid {
         log_densities_.push_back(density_.log_density(peak_.at({a, b})));
       }
     }
-    total_ = brink_ = {};
+    total_ = near_undefined_ = {};
     sides_ = {};
     for (int i = 0; i < nodes(0); ++i) {
       for (int j = 0; j < nodes(1); ++j) {
@@ -193,7 +195,7 @@ class Grid {
     }
     if (std::isnan(log_density_at(i - 1, j) + log_density_at(i + 1, j) + log_density_at(i, j - 1) +
                    log_density_at(i, j + 1))) {
-      brink_.add(share / spacing_, z);
+      near_undefined_.add(share / spacing_, z);
     }
   }
 
@@ -201,12 +203,12 @@ class Grid {
   bool widen() {
     const auto before = reach_;
     for (int side = 0; side < 4; ++side) {
-      if (!(sides_[side].bulk() <= 1e-10 * total_.bulk())) {
+      if (!(sides_[side].total_size() <= 1e-10 * total_.total_size())) {
         reach_[side / 2][side % 2] += side % 2 == 0 ? -1 : 1;
       }
     }
     for (const Probe& probe : probes_) {
-      const Pair t = coordinates(probe.place);
+      const Pair t = coordinates(probe.position);
       for (int k = 0; k < density_.size() && matters(probe, t); ++k) {
         reach_[k] = {std::min(reach_[k][0], std::floor(t[k])),
                      std::max(reach_[k][1], std::ceil(t[k]))};
@@ -227,10 +229,10 @@ class Grid {
   std::array<Pair, 2> reach_ = {};
   double spacing_ = 1;
   std::vector<double> log_densities_;
-  Powers total_;
+  MomentSums total_;
   /// The nodes on each side of the grid, and those next to a point that is undefined.
-  std::array<Powers, 4> sides_;
-  Powers brink_;
+  std::array<MomentSums, 4> sides_;
+  MomentSums near_undefined_;
 };
 
 }  // namespace
@@ -243,28 +245,30 @@ TargetMoments integrate_density(const SamplerModel& model) {
     throw RunError("the proposal draws integers, so the target is not a density to integrate");
   }
   UnconstrainedDensity density(model);
-  return integrate(density, survey(density), model.size() == 1 ? fine_error : 1e3 * fine_error);
+  return integrate(density, survey(density, model),
+                   model.size() == 1 ? fine_error : 1e3 * fine_error);
 }
 
 TargetMoments integrate(UnconstrainedDensity& density, Survey found, double enough) {
+  const double unseen = found.unseen;
   Grid grid(density, std::move(found));
   grid.refine();
   // Two changes in a row must be small, since one can be so by chance at a jump of the density.
   double change = INFINITY;
   double error = INFINITY;
   while (grid.can_refine()) {
-    const Powers before = grid.total();
+    const MomentSums before = grid.total();
     grid.refine();
     const double last_change = std::exchange(change, grid.change_from(before));
     error = last_change < 1e-3 && change < fine_error ? change : change + last_change;
     if (error < enough && !grid.misses_mass()) {
-      return grid.moments(error);
+      return grid.moments(error + unseen);
     }
   }
   if (!(error < largest_error) || grid.misses_mass()) {
     throw RunError("the quadrature did not settle: the density has jumps, or peaks far apart");
   }
-  return grid.moments(error);
+  return grid.moments(error + unseen);
 }
 
 }  // namespace tallywalk

@@ -6,10 +6,11 @@
 
 namespace tallywalk {
 
-/// Throws a `RunError` for any other model, and wherever it cannot vouch for the answer.
+/// Integrates a formula in one or two variables. Throws a `RunError` for any other model, and
+/// wherever it cannot vouch for the answer.
 TargetMoments integrate_density(const SamplerModel& model);
 
-/// Refines until the error, in standard deviations, is under `enough`.
+/// Refines a grid around the peak until the error, in standard deviations, is under `enough`.
 TargetMoments integrate(UnconstrainedDensity& density, Survey found, double enough);
 
 }  // namespace tallywalk

@@ -10,21 +10,13 @@
 namespace tallywalk {
 namespace {
 
-/// In operations of the formula. It is about a second's work.
+/// The budget in operations of the formula, which is about a second's work.
 constexpr double operation_budget = 2e8;
 /// Fewer evaluations than these, by the number of variables, never give a reference.
 constexpr double fewest_evaluations[] = {0, 1500, 15'000};
 
 [[noreturn]] void too_costly() {
   throw RunError("the quadrature would cost too much for this density");
-}
-
-double cost_of(const Formula& density) {
-  double cost = 0;
-  for (const Node& node : density.nodes()) {
-    cost += node.per_row ? static_cast<double>(density.data()->rows()) : 1;
-  }
-  return cost;
 }
 
 /// Whether rounding leaves so few digits of the distance from a bound that a density cannot use x.
@@ -35,8 +27,7 @@ bool is_on_a_bound(double x, const Bounds& bounds) {
 }  // namespace
 
 UnconstrainedDensity::UnconstrainedDensity(const SamplerModel& model)
-    : UnconstrainedDensity(model.bounds, operation_budget / cost_of(*model.density)) {
-  density_ = &*model.density;
+    : UnconstrainedDensity(model.bounds, operation_budget / model.density->cost()) {
   log_density_ = [formula = tallywalk::unconstrained(*model.density, model.bounds)](const Pair& u) {
     return formula(u);
   };
@@ -93,14 +84,17 @@ double UnconstrainedDensity::log_density(const Pair& u) {
 }
 
 Pair Peak::at(const Pair& w) const {
-  return {place[0] + w[0] * axes[0][0] + w[1] * axes[1][0],
-          place[1] + w[0] * axes[0][1] + w[1] * axes[1][1]};
+  return {position[0] + w[0] * axes[0][0] + w[1] * axes[1][0],
+          position[1] + w[0] * axes[0][1] + w[1] * axes[1][1]};
 }
 
-// The first axis always lies along the first variable.
+double Peak::width(int k) const {
+  return std::hypot(axes[0][k], axes[1][k]);
+}
+
 Pair Peak::steps_to(const Pair& u) const {
-  const double second = (u[1] - place[1]) / axes[1][1];
-  return {(u[0] - place[0] - second * axes[1][0]) / axes[0][0], second};
+  const double second = (u[1] - position[1]) / axes[1][1];
+  return {(u[0] - position[0] - second * axes[1][0]) / axes[0][0], second};
 }
 
 }  // namespace tallywalk
