@@ -48,11 +48,13 @@ endif()
 
 # The scheduler and its tests under ThreadSanitizer, for `make check-threads`. Their jobs are mocks,
 # so the rest of the library need not be compiled again.
-file(GLOB threaded_sources CONFIGURE_DEPENDS ../host/base/*.cpp ../host/schedule/*.cpp schedule/*.cpp)
+file(GLOB threaded_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     ../host/base/*.cpp ../host/schedule/*.cpp schedule/*.cpp)
 add_executable(thread_sanitizer_tests EXCLUDE_FROM_ALL ${threaded_sources})
 target_link_libraries(thread_sanitizer_tests PRIVATE tallywalk_test_support tallywalk)
 target_compile_options(thread_sanitizer_tests PRIVATE -fsanitize=thread -g1 -UNDEBUG)
 target_link_options(thread_sanitizer_tests PRIVATE -fsanitize=thread)
+set_target_properties(thread_sanitizer_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 tallywalk_compile_by_folder(thread_sanitizer_tests)
 
 # scripts/fuzz builds these with clang. They are listed here for the linter.

@@ -1,5 +1,6 @@
 // Finite chains: the samplers on standard and awkward shapes, the references, and the readers.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "host/formula/distributions.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "host/formula/draw_statement.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

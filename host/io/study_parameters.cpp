@@ -1,5 +1,6 @@
 // The part of `StudyReader` that reads [parameters], and finds those that have no effect.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <algorithm>

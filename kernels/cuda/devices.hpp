@@ -35,7 +35,7 @@ class DeviceScope {
   explicit DeviceScope(int device);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();
+  ~DeviceScope();  // NOLINT(performance-trivially-destructible): it is trivial only without CUDA.
 
  private:
   /// The GPU of the enclosing scope, or -1. It is empty if this scope does nothing.

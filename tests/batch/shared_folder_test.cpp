@@ -67,6 +67,7 @@ TEST_F(SharedFolder, ShardsThatStartTogetherNeedNoLocks) {
   constexpr std::uint64_t count = 8;
   std::latch all_have_written(count);
   std::vector<std::future<void>> shards;
+  shards.reserve(count);
   for (std::uint64_t index = 0; index < count; ++index) {
     shards.push_back(std::async(std::launch::async, [&, index] {
       // No shard renames its manifest until every one has written it.

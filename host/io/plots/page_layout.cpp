@@ -1,6 +1,7 @@
 #include "host/io/plots/page_layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/base/wording.hpp"
 #include "host/io/json.hpp"

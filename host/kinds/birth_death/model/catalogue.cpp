@@ -1,5 +1,6 @@
 // The built-in birth-death models.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/base/wording.hpp"
 #include "host/kinds/birth_death/model/catalogue.hpp"

@@ -1,6 +1,7 @@
 #include "host/kinds/birth_death/model/ensemble.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

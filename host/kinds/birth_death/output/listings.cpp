@@ -1,6 +1,7 @@
 #include "host/kinds/birth_death/output/listings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/io/json.hpp"
 #include "tallywalk/birth_death.hpp"

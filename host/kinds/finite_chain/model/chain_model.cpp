@@ -1,6 +1,7 @@
 #include "host/kinds/finite_chain/model/chain_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

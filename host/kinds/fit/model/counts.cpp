@@ -1,6 +1,7 @@
 #include "host/kinds/fit/model/counts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "host/kinds/fit/reference/likelihood.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/base/cancellation.hpp"
 #include "host/kinds/birth_death/reference/transitions.hpp"

@@ -1,6 +1,7 @@
 #include "host/kinds/mcmc/model/sampler_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
