@@ -67,8 +67,8 @@ class CellStep {
   template <class Rates>
   static TALLYWALK_INLINE CellOutcome simulate(const kernels::CellClock& clock, kernels::u64 cell,
                                                kernels::i64 population, const Rates& rates) {
-    kernels::one_lane::CellWalk walk(cell, population);
-    while (walk.go_on(clock, OnOneLane<Rates>{rates})) {
+    kernels::one_lane::CellTrajectory walk(cell, population);
+    while (walk.draw_next_block(clock, OnOneLane<Rates>{rates})) {
     }
     return {walk.status(), walk.population(), walk.events()};
   }

@@ -25,7 +25,7 @@ class Batch : public Launcher {
  public:
   /// Puts trajectories at their start. Their numbers share their high word.
   virtual void begin(u64 first, u32 count) = 0;
-  /// The present populations, in any order. A state may be listed more than once.
+  /// Returns the present populations, in any order. A state may be listed more than once.
   virtual std::span<const CountedState> count_states() = 0;
 };
 
@@ -36,8 +36,9 @@ class DirectBatch : public Batch {
 
 class ThinningBatch : public Batch {
  public:
-  /// Works for a fraction of a second at most. Call it with `opening` first, and then without until
-  /// nothing is unfinished or in trouble. A later plan's table may only have pieces appended.
+  /// Works for a fraction of a second at most. Call it with `opening` first, and then without,
+  /// until no trajectory is unfinished or has an error. A later plan's table may only have pieces
+  /// appended.
   virtual ThinningReport advance(const ThinningPlan& plan, bool opening) = 0;
 };
 

@@ -17,7 +17,7 @@ inline BirthDeathStudy stopping_at(std::vector<std::int64_t> states, BirthDeathS
   return study;
 }
 
-/// They name the method `events`, and are small enough for it.
+/// Returns studies with linear rates. They name the method `events`, and are small enough for it.
 inline std::map<std::string, BirthDeathStudy> linear_ensembles(std::uint64_t size) {
   return {
       {"growing", by_events("0.5*n + 0.2", "0.3*n", 5, {0, 0.5, 1, 4}, size)},

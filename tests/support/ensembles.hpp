@@ -28,7 +28,7 @@ inline std::vector<double> uneven_times(int count) {
   return times;
 }
 
-/// From `first` to `first + 2`.
+/// Returns evenly spaced times from `first` to `first + 2`.
 inline std::vector<double> even_times(int count, double first = 0) {
   std::vector<double> times(count);
   for (int k = 0; k < count; ++k) {
@@ -47,9 +47,10 @@ inline std::map<std::string, BirthDeathStudy> varied_ensembles(std::uint64_t siz
       {"starts far apart", by_events("3", "2", WeightedStart{{4, 900'000'000}, {1, 1}}, {1}, size)},
       {"huge population", by_events("40", "30", 5'000'000'000'000, {1, 2}, size)},
       {"uneven times", by_events("n", "1.5*n", 3, uneven_times(40), size)},
-      {"stays", by_events("n", "1.5*n", 3, even_times(200), size)},
-      {"stays from a table", by_events("3", "min(n, 4)", PoissonStart{2}, even_times(30), size)},
-      {"stays after a long wait", by_events("n*(1 - n/20)", "0.3*n", 1, even_times(99, 3), size)},
+      {"sojourns", by_events("n", "1.5*n", 3, even_times(200), size)},
+      {"sojourns from a table", by_events("3", "min(n, 4)", PoissonStart{2}, even_times(30), size)},
+      {"sojourns after a long wait",
+       by_events("n*(1 - n/20)", "0.3*n", 1, even_times(99, 3), size)},
   };
 }
 

@@ -1,4 +1,4 @@
-// Birth-death studies.
+// Makes the job that samples a birth-death study, and solves one exactly.
 #pragma once
 
 #include "host/schedule/job.hpp"

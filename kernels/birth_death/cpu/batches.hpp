@@ -11,14 +11,14 @@ namespace tallywalk::kernels {
 
 struct Program;
 
-/// Small enough for a batch to stay in the first-level cache.
+/// The number of trajectories in a batch, which is small enough to stay in the first-level cache.
 inline constexpr u32 cpu_batch = 512;
 
 /// One value for each trajectory, with room for a last vector that is not full.
 template <class T>
 using BatchColumn = std::array<T, cpu_batch + 64>;
 
-/// Also fills the last vector with valid starts.
+/// Draws the starts of a batch, and fills its last vector with valid starts.
 void draw_starts_on_cpu(const BatchStart& start, u64 first, u32 count, BatchColumn<double>& states);
 
 /// Lists the first `count` states in `list`.

@@ -21,8 +21,8 @@ namespace {
 using ManyLanes = CpuLanes<4>;
 using FewLanes = CpuLanes<1>;
 
-/// The cells that are under way, field by field. Those that finish are squeezed out, and the next
-/// ones of the batch are copied in behind the rest.
+/// Holds the active cells, field by field. Cells that finish are removed, and the next ones of the
+/// batch are copied in behind the rest.
 class CellPool {
  public:
   CellPool(const CellBatch& batch, u64 begin, u64 end, CellEvaluator& evaluator)
@@ -56,7 +56,7 @@ class CellPool {
     }
   };
 
-  /// False after a fault.
+  /// Fills the pool from the batch. Returns false after a fault.
   bool top_up() {
     const int added = static_cast<int>(std::min<u64>(ManyLanes::count - size_, end_ - next_));
     const i64* populations = batch_.populations + next_;
@@ -99,9 +99,9 @@ class CellPool {
     MaskOn<L, i32> failed;
     do {
       draw_cell_events<L>(clock, number_high, Formulas<L>{*this}, cells);
-      failed = cells.invalid | ran_away(clock, cells);
+      failed = cells.invalid | exceeds_max_events(clock, cells);
     } while (++rounds_ < rounds_per_check && !any(failed) &&
-             count(under_way(cells)) * 8 > size_ * 7);
+             count(is_active(cells)) * 8 > size_ * 7);
 
     const On<L, double> population = cells.origin + convert<double>(cells.trajectories.state);
     if (any(failed)) {
@@ -113,8 +113,8 @@ class CellPool {
       return;
     }
     report_.events += sum_of(cells.trajectories.events);
-    write_back<L>(cells.trajectories.number, population, used & !under_way(cells));
-    keep<L>(cells.trajectories, population, under_way(cells));
+    write_back<L>(cells.trajectories.number, population, used & !is_active(cells));
+    keep<L>(cells.trajectories, population, is_active(cells));
   }
 
   template <class L>
@@ -147,7 +147,7 @@ class CellPool {
     }
   }
 
-  /// The place in the batch, modulo 2^64, of the cell with this low word.
+  /// Returns the index in the batch, modulo 2^64, of the cell with this low word.
   u64 place_of(u32 number) const {
     return ((batch_.first + end_ - 1) >> 32 << 32 | number) - batch_.first;
   }

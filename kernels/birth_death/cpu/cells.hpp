@@ -17,7 +17,8 @@ class CellEvaluator {
   };
 
   virtual ~CellEvaluator() = default;
-  /// As `Interpreter::run`, where input 0 is n, and the cells' parameters follow it.
+  /// Takes the arguments of `Interpreter::run`, where input 0 is n, and the cells' parameters
+  /// follow it.
   virtual Values evaluate(const double* inputs, std::size_t stride, int count) = 0;
 };
 

@@ -20,7 +20,7 @@ using ManyVectors = CpuLanes<HWY_TARGET == HWY_AVX2 ? 2 : 4>;
 using OneVector = CpuLanes<1>;
 constexpr int most_rounds = 4096;
 
-/// Walkers field by field, as lanes load and store them.
+/// Holds trajectories field by field, as lanes load and store them.
 template <class L>
 class TrajectoryColumns {
  public:
@@ -71,11 +71,11 @@ class TrajectoryColumns {
   TrajectoryFields<Column<u32>, Column<i32>, Column<float>> fields_;
 };
 
-/// Hands out the next fresh trajectories. Random starts are drawn for a batch at a time.
+/// Hands out the next pending trajectories. Random starts are drawn for a batch at a time.
 template <class L>
-class Supply {
+class TrajectorySource {
  public:
-  TALLYWALK_INLINE Supply(const EventPlan& plan, PendingRange pending)
+  TALLYWALK_INLINE TrajectorySource(const EventPlan& plan, PendingRange pending)
       : first_(pending.next),
         size_(plan.start.size > 1 ? std::min(pending.count, batch) : pending.count) {
     for (u32 k = 0; plan.start.size > 1 && k < size_; k += L::count) {
@@ -88,7 +88,7 @@ class Supply {
   u32 taken() const { return taken_; }
   bool empty() const { return taken_ == size_; }
 
-  /// Begins trajectories on the `idle` lanes, as far as they go round.
+  /// Begins trajectories on the `idle` lanes, as long as any are pending.
   TALLYWALK_INLINE void fill(const EventPlan& plan, Trajectories<L>& lanes,
                              const MaskOn<L, i32>& idle) {
     const On<L, u32> place = rank(idle) + taken_;
@@ -134,36 +134,36 @@ template <class L, bool BySojourns, class Rates>
 HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
                                std::vector<TrajectoryState>& trajectories, PendingRange& pending,
                                ObservationList& observations) {
-  // Once the supply ends, the last few walkers are better off on one vector.
+  // Once none is pending, the last few trajectories run faster on one vector.
   constexpr int too_many_idle =
       L::count > OneVector::count ? L::count - OneVector::count : L::count;
   Trajectories<L> lanes = TrajectoryColumns<L>::take(plan, trajectories);
-  Supply<L> supply(plan, pending);
+  TrajectorySource<L> source(plan, pending);
   On<L, u32> events = 0U;
   ListWriter<L> writer{observations};
   constexpr int fullest = ObservationList::capacity - L::count * observations_per_block(BySojourns);
   for (int round = 0; round < most_rounds && writer.size <= fullest; ++round) {
     const MaskOn<L, i32> idle = lanes.observation == plan.observations;
-    if (!supply.empty()) {
+    if (!source.empty()) {
       if (any(idle)) {
-        supply.fill(plan, lanes, idle);
+        source.fill(plan, lanes, idle);
       }
-      if (plan.start.size > 1 && any(strayed<L>(plan, lanes))) {
+      if (plan.start.size > 1 && any(needs_host<L>(plan, lanes))) {
         break;
       }
-    } else if (supply.taken() < pending.count || count(idle) >= too_many_idle) {
+    } else if (source.taken() < pending.count || count(idle) >= too_many_idle) {
       break;
     }
     const On<L, u32> before = lanes.events;
     draw_block<L>(BySojourns, plan, rates, lanes, writer);
     events = events + (lanes.events - before);
-    if (any(strayed<L>(plan, lanes))) {
+    if (any(needs_host<L>(plan, lanes))) {
       break;
     }
   }
   observations.size = writer.size;
-  pending = {pending.next + supply.taken(), pending.count - supply.taken()};
-  const auto unfinished = (lanes.observation < plan.observations) | strayed<L>(plan, lanes);
+  pending = {pending.next + source.taken(), pending.count - source.taken()};
+  const auto unfinished = (lanes.observation < plan.observations) | needs_host<L>(plan, lanes);
   TrajectoryColumns<L>::give(lanes, bits_of(unfinished), trajectories);
   return sum_of(events);
 }

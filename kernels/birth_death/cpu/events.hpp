@@ -9,7 +9,7 @@
 
 namespace tallywalk::kernels {
 
-/// The most walkers that a CPU thread advances together.
+/// The most trajectories that a CPU thread advances together.
 inline constexpr int cpu_trajectories = 64;
 
 using CpuRates = std::variant<LineRates, QuadraticRates, TabledRates>;
@@ -24,8 +24,8 @@ struct ObservationList {
 };
 
 /// Advances `trajectories`, and begins `pending` trajectories as they finish, for a millisecond at
-/// most. Returns the number of events, and leaves in `trajectories` those that are unfinished or
-/// have strayed.
+/// most. Returns the number of events, and leaves in `trajectories` those that are unfinished,
+/// outside the window or at `max_events`.
 u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates,
                    std::vector<TrajectoryState>& trajectories, PendingRange& pending,
                    ObservationList& observations);

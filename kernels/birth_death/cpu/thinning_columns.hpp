@@ -6,10 +6,10 @@
 
 namespace tallywalk::kernels {
 
-/// Places past the last walker hold stale values, but always a piece that the table has.
+/// Entries past the last trajectory hold stale values, but always a piece that the table has.
 using TrajectoryTable = ThinnedFields<BatchColumn<double>, BatchColumn<u32>, BatchColumn<i32>>;
 
-/// Each walker's latest question, whether or not it needs an answer.
+/// Each trajectory's latest candidate, in the form of a squeeze miss whether or not it is one.
 struct SqueezeMissTable {
   BatchColumn<double> time;
   BatchColumn<float> birth_level;
@@ -17,9 +17,9 @@ struct SqueezeMissTable {
   BatchColumn<float> least;
 };
 
-/// Questions that do, side by side.
+/// A block of real squeeze misses, packed for the interpreter.
 struct SqueezeMissBlock {
-  /// The states, then the times.
+  /// The inputs of the formulas: the states, then the times.
   std::array<double, 2 * block_points> inputs;
   std::array<float, block_points> birth_level;
   std::array<float, block_points> death_level;
@@ -31,19 +31,19 @@ struct ThinningColumns {
   const Program& rates;
   int rounds_per_call;
   Interpreter interpreter = {};
-  /// All the walkers of an interval begin together, so they are in the same round.
+  /// All the trajectories of an interval begin together, so they are in the same round.
   u32 round = 0;
-  u32 walking_count = 0;
+  u32 active_count = 0;
   u32 arrived_count = 0;
-  alignas(64) TrajectoryTable walking = {};
-  /// Those at the end of the interval, in no order.
+  alignas(64) TrajectoryTable active = {};
+  /// The trajectories that have reached the end of the interval, in no order.
   TrajectoryTable arrived = {};
   /// The fields of each trajectory's `CandidateDraw` for the second candidate of the round.
   std::array<BatchColumn<float>, 3> second_draws = {};
   BatchColumn<i32> jumps = {};
   SqueezeMissTable misses = {};
-  /// The places of the walkers that need an answer.
-  BatchColumn<u32> askers = {};
+  /// The indices of the trajectories whose candidates missed the squeeze.
+  BatchColumn<u32> miss_indices = {};
   SqueezeMissBlock block = {};
 };
 

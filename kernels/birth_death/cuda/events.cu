@@ -58,7 +58,7 @@ class EventStream final : public GpuEvents {
 
   u64 advance(const EventPlan& plan, std::vector<TrajectoryState>& trajectories,
               PendingRange& pending, std::vector<CountedObservation>& spilled) override {
-    // The last walkers are resumed, so that those that are left over need not move.
+    // The last trajectories are resumed, so that those that are left over need not move.
     const u32 resumed = std::min<u64>(trajectories.size(), returned_.size());
     resumed_.upload(std::span(trajectories).last(resumed));
     const EventCounters counters = launch(plan, resumed, pending);

@@ -10,22 +10,22 @@
 
 namespace tallywalk::kernels {
 
-/// A stream and its buffers. Any CUDA failure throws a `RunError`.
+/// Runs the event step in one stream, with its own buffers. Any CUDA failure throws a `RunError`.
 class GpuEvents {
  public:
   virtual ~GpuEvents() = default;
 
-  /// The threads of a launch.
+  /// Returns the number of threads in a launch.
   virtual u64 width() const = 0;
-  /// Loads the rates of the states from `first`, and counts sightings around `centre` in shared
+  /// Loads the rates of the states from `first`, and counts observations around `centre` in shared
   /// memory. Call `take_counts` first, because this drops the counts.
   virtual void set_window(const EventPlan& plan, std::span<const FloatPair> rates, i32 first,
                           i32 centre) = 0;
-  /// As `advance_on_cpu`, for a fraction of a second. Sightings are counted on the device, but for
-  /// those too far apart for its counters, which are appended to `spilled`.
+  /// Does what `advance_on_cpu` does, for a fraction of a second. Observations are counted on the
+  /// device, but for those too far apart for its counters, which are appended to `spilled`.
   virtual u64 advance(const EventPlan& plan, std::vector<TrajectoryState>& trajectories,
                       PendingRange& pending, std::vector<CountedObservation>& spilled) = 0;
-  /// The sightings counted since the last call.
+  /// Returns the observations counted since the last call.
   virtual std::vector<CountedObservation> take_counts() = 0;
 };
 

@@ -25,10 +25,10 @@ __device__ __forceinline__ Odds<L> odds_at(const OddsTable& table, Lane<i32> sta
   return {odds.x, odds.y, odds.z};
 }
 
-/// What the threads of a launch add to.
+/// The counters that the threads of a launch add to.
 struct EventCounters {
   Counter events;
-  /// Items handed out. It may run past their number.
+  /// The number of items handed out. It may run past the number that exist.
   u32 claimed;
   u32 returned;
   u32 spilled;
@@ -37,7 +37,7 @@ struct EventCounters {
 struct EventLaunch {
   EventPlan plan;
   OddsTable rates;
-  /// The items of work are the resumed walkers, then the fresh trajectories.
+  /// The items of work are the resumed trajectories, then the pending trajectories.
   const TrajectoryState* resumed;
   u32 resumed_count;
   PendingRange pending;
@@ -45,16 +45,17 @@ struct EventLaunch {
   /// The blocks of events after which a thread stops, so that a launch is short.
   u32 rounds;
 
-  /// A sighting is counted in shared memory, else in global memory, else it is listed.
+  /// An observation is counted in shared memory if it is in `near`, or else in global memory if it
+  /// is in `far`. Any other is appended to `spill`.
   ObservationGrid near;
   u32* near_by_block;
   ObservationGrid far;
   Counter* far_counts;
-  /// Has room for one block's sightings a thread beyond `spill_limit`.
+  /// This has room for one block's observations a thread beyond `spill_limit`.
   Observation* spill;
   u32 spill_limit;
 
-  /// Has room for `most_claimed` walkers a thread.
+  /// This has room for `most_claimed` trajectories a thread.
   TrajectoryState* returned;
   EventCounters* counters;
 };
@@ -62,7 +63,7 @@ struct EventLaunch {
 /// The items that one thread has claimed.
 class Claim {
  public:
-  /// Whether an item is at hand, after claiming more if none was.
+  /// Claims more items if none is left, and tells whether one is at hand.
   __device__ bool renew(const EventLaunch& launch) {
     if (next_ >= end_) {
       next_ = atomicAdd(&launch.counters->claimed, launch.claim);
@@ -92,13 +93,13 @@ class Claim {
   u32 end_ = 0;
 };
 
-__device__ inline void give_back(const EventLaunch& launch, const Trajectories<OneLane>& w) {
+__device__ inline void suspend(const EventLaunch& launch, const Trajectories<OneLane>& w) {
   launch.returned[atomicAdd(&launch.counters->returned, 1U)] = {
       w.number.value,      w.block.value, w.events.value, w.state.value,
       w.observation.value, w.left.value,  w.carry.value};
 }
 
-/// Counts a sighting, and says whether there is room for the thread's next block.
+/// Counts an observation, and says whether there is room for the thread's next block.
 __device__ inline bool record(const EventLaunch& launch, u32* near_counts, Observation seen) {
   if (launch.near.holds(seen.state)) {
     atomicAdd(near_counts + launch.near.cell(seen), 1U);
@@ -113,7 +114,7 @@ __device__ inline bool record(const EventLaunch& launch, u32* near_counts, Obser
   return place < launch.spill_limit;
 }
 
-/// Records the sightings of a block of events.
+/// Records the observations of a block of events.
 struct Recorder {
   const EventLaunch& launch;
   u32* near_counts;
@@ -128,7 +129,7 @@ struct Recorder {
   }
 };
 
-/// One thread's share of a launch. Returns its number of events. The loop is flat, so that the
+/// Runs one thread's share of a launch. Returns its number of events. The loop is flat, so that the
 /// threads of a warp draw events together whichever trajectory each is on.
 template <bool BySojourns>
 __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) {
@@ -139,7 +140,7 @@ __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) 
   }
   Trajectories<OneLane> trajectory = claim.take(launch);
   u32 events = -trajectory.events.value;
-  for (u32 rounds = launch.rounds; rounds > 0 && !any(strayed<OneLane>(plan, trajectory));
+  for (u32 rounds = launch.rounds; rounds > 0 && !any(needs_host<OneLane>(plan, trajectory));
        --rounds) {
     Recorder recorder{launch, near_counts};
     draw_block<OneLane>(BySojourns, plan, launch.rates, trajectory, recorder);
@@ -150,7 +151,7 @@ __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) 
       break;
     }
     if (trajectory.observation.value == plan.observations &&
-        !any(strayed<OneLane>(plan, trajectory))) {
+        !any(needs_host<OneLane>(plan, trajectory))) {
       if (!claim.renew(launch)) {
         return events + trajectory.events.value;
       }
@@ -159,9 +160,9 @@ __device__ u32 follow_trajectories(const EventLaunch& launch, u32* near_counts) 
       events -= trajectory.events.value;
     }
   }
-  give_back(launch, trajectory);
+  suspend(launch, trajectory);
   while (!claim.empty()) {
-    give_back(launch, claim.take(launch));
+    suspend(launch, claim.take(launch));
   }
   return events + trajectory.events.value;
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr u64 most_trajectories = 1 << 22;
 /// Populations are counted on the device if they span at most this many states a trajectory.
 constexpr u64 counters_per_trajectory = 4;
-/// Covers a state, a resting walker, its counters and their list.
+/// The memory for one trajectory: its population, its suspended state, its counters and their list.
 constexpr u64 bytes_per_trajectory = 96;
 constexpr u32 shared_counters = 4096;
 

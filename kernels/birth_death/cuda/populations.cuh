@@ -15,11 +15,11 @@ class GpuPopulations {
   const GpuStream& stream() const { return stream_; }
   u32 width() const { return width_; }
   u32 capacity() const { return capacity_; }
-  /// The low word of the first trajectory's number.
+  /// Returns the low word of the first trajectory's number.
   u32 first() const { return first_; }
   u32 size() const { return static_cast<u32>(states_.size()); }
   double* states() const { return states_.data(); }
-  /// For a kernel whose threads stride over the batch.
+  /// Returns the grid size for a kernel whose threads stride over the batch.
   u32 blocks() const { return (std::min(size(), width_) + batch_threads - 1) / batch_threads; }
 
   void begin(u64 first, u32 count);

@@ -68,7 +68,7 @@ class GpuThinningBatch final : public GpuBatch<ThinningBatch> {
   GpuArray<double> ends_{populations_.stream()};
   GpuArray<i32> links_{populations_.stream()};
   GpuArray<i32> first_pieces_{populations_.stream()};
-  GpuArray<RestingTrajectory> trajectories_{populations_.stream()};
+  GpuArray<SuspendedTrajectory> trajectories_{populations_.stream()};
   GpuArray<ThinningReport> report_{populations_.stream()};
 };
 

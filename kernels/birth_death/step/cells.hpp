@@ -8,14 +8,16 @@ namespace tallywalk::kernels {
 inline constexpr int most_cell_parameters = 32;
 /// A cell's events in one time step are counted in 32 bits.
 inline constexpr u32 most_cell_events = 2'000'000'000;
-/// From here, those events cannot reach a population that a double would round.
+/// The largest population of a cell. From it, one time step's events cannot reach a population that
+/// a double would round.
 inline constexpr i64 largest_cell = (i64{1} << 53) - (i64{1} << 32);
-/// In events a time step. Under it, the event step's arithmetic stays in range.
+/// The limit on a cell's total rate, in events a time step. Under it, the event step's arithmetic
+/// stays in range.
 inline constexpr float fastest_cell_rate = 1e30F;
 
-/// The same for all cells in one time step.
+/// The parameters that all cells share in one time step.
 struct CellClock {
-  /// The time step's own key.
+  /// The Philox key of this time step.
   StreamKey key;
   double duration = 0;
   u32 max_events = 0;
@@ -29,7 +31,7 @@ struct CellColumn {
   double value = 0;
 };
 
-/// Consecutive cells, from the one numbered `first`.
+/// A batch of consecutive cells, from the one numbered `first`.
 struct CellBatch {
   CellClock clock;
   u64 first = 0;

@@ -1,5 +1,5 @@
 // The event step for cells that each have rates of their own. `formulas(n)` gives them in double.
-// The unit of time is the time step, and a walker's state is its distance from `origin`.
+// The unit of time is the time step, and a trajectory's state is its distance from `origin`.
 
 template <class L>
 struct CellRates {
@@ -15,7 +15,7 @@ struct CellTrajectories {
   MaskOn<L, i32> invalid;
 };
 
-/// The whole time step on the event step's clock, which runs in units of ln 2.
+/// The length of the whole time step on the event step's clock, which runs in units of ln 2.
 inline constexpr float whole_time_step = 1.44269504F;
 
 /// Each time step has its own key, and under it each cell the stream of its number.
@@ -23,7 +23,8 @@ TALLYWALK_INLINE StreamKey time_step_key(u64 seed, u64 time_step) {
   return derived_key(seed, Purpose::time_step, time_step);
 }
 
-/// Checks the rates of the states that a walker reaches. The step also looks at some beyond them.
+/// Checks the rates of the states that a trajectory reaches. The step also looks at some beyond
+/// them.
 template <class L, class Formulas>
 struct CheckedRates {
   const Formulas& formulas;
@@ -47,7 +48,7 @@ TALLYWALK_INLINE auto valid_cell_rates(const Floats& birth, const Floats& death)
   return (birth >= 0.0F) & (death >= 0.0F) & (birth + death < fastest_cell_rate);
 }
 
-/// Nothing can happen in a state that is not valid, so a walker that reaches one ends there.
+/// Nothing can happen in a state that is not valid, so a trajectory that reaches one ends there.
 template <class L, class Formulas>
 TALLYWALK_INLINE Odds<L> odds_at(const CheckedRates<L, Formulas>& rates, const On<L, i32>& state) {
   On<L, float> birth;
@@ -79,14 +80,15 @@ struct FollowReached {
 };
 
 template <class L>
-TALLYWALK_INLINE MaskOn<L, i32> under_way(const CellTrajectories<L>& cells) {
+TALLYWALK_INLINE MaskOn<L, i32> is_active(const CellTrajectories<L>& cells) {
   return cells.trajectories.observation == 0;
 }
 
-/// A cell that is under way has kept every event of its blocks.
+/// Picks the cells that are past `max_events`. An active cell has kept every event of its blocks.
 template <class L>
-TALLYWALK_INLINE MaskOn<L, i32> ran_away(const CellClock& clock, const CellTrajectories<L>& cells) {
-  return under_way(cells) & (cells.trajectories.block > (clock.max_events - 1) / events_per_block);
+TALLYWALK_INLINE MaskOn<L, i32> exceeds_max_events(const CellClock& clock,
+                                                   const CellTrajectories<L>& cells) {
+  return is_active(cells) & (cells.trajectories.block > (clock.max_events - 1) / events_per_block);
 }
 
 /// Draws one block of events. `number_high` is the high word of the cells' numbers.
@@ -100,16 +102,16 @@ TALLYWALK_INLINE void draw_cell_events(const CellClock& clock, u32 number_high,
   plan.spacing = whole_time_step;
   constexpr double out_of_reach = 0x1p31 - 1;
   const auto empty = convert<i32>(-select(cells.origin < out_of_reach, cells.origin, out_of_reach));
-  MaskOn<L, i32> reached = under_way(cells);
+  MaskOn<L, i32> reached = is_active(cells);
   const CheckedRates<L, Formulas> rates = {formulas,       cells.origin, empty,
                                            clock.duration, reached,      cells.invalid};
   draw_block<L>(false, plan, rates, cells.trajectories, Ignore{}, FollowReached<L>{reached});
 }
 
-/// One cell on its way through a time step.
-class CellWalk {
+/// The trajectory of one cell through one time step.
+class CellTrajectory {
  public:
-  TALLYWALK_INLINE CellWalk(u64 number, i64 population)
+  TALLYWALK_INLINE CellTrajectory(u64 number, i64 population)
       : cell_{{static_cast<u32>(number), 0U, 0U, 0, 0, whole_time_step, 0.0F},
               static_cast<double>(population),
               {false}},
@@ -118,19 +120,19 @@ class CellWalk {
 
   /// Draws one block of events, and says whether there are more to draw.
   template <class Formulas>
-  TALLYWALK_INLINE bool go_on(const CellClock& clock, const Formulas& formulas) {
+  TALLYWALK_INLINE bool draw_next_block(const CellClock& clock, const Formulas& formulas) {
     if (!valid_start()) {
       return false;
     }
     draw_cell_events<OneLane>(clock, number_high_, formulas, cell_);
-    return any(under_way(cell_) & !ran_away(clock, cell_));
+    return any(is_active(cell_) & !exceeds_max_events(clock, cell_));
   }
 
-  /// Once `go_on` has returned false.
+  /// Returns the outcome, once `draw_next_block` has returned false.
   TALLYWALK_INLINE CellStatus status() const {
     return !valid_start()          ? CellStatus::bad_population
            : any(cell_.invalid)    ? CellStatus::bad_rate
-           : any(under_way(cell_)) ? CellStatus::too_many_events
+           : any(is_active(cell_)) ? CellStatus::too_many_events
                                    : CellStatus::done;
   }
   TALLYWALK_INLINE i64 population() const { return start_ + cell_.trajectories.state.value; }
@@ -168,7 +170,7 @@ struct PrintedCellFormulas {
   }
 
   /// Keeps the first fault that any thread meets.
-  __device__ void report(const CellLaunch& launch, u64 cell, const CellWalk& walk) const {
+  __device__ void report(const CellLaunch& launch, u64 cell, const CellTrajectory& walk) const {
     CellFault& fault = launch.report->fault;
     if (atomicCAS(reinterpret_cast<u32*>(&fault.status), 0U, static_cast<u32>(walk.status())) ==
         0) {
@@ -183,8 +185,9 @@ struct PrintedCellFormulas {
   }
 };
 
-/// One thread's cells, a grid apart. The loop is flat, so that the threads of a warp draw events
-/// together whichever cell each is on. Nothing goes on after a fault, in this launch or an earlier.
+/// Advances one thread's cells, which lie a grid apart, and returns their number of events. The
+/// loop is flat, so that the threads of a warp draw events together whichever cell each is on.
+/// Nothing goes on after a fault, in this launch or an earlier.
 template <int Parameters, class Function>
 __device__ u64 follow_cells(const CellLaunch& launch) {
   const CellBatch& batch = launch.batch;
@@ -196,9 +199,9 @@ __device__ u64 follow_cells(const CellLaunch& launch) {
   }
   PrintedCellFormulas<Parameters, Function> formulas = {launch.data};
   formulas.load(batch, cell);
-  CellWalk walk(batch.first + cell, batch.populations[cell]);
+  CellTrajectory walk(batch.first + cell, batch.populations[cell]);
   for (u32 round = 0; round % 1024 != 0 || status == CellStatus::done; ++round) {
-    if (walk.go_on(batch.clock, formulas)) {
+    if (walk.draw_next_block(batch.clock, formulas)) {
       continue;
     }
     if (walk.status() != CellStatus::done) {
@@ -212,12 +215,12 @@ __device__ u64 follow_cells(const CellLaunch& launch) {
       break;
     }
     formulas.load(batch, cell);
-    walk = CellWalk(batch.first + cell, batch.populations[cell]);
+    walk = CellTrajectory(batch.first + cell, batch.populations[cell]);
   }
   return events;
 }
 
-/// The body of a kernel whose blocks are whole warps.
+/// This is the body of the cells' kernel, whose blocks must be whole warps.
 template <int Parameters, class Function>
 __device__ void advance_cells_on_gpu(const CellLaunch& launch) {
   unsigned long long events = follow_cells<Parameters, Function>(launch);

@@ -10,13 +10,14 @@ namespace tallywalk::kernels {
 /// `arrivals + scale * G` for a gamma variate G of shape `S + founders`.
 struct DirectInterval {
   IntervalStreams streams;
-  /// The smaller of a line's chances to die out and to last, which keeps its digits.
+  /// The smaller of the chances that one individual's descendants die out and survive. The smaller
+  /// one keeps its digits.
   double chance = 0;
   bool chance_is_to_last = false;
   double founders = 0;
   double scale = 0;
   double arrivals = 0;
-  /// Only for a process that cannot pass one of them and come back.
+  /// These are set only for a process that cannot pass one of them and come back.
   StopStates stops;
 };
 

@@ -7,14 +7,14 @@ TALLYWALK_INLINE Block<L> counter_in(const IntervalStreams& streams, const On<L,
       {block, first_block_high(Purpose::steps) + streams.observation, number, streams.number_high}};
 }
 
-/// Where a population that went from `before` to `after` is, if it stays at `stop`.
+/// Returns where a population that went from `before` to `after` is, if it stays at `stop`.
 template <DoubleLanes V>
 TALLYWALK_INLINE V stopped_at(double stop, const V& before, const V& after) {
   const auto met = ((before <= stop) & (after >= stop)) | ((before >= stop) & (after <= stop));
   return select(met, V(stop), after);
 }
 
-/// The populations at the end of the interval. One too large to draw is infinite.
+/// Draws the populations at the end of the interval. One too large to draw is infinite.
 template <class L>
 TALLYWALK_FUNCTION On<L, double> draw_population(const DirectInterval& law,
                                                  const On<L, u32>& number,

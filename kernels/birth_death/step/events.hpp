@@ -6,10 +6,11 @@
 
 namespace tallywalk::kernels {
 
-/// One Philox block gives this many events, so a walker can leave a window by one less.
+/// One Philox block gives this many events, so a block reads the rates of up to three states beyond
+/// its window.
 inline constexpr int events_per_block = 4;
 
-/// The same for all trajectories of a launch.
+/// The parameters that all trajectories of a launch share.
 struct EventPlan {
   StreamKey key;
   /// The high word of the trajectories' numbers.
@@ -17,7 +18,7 @@ struct EventPlan {
   u32 max_events = 0;
 
   StartCuts start;
-  /// The state for each entry of `start`.
+  /// The starting state for each entry of `start`.
   const i32* start_states = nullptr;
 
   i32 first_observation = 0;
@@ -35,16 +36,17 @@ struct EventPlan {
   i32 high = 0;
 };
 
-/// Trajectories between two blocks of events, on any types that hold one value each.
+/// The state of trajectories between two blocks of events. The field types hold one value for each
+/// trajectory.
 template <class Unsigned, class Signed, class Real>
 struct TrajectoryFields {
   /// The low word of the trajectory's number.
   Unsigned number;
-  /// The next block of its stream.
+  /// The number of the next block of its stream.
   Unsigned block;
   Unsigned events;
   Signed state;
-  /// The next observation. A walker that has made them all is finished.
+  /// The index of the next observation. A trajectory that has made them all is finished.
   Signed observation;
   /// The time left until that observation is `left - carry`, a compensated sum.
   Real left;
@@ -53,7 +55,7 @@ struct TrajectoryFields {
 
 using TrajectoryState = TrajectoryFields<u32, i32, float>;
 
-/// Trajectories that have not begun, by the low words of their numbers.
+/// A range of trajectories that have not begun, given by the low words of their numbers.
 struct PendingRange {
   u32 next = 0;
   u32 count = 0;
@@ -72,22 +74,23 @@ struct QuadraticRates {
   Quadratic death;
 };
 
-/// As `QuadraticRates`, with the same bits, where both second factors are 1.
+/// Quadratic rates whose second factors are both 1. They give the same bits with less work.
 struct LineRates : QuadraticRates {};
 
-/// Birth and death rates by state. The pointer is to the state `first`.
+/// A table of the birth and death rate of each state. The pointer is to the state `first`.
 struct TabledRates {
   const FloatPair* rates;
   i32 first;
 };
 
-/// A sighting in row 2k + 1 stands for observation k and all later ones. One in row 2k is
-/// observation k alone or, by stays, ends such a run after observation k.
+/// Returns the number of rows that observations are counted in. A count in row 2k + 1 stands for
+/// observation k and all later ones. One in row 2k is observation k alone or, in the step by
+/// sojourns, ends such a run after observation k.
 TALLYWALK_INLINE constexpr i32 observation_rows(i32 observations) {
   return 2 * observations;
 }
 
-/// The most sightings that one block of a trajectory's events gives.
+/// Returns the most counts that one block of a trajectory's events can add.
 TALLYWALK_INLINE constexpr int observations_per_block(bool by_sojourns) {
   return by_sojourns ? 2 * events_per_block : 1;
 }

@@ -8,7 +8,8 @@
 template <class L>
 using Trajectories = TrajectoryFields<On<L, u32>, On<L, i32>, On<L, float>>;
 
-/// What an event needs of a state. A rate of 0 has infinite odds, and is never drawn.
+/// The inverse chances of a birth and of a death in one state, and its mean wait. A rate of 0 has
+/// an infinite inverse chance, and is never drawn.
 template <class L>
 struct Odds {
   On<L, float> per_birth;
@@ -22,7 +23,8 @@ TALLYWALK_INLINE Odds<L> odds_of(const On<L, float>& birth, const On<L, float>& 
   return {total / birth, total / death, 1.0F / total};
 }
 
-/// Adding 0 keeps the product from being -0, whose odds would be minus infinity.
+/// Evaluates a quadratic rate. Adding 0 keeps the product from being -0, whose odds would be minus
+/// infinity.
 template <class Real>
 TALLYWALK_INLINE Real rate_at(const Quadratic& rate, const Real& n) {
   return fma(fma(rate.slope, n, rate.intercept), fma(rate.second_slope, n, rate.second_intercept),
@@ -71,7 +73,7 @@ TALLYWALK_INLINE Block<L> next_counter(const EventPlan& plan, Trajectories<L>& t
   return counter;
 }
 
-/// Trajectories at their start.
+/// Returns trajectories at their start.
 template <class L>
 TALLYWALK_INLINE Trajectories<L> begin_trajectories(const EventPlan& plan, const On<L, u32>& number,
                                                     const On<L, i32>& state) {
@@ -79,16 +81,17 @@ TALLYWALK_INLINE Trajectories<L> begin_trajectories(const EventPlan& plan, const
           0.0F};
 }
 
-/// Walkers that the host must see to before they go on.
+/// Picks the trajectories that have left the window or reached `max_events`. The host must deal
+/// with them before they go on.
 template <class L>
-TALLYWALK_INLINE MaskOn<L, i32> strayed(const EventPlan& plan,
-                                        const Trajectories<L>& trajectories) {
+TALLYWALK_INLINE MaskOn<L, i32> needs_host(const EventPlan& plan,
+                                           const Trajectories<L>& trajectories) {
   const u32 span = static_cast<u32>(plan.high - plan.low);
   return (bit_cast<u32>(trajectories.state) - static_cast<u32>(plan.low) > span) |
          (trajectories.events > plan.max_events - 1);
 }
 
-/// The lanes that reached an observation, which is of their present state, and its row.
+/// The lanes that reached an observation, and the row in which each one's present state is counted.
 template <class L>
 struct Observations {
   MaskOn<L, i32> seen;
@@ -100,21 +103,22 @@ struct Ignore {
   TALLYWALK_INLINE void operator()(const Anything&... /*news*/) const {}
 };
 
-/// Kahan's summation keeps 1e9 events in an interval on time.
+/// Takes `elapsed` from the time that is left. Kahan's summation keeps 1e9 events in an interval on
+/// time.
 template <class L>
-TALLYWALK_INLINE void spend_time(Trajectories<L>& trajectories, const On<L, float>& elapsed) {
+TALLYWALK_INLINE void subtract_time(Trajectories<L>& trajectories, const On<L, float>& elapsed) {
   const On<L, float> owed = elapsed + trajectories.carry;
   const On<L, float> left = trajectories.left - owed;
   trajectories.carry = owed - (trajectories.left - left);
   trajectories.left = left;
 }
 
-/// Moves the walkers that were `seen` on to their next observation, and takes `elapsed` from the
-/// time that the others have left.
+/// Moves the trajectories that were `seen` on to their next observation, and takes `elapsed` from
+/// the time that the others have left.
 template <class L>
-TALLYWALK_INLINE void keep_time(const EventPlan& plan, Trajectories<L>& trajectories,
-                                const On<L, float>& elapsed, const MaskOn<L, i32>& seen) {
-  spend_time<L>(trajectories, elapsed);
+TALLYWALK_INLINE void advance_clock(const EventPlan& plan, Trajectories<L>& trajectories,
+                                    const On<L, float>& elapsed, const MaskOn<L, i32>& seen) {
+  subtract_time<L>(trajectories, elapsed);
   trajectories.carry = select(seen, 0.0F, trajectories.carry);
   trajectories.observation = select(seen, trajectories.observation + 1, trajectories.observation);
   if (plan.spacing > 0) {
@@ -126,9 +130,8 @@ TALLYWALK_INLINE void keep_time(const EventPlan& plan, Trajectories<L>& trajecto
 }
 
 /// Draws one block of events, and keeps those that come before the next observation. Waits have no
-/// memory, so the rest can be dropped. Finished walkers stay as they are.
-///
-/// The jumps are drawn ahead of their times, so the next state never waits for a logarithm.
+/// memory, so the rest can be dropped. Finished trajectories stay as they are. The jumps are drawn
+/// ahead of their times, so the next state never waits for a logarithm.
 template <class L, class Rates, class Draws, class OnObservation, class OnJump>
 TALLYWALK_INLINE void draw_events(const EventPlan& plan, const Rates& rates, const Draws& draws,
                                   Trajectories<L>& trajectories, OnObservation&& on_observation,
@@ -154,15 +157,15 @@ TALLYWALK_INLINE void draw_events(const EventPlan& plan, const Rates& rates, con
 
   trajectories.events = trajectories.events + jumps;
   const MaskOn<L, i32> seen = active & !(elapsed < limit);
-  const MaskOn<L, i32> stuck = first_wait > 0x1p127F;
+  const MaskOn<L, i32> absorbed = first_wait > 0x1p127F;
   const On<L, i32> row = trajectories.observation + trajectories.observation;
-  keep_time<L>(plan, trajectories, elapsed, seen);
-  trajectories.observation = select(stuck, plan.observations, trajectories.observation);
-  on_observation(Observations<L>{seen, select(stuck, row + 1, row)}, trajectories.state);
+  advance_clock<L>(plan, trajectories, elapsed, seen);
+  trajectories.observation = select(absorbed, plan.observations, trajectories.observation);
+  on_observation(Observations<L>{seen, select(absorbed, row + 1, row)}, trajectories.state);
 }
 
-/// The step for evenly spaced observations that outnumber the events. It keeps every event up to
-/// the last observation. A stay in one state costs two calls of
+/// This is the step for evenly spaced observations that outnumber the events. It keeps every event
+/// up to the last observation. A sojourn in one state costs two calls of
 /// `on_observation(observations, state)`, however many observations it spans.
 template <class L, class Rates, class Draws, class OnObservation, class OnJump>
 TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates, const Draws& draws,
@@ -189,7 +192,7 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates, c
     trajectories.events = select(kept, trajectories.events + 1U, trajectories.events);
     on_jump(kept, elapsed, ahead);
   }
-  spend_time<L>(trajectories, fma(passed, -plan.spacing, elapsed));
+  subtract_time<L>(trajectories, fma(passed, -plan.spacing, elapsed));
 }
 
 template <class L, class... Arguments>

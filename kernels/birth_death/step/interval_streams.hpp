@@ -1,4 +1,4 @@
-// Where the methods that go from one observation to the next find their random words.
+// The random streams of the methods that go from one observation to the next.
 #pragma once
 
 #include "../../random/stream.hpp"
@@ -14,7 +14,7 @@ struct IntervalStreams {
   u32 observation = 0;
 };
 
-/// The states of `stop_at`. A population is never at -1.
+/// The states of `stop_at`. An unused one is -1, where a population never is.
 struct StopStates {
   double first = -1;
   double second = -1;

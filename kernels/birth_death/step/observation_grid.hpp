@@ -1,16 +1,16 @@
-// A rectangle of counters for sightings.
+// A rectangle of counters for observations.
 #pragma once
 
 #include "events.hpp"
 
 namespace tallywalk::kernels {
 
-/// Each row has a cell for each of the `width` states from `first`.
+/// A grid of counters. Each row has a cell for each of the `width` states from `first`.
 struct ObservationGrid {
   i32 first = 0;
   u32 width = 0;
 
-  /// The states of the plan's window, or as many around `centre` as fit in `cells` cells.
+  /// Covers the states of the plan's window, or as many around `centre` as fit in `cells` cells.
   static ObservationGrid around(i32 centre, const EventPlan& plan, u64 cells) {
     const i64 window = i64{plan.high} - plan.low + 1;
     const i64 fitting = static_cast<i64>(cells) / observation_rows(plan.observations);

@@ -12,17 +12,18 @@ inline constexpr int band_count = 50;
 /// One Philox block gives this many candidates, so a round can leave the table by as many states.
 inline constexpr int candidates_per_round = 2;
 
-/// Bounds on the rates. Each band has its own division of time into pieces.
+/// A view of the table of bounds on the rates. Each band has its own division of time into pieces.
 struct BoundsView {
-  /// By piece, then cell: the lowest and highest birth rate, then the same for deaths, in events
-  /// per `time_unit`. Where a rate may be invalid, both lowest rates are a negative number: the
-  /// least that rounding could make of 0. Where there is no bound, the highest is infinite.
+  /// For each piece, and within it each cell, this holds the lowest and highest birth rate, then
+  /// the same for deaths, in events per `time_unit`. Where a rate may be invalid, both lowest rates
+  /// are a negative number: the least that rounding could make of 0. Where there is no bound, the
+  /// highest is infinite.
   const FloatPair* bounds = nullptr;
-  /// When each piece ends. A band's last never does.
+  /// The time at which each piece ends. The last piece of a band never does.
   const double* ends = nullptr;
   /// For each piece, the pieces of the bands below and above that hold its beginning.
   const i32* links = nullptr;
-  /// By band.
+  /// The index of each band's first piece.
   const i32* first_pieces = nullptr;
   i32 pieces = 0;
   double time_unit = 1;
@@ -31,21 +32,23 @@ struct BoundsView {
   double high = 0;
 };
 
-/// The same for all trajectories in one interval between observations.
+/// The parameters that all trajectories share in one interval between observations.
 struct ThinningPlan {
   IntervalStreams streams;
   BoundsView table;
   double from = 0;
   double until = 0;
   StopStates stops;
-  /// 0 if nothing can ever happen there, which spares the extinct their way through the pieces.
+  /// This is 0 if nothing can ever happen in the state 0, and otherwise -1. Extinct trajectories
+  /// then skip the remaining pieces.
   double absorbing = -1;
   u32 max_events = 0;
-  /// For each interval.
+  /// The most rounds that a trajectory may take in one interval.
   u32 max_rounds = 0;
 };
 
-/// Trajectories between two rounds, on any types that hold one value each.
+/// The state of trajectories between two rounds. The field types hold one value for each
+/// trajectory.
 template <class Real, class Unsigned, class Signed>
 struct ThinnedFields {
   Real state;
@@ -56,22 +59,22 @@ struct ThinnedFields {
   Signed piece;
 };
 
-/// Why a trajectory cannot go on until the host has seen to it.
+/// The reason why a trajectory cannot go on until the host has dealt with it.
 enum class ErrorCode : u32 { none, outside_table, invalid_rate, too_many_events, too_many_rounds };
 
-/// What became of a batch in a short spell of work.
+/// The outcome of one call of `ThinningBatch::advance`.
 struct ThinningReport {
   u64 events = 0;
-  /// Not 0 if a trajectory has yet to reach the end of the interval.
+  /// This is not 0 if a trajectory has yet to reach the end of the interval.
   u32 unfinished = 0;
-  /// That of any one trajectory, with its state and time.
+  /// The error of any one trajectory that has one. Its state and time follow.
   ErrorCode error_code = ErrorCode::none;
   double state = 0;
   double time = 0;
 };
 
-/// A trajectory on a GPU, between launches. Its state is kept apart, for counting.
-struct RestingTrajectory {
+/// The state of a trajectory on a GPU between launches. Its population is kept apart, for counting.
+struct SuspendedTrajectory {
   double time;
   u32 round;
   u32 events;
@@ -84,10 +87,10 @@ struct ThinningLaunch {
   bool opening;
   u32 first_number;
   u32 count;
-  /// A thread's share of a launch.
+  /// The most rounds that a thread runs in one launch.
   u32 rounds;
   double* states;
-  RestingTrajectory* trajectories;
+  SuspendedTrajectory* trajectories;
   /// The columns of the formulas' sums.
   const double* data;
   ThinningReport* report;

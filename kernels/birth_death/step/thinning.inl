@@ -7,7 +7,7 @@
 template <class L>
 using ThinnedTrajectories = ThinnedFields<On<L, double>, On<L, u32>, On<L, i32>>;
 
-/// band * band_cells + cell, which are the exponent and first four bits of a double.
+/// Returns band * band_cells + cell, which are the exponent and first four bits of a double.
 template <DoubleLanes V>
 TALLYWALK_INLINE auto cell_of(const V& state) {
   const V shifted = state + select(state < 16.0, V(16.0), state);
@@ -23,7 +23,8 @@ TALLYWALK_INLINE void hold_at_stops(const ThinningPlan& plan,
   trajectories.time = select(stopped, plan.until, trajectories.time);
 }
 
-/// Before the first interval, only the walkers' states and numbers need be set.
+/// Puts the trajectories at the beginning of an interval. Before the first interval, only the
+/// trajectories' states and numbers need be set.
 template <class L>
 TALLYWALK_INLINE void open_interval(const ThinningPlan& plan,
                                     ThinnedTrajectories<L>& trajectories) {
@@ -35,12 +36,13 @@ TALLYWALK_INLINE void open_interval(const ThinningPlan& plan,
   hold_at_stops<L>(plan, trajectories);
 }
 
-/// What only the formulas can settle.
+/// A candidate that lies between the lower and upper bounds, so that the formulas must decide it.
 template <class L>
 struct SqueezeMiss {
   On<L, double> state;
   On<L, double> time;
-  /// The level's distances from the bottom and the top. Infinite if the rates are only checked.
+  /// The level's distances from the bottom and the top. They are infinite if the rates are only
+  /// checked.
   On<L, float> birth_level;
   On<L, float> death_level;
   /// The least that a valid rate can be.
@@ -49,7 +51,7 @@ struct SqueezeMiss {
 
 template <class L>
 struct Candidate {
-  /// 1, -1, or 0 for no event and where it is `unsettled`.
+  /// The jump is 1 or -1, or else 0 for no event and for a candidate that is `unsettled`.
   On<L, i32> jump;
   MaskOn<L, i32> unsettled;
   SqueezeMiss<L> miss;
@@ -79,8 +81,8 @@ TALLYWALK_INLINE CandidateDraw<On<L, float>> candidate_draw(const FineBlock<L>& 
           level.above * per_span};
 }
 
-/// Moves the walkers on to their next candidate, or to the end of their piece or of the interval if
-/// that comes first. Waits have no memory, so the candidate is then dropped.
+/// Moves the trajectories on to their next candidate, or to the end of their piece or of the
+/// interval if that comes first. Waits have no memory, so the candidate is then dropped.
 template <class L>
 TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
                                             ThinnedTrajectories<L>& trajectories,
@@ -104,7 +106,7 @@ TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
   const V wait = convert<double>(draw.wait / total) * (1.0 / wait_scale);
   const V next = fma(wait, plan.table.time_unit, now);
   const auto in_time = next < end;
-  // A walker that has changed bands may be in a piece that is already over.
+  // A trajectory that has changed bands may be in a piece that is already over.
   const auto current = now < end;
   trajectories.time = select(in_time, next, select(current, end, now));
   const auto crosses = mask_for<i32>(piece_ends_first & !in_time & (now < plan.until));
@@ -117,29 +119,29 @@ TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
   const auto birth = birth_level < birth_low;
   const auto death = death_level < death_low;
   const auto suspect = birth_low < 0.0F;
-  V asked_at = next;
+  V check_time = next;
   if (any(suspect)) {
     // With no candidate, the state lasts until `end`, so its rates are checked at a random time.
     const V share = convert<double>(draw.from_bottom) * (1 - 0x1p-22);
-    asked_at = select(in_time, next, fma(share, end - now, now));
+    check_time = select(in_time, next, fma(share, end - now, now));
   }
   return {select(birth, On<L, i32>(1), select(death, On<L, i32>(-1), 0)),
           (arrives & !(birth | death)) | (suspect & mask_for<i32>(current)),
-          {trajectories.state, asked_at, birth_level, death_level,
+          {trajectories.state, check_time, birth_level, death_level,
            select(total < never, select(suspect, birth_low, -never), never)}};
 }
 
 template <class L>
-struct Answer {
+struct Decision {
   On<L, i32> jump;
   MaskOn<L, double> invalid;
 };
 
-/// Settles a question, given the formulas' values at its state and time.
+/// Decides a squeeze miss, given the formulas' values at its state and time.
 template <class L>
-TALLYWALK_INLINE Answer<L> answer(const ThinningPlan& plan, const SqueezeMiss<L>& miss,
-                                  const On<L, double>& birth_rate,
-                                  const On<L, double>& death_rate) {
+TALLYWALK_INLINE Decision<L> decide_miss(const ThinningPlan& plan, const SqueezeMiss<L>& miss,
+                                         const On<L, double>& birth_rate,
+                                         const On<L, double>& death_rate) {
   using V = On<L, double>;
   const V birth = birth_rate * plan.table.time_unit;
   const V death = select(miss.state == 0.0, 0.0, death_rate * plan.table.time_unit);
@@ -169,7 +171,7 @@ TALLYWALK_INLINE MaskOn<L, double> outside_table(const ThinningPlan& plan,
   return (trajectories.state < plan.table.low) | (trajectories.state > plan.table.high);
 }
 
-/// What keeps one walker from beginning this round, or from ending the interval.
+/// Returns what keeps one trajectory from beginning this round, or from ending the interval.
 TALLYWALK_INLINE ErrorCode error_code_of(const ThinningPlan& plan,
                                          const ThinnedTrajectories<OneLane>& trajectory,
                                          u32 round) {
@@ -182,8 +184,8 @@ TALLYWALK_INLINE ErrorCode error_code_of(const ThinningPlan& plan,
   return any(outside_table<OneLane>(plan, trajectory)) ? ErrorCode::outside_table : ErrorCode::none;
 }
 
-/// One round of one walker. `rates(inputs, results)` takes n and t, and gives birth and death.
-/// After an invalid rate this returns false, with the walker at the time of it.
+/// Runs one round of one trajectory. `rates(inputs, results)` takes n and t, and gives birth and
+/// death. After an invalid rate this returns false, with the trajectory at the time of it.
 template <class Rates, class OnJump = Ignore>
 TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
                                      ThinnedTrajectories<OneLane>& trajectory, u32 round,
@@ -194,12 +196,12 @@ TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
   const CandidateDraw<Lane<float>> second_draw = candidate_draw(block, 1);
   for (int repeat = 0; repeat < candidates_per_round; ++repeat) {
     const Candidate<OneLane> candidate = propose_event<OneLane>(plan, trajectory, draw);
-    Answer<OneLane> settled = {candidate.jump, {false}};
+    Decision<OneLane> settled = {candidate.jump, {false}};
     if (any(candidate.unsettled)) {
       const Lane<double> inputs[] = {candidate.miss.state, candidate.miss.time};
       Lane<double> results[2];
       rates(inputs, results);
-      settled = answer(plan, candidate.miss, results[0], results[1]);
+      settled = decide_miss(plan, candidate.miss, results[0], results[1]);
     }
     if (any(settled.invalid)) {
       trajectory.time = candidate.miss.time;

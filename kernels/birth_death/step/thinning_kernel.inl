@@ -1,6 +1,6 @@
 // The thinning kernel, which NVRTC compiles around a study's rates.
 
-/// Reports a trouble, unless another thread has.
+/// Reports an error, unless another thread already has.
 __device__ inline void report_error_code(ThinningReport& report, ErrorCode error_code,
                                          const ThinnedTrajectories<OneLane>& trajectory) {
   if (atomicCAS(reinterpret_cast<u32*>(&report.error_code), 0U, static_cast<u32>(error_code)) ==
@@ -22,7 +22,7 @@ __device__ void thin_trajectories(const ThinningLaunch& launch, Rates rates) {
   bool loaded = false;
   for (u32 k = blockIdx.x * blockDim.x + threadIdx.x; k < launch.count;) {
     if (!loaded) {
-      const RestingTrajectory rest = launch.trajectories[k];
+      const SuspendedTrajectory rest = launch.trajectories[k];
       trajectory = {launch.states[k], rest.time, launch.first_number + k, rest.events, rest.piece};
       round = launch.opening ? 0 : rest.round;
       if (launch.opening) {

@@ -13,7 +13,8 @@ class CellModel::Prepared {
   Prepared(BirthDeath model, std::vector<std::string> varying, const CellSettings& settings);
 
   const std::vector<std::string>& varying() const { return varying_; }
-  /// Both rates, from n and the varying parameters. Null if either is a list or a function.
+  /// Returns the program that gives both rates from n and the varying parameters. It is null if
+  /// either is a list or a function.
   const kernels::Program* program() const { return formulas_only_ ? &program_ : nullptr; }
   std::unique_ptr<kernels::CellEvaluator> make_evaluator() const;
 
@@ -37,7 +38,8 @@ class CellModel::Prepared {
   bool formulas_only_ = true;
 };
 
-/// For languages whose arguments are optional: a built-in model's name, or either rate or both.
+/// Makes a model for the languages whose arguments are optional, from a built-in model's name or
+/// from one or both rates.
 CellModel cell_model_of(const std::optional<std::string>& name, const std::optional<Rate>& birth,
                         const std::optional<Rate>& death, const Parameters& fixed,
                         const std::vector<std::string>& varying, const CellSettings& settings);

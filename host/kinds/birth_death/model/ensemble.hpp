@@ -15,7 +15,7 @@ double mean_start(const Start& start);
 /// Throws an `InputError` for the first key that is out of range. Sample sizes are not looked at.
 void validate(const Ensemble& ensemble);
 
-/// As `validate`, for an ensemble that is to be sampled.
+/// Checks what `validate` does, and also that there is something to sample.
 void validate_for_sampling(const Ensemble& ensemble);
 
 }  // namespace tallywalk

@@ -7,7 +7,8 @@
 
 namespace tallywalk {
 
-/// For the long run if the rates are linear, and otherwise for the times of `population`.
+/// The sentence is about the long run if the rates are linear, and otherwise about the times of
+/// `population`.
 std::string outlook(const Process& process, const Start& start, const Population& population);
 
 }  // namespace tallywalk

@@ -88,7 +88,8 @@ void RateFunction::refuse(std::int64_t n, double t) const {
   if (rate < 0) {
     throw InputError(
         fmt::format("{} is {:g} at {}, and a rate cannot be negative", key_, rate, place), key_,
-        fmt::format("write max(0, ...) if {}s stop there", key_));
+        formula_ ? fmt::format("write max(0, ...) if {}s stop there", key_)
+                 : fmt::format("give a rate of 0 if {}s stop there", key_));
   }
   if (std::isinf(rate)) {
     throw InputError(fmt::format("{} is infinite at {}", key_, place), key_, too_large_hint(n, t));

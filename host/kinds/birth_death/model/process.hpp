@@ -17,7 +17,7 @@ namespace tallywalk {
 /// The largest population, below which a double holds every integer.
 inline constexpr std::int64_t max_population = std::int64_t{1} << 53;
 
-/// One of the two rates.
+/// The birth rate or the death rate, as a function of n and t.
 class RateFunction {
  public:
   /// The slots of n and t in the formula.
@@ -34,13 +34,14 @@ class RateFunction {
   /// Drops from `formula()` the rows of data that add nothing between these times, inclusive.
   void narrow(double from, double until);
 
-  /// NaN past the end of a list. A root that rounding made slightly negative gives 0.
+  /// Returns the rate, which is NaN past the end of a list. A root that rounding made slightly
+  /// negative gives 0.
   double operator()(std::int64_t n, double t) const;
-  /// Null for a list or a function.
+  /// Returns null for a list or a function.
   const Formula* formula() const {
     return narrowed_ ? &*narrowed_ : formula_ ? &*formula_ : nullptr;
   }
-  /// Null for a formula or a function.
+  /// Returns null for a formula or a function.
   const std::vector<double>* list() const { return std::get_if<std::vector<double>>(&rate_); }
   std::optional<Line> line() const;
   bool depends_on_time() const { return formula_ && formula_->depends_on(time_slot); }
@@ -73,13 +74,13 @@ class Process {
   explicit Process(const BirthDeath& model, std::vector<std::int64_t> stop_at = {},
                    const std::vector<std::string>& unknowns = {});
 
-  /// The process with these values of its unknowns. Until then it has no rates.
+  /// Returns the process with these values of its unknowns. Until then it has no rates.
   Process given(std::span<const double> values) const;
 
   /// Returns the process with formulas that hold only between these times, and cost less there.
   Process narrowed(double from, double until) const;
 
-  /// Not checked, because only a state that is reached needs valid rates.
+  /// Returns the rates unchecked, because only a state that is reached needs valid rates.
   Rates rates(std::int64_t n, double t = 0) const;
   /// Throws the error for reaching a state whose rates are not valid.
   [[noreturn]] void refuse(std::int64_t n, double t = 0) const;
@@ -88,7 +89,8 @@ class Process {
   const RateFunction& death() const { return death_; }
   const std::vector<std::int64_t>& stop_at() const { return stop_at_; }
   bool depends_on_time() const { return birth_.depends_on_time() || death_.depends_on_time(); }
-  /// The coefficients, if the formulas are linear with immigration. Takes no account of `stop_at`.
+  /// Returns the coefficients, if the formulas are linear with immigration. Takes no account of
+  /// `stop_at`.
   std::optional<LinearRates> linear() const;
 
  private:

@@ -87,7 +87,7 @@ std::string law_plots(const BirthDeathResult& result, std::size_t time, bool wit
              : plot;
 }
 
-/// The chance of being at 0, or of having stopped, where there is one to speak of.
+/// Plots the chance of being at 0, or of having stopped, unless it is negligible.
 std::string arrival_plot(const BirthDeathResult& result) {
   const auto& sample = result.empirical;
   const auto& exact = result.exact;

@@ -93,7 +93,7 @@ std::string last_law_plot(const BirthDeathResult& result) {
                      columns.text());
 }
 
-/// A positive number from its log, so that it may lie beyond the range of a double.
+/// Prints a positive number from its log, so that it may lie beyond the range of a double.
 std::string figure_from_log(double log, int digits) {
   if (!std::isfinite(log) || std::abs(log) < 700) {
     return figure(std::exp(log), digits);

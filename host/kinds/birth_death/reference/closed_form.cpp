@@ -14,15 +14,15 @@
 namespace tallywalk {
 namespace {
 
-/// The states that one time's law may span, and that all times' laws may.
+/// The most states that one time's law may span, and the most that all times' laws may.
 constexpr double max_closed_form_states = 1 << 23;
 constexpr double max_states_in_all = 1 << 28;
-/// The most starting states times observations.
+/// The limit on the number of starting states times the number of observations.
 constexpr double max_terms = 2e7;
-/// The mass dropped_mass from each end of a law.
+/// The mass that is dropped from each end of a law.
 constexpr double dropped_mass = 1e-14;
 
-/// The moments of a mixture from the cumulants of its terms.
+/// Appends the moments of a mixture, which come from the cumulants of its terms.
 void append_mixed_moments(const LinearLaw& law, const std::vector<StartTerm>& terms,
                           BirthDeathExact& exact) {
   double mean = 0;
@@ -46,7 +46,8 @@ void append_mixed_moments(const LinearLaw& law, const std::vector<StartTerm>& te
   exact.envelope.push_back({std::numeric_limits<double>::infinity(), 0, fourth});
 }
 
-/// The law, or nothing if it is too wide. Widens `envelope` to hold it, and spends from `budget`.
+/// Returns the law, or nothing if it is too wide. Widens `envelope` to hold it, and spends from
+/// `budget`.
 Pieces mixed_law(const LinearLaw& law, const std::vector<StartTerm>& terms, Envelope& envelope,
                  double& budget) {
   std::vector<Envelope> ranges;
@@ -70,8 +71,9 @@ Pieces mixed_law(const LinearLaw& law, const std::vector<StartTerm>& terms, Enve
   return joined(std::move(parts));
 }
 
-/// Rounding tilts the ratio of neighbouring probabilities by a few units in the last place, which
-/// moves as much mass for every state in a standard deviation. A range spans 19 of those or more.
+/// Returns a bound on the law's error. Rounding tilts the ratio of neighbouring probabilities by a
+/// few units in the last place, which moves as much mass for every state in a standard deviation. A
+/// range spans 19 of those or more.
 double law_error(const Pieces& pieces) {
   std::size_t widest = 0;
   for (const Piece& piece : pieces) {

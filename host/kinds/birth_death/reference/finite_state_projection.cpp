@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -13,20 +14,20 @@
 namespace tallywalk {
 namespace {
 
-// For each step, as shares of the mass that can still move.
+// These tolerances hold for each step, and are shares of the mass that can still move.
 constexpr double series_tolerance = 2e-15;
 constexpr double extrapolation_tolerance = 2e-13;
 constexpr double leak_tolerance = 1e-14;
 constexpr double trimmed = 1e-16;
 constexpr double rounding = 1e-14;
 
-/// As a share of the last time.
+/// The longest step across a jump of a rate, as a share of the last time.
 constexpr double longest_sliver = 1e-14;
 
-/// Fills empty states, which would otherwise pass through slow subnormal numbers.
-constexpr double vacuum = 1e-100;
+/// This mass fills empty states, which would otherwise pass through slow subnormal numbers.
+constexpr double floor_mass = 1e-100;
 
-/// What leaked out of the window. Nothing leaks below 0.
+/// Returns the mass that leaked out of the window. Nothing leaks below 0.
 double leak_below(const Piece& law) {
   return law.first == 0 ? 0 : std::abs(law.p.front());
 }
@@ -78,7 +79,7 @@ FiniteStateProjection::FiniteStateProjection(const FiniteStateProjection& other,
 }
 
 void FiniteStateProjection::begin() {
-  settle();
+  remove_absorbed();
   const RateTable rates = rates_at(moving_.first, moving_.last(), 0);
   const double fastest = std::ranges::max(rates.birth) + std::ranges::max(rates.death);
   step_ = std::min(2 / fastest, horizon_);
@@ -93,6 +94,7 @@ RateTable FiniteStateProjection::rates_at(std::int64_t low, std::int64_t high, d
 }
 
 double FiniteStateProjection::law_at(double time, std::vector<Piece>& parts) {
+  assert(time_ <= time && time <= horizon_);
   while (time_ < time && scale_ > 0) {
     if (!planned_) {
       plan(time);
@@ -133,9 +135,9 @@ FiniteStateProjection::Trial FiniteStateProjection::attempt(double next_observat
         fmt::format("by t = {:.3g} the exact law needs more than {} states", time_, max_window),
         "times", "the population explodes or spreads too far; set stop_at, or end sooner");
   }
-  padded_ = {low, std::vector<double>(high - low + 1, vacuum)};
+  padded_ = {low, std::vector<double>(high - low + 1, floor_mass)};
   std::ranges::transform(moving_.p, padded_.p.begin() + (moving_.first - low),
-                         [](double p) { return p + vacuum; });
+                         [](double p) { return p + floor_mass; });
   if (time_ == segment_->until && time_ < horizon_) {
     ++segment_;
   }
@@ -207,13 +209,13 @@ void FiniteStateProjection::commit() {
   moving_ = std::move(law);
   time_ = planned_->end;
   planned_.reset();
-  settle();
+  remove_absorbed();
 }
 
 /// Takes the mass in absorbing states out of the window, and scales the rest to 1.
-void FiniteStateProjection::settle() {
+void FiniteStateProjection::remove_absorbed() {
   const RateTable rates = rates_at(moving_.first, moving_.last(), time_);
-  stranded_ = std::max(stranded_, stranded_mass(moving_, rates, time_));
+  invalid_mass_ = std::max(invalid_mass_, invalid_mass(moving_, rates, time_));
   const auto absorbs = [&](std::int64_t state) {
     return process().depends_on_time() ? std::ranges::count(process().stop_at(), state) > 0
                                        : !std::ranges::binary_search(rates.invalid, state);
@@ -221,13 +223,13 @@ void FiniteStateProjection::settle() {
   for (std::int64_t k = 0; k < rates.size(); ++k) {
     if (rates.birth[k] == 0 && rates.death[k] == 0 && absorbs(rates.first + k)) {
       const double p = std::exchange(moving_.p[k], 0);
-      if (p > 1e10 * vacuum) {
-        settled_[rates.first + k] += scale_ * p;
+      if (p > 1e10 * floor_mass) {
+        absorbed_[rates.first + k] += scale_ * p;
       }
     }
   }
   const double mass = moving_.mass();
-  if (mass <= 1e10 * vacuum || scale_ * mass < 1e-290) {
+  if (mass <= 1e10 * floor_mass || scale_ * mass < 1e-290) {
     scale_ = 0;
     return;
   }
@@ -235,8 +237,8 @@ void FiniteStateProjection::settle() {
   scale_ *= mass;
 }
 
-double FiniteStateProjection::stranded_mass(const Piece& law, const RateTable& rates,
-                                            double time) const {
+double FiniteStateProjection::invalid_mass(const Piece& law, const RateTable& rates,
+                                           double time) const {
   double mass = 0;
   for (const std::int64_t state : rates.invalid) {
     mass += scale_ * std::abs(law.p[state - law.first]);
@@ -247,24 +249,25 @@ double FiniteStateProjection::stranded_mass(const Piece& law, const RateTable& r
   return mass;
 }
 
-/// `law` and `error` are shares of the moving mass.
+/// Appends the whole law to `parts`, and returns its error bound. `law` and `error` are shares of
+/// the moving mass.
 double FiniteStateProjection::report(Piece law, double error, double time,
                                      std::vector<Piece>& parts) {
   if (planned_) {
-    stranded_ =
-        std::max(stranded_, stranded_mass(law, rates_at(law.first, law.last(), time), time));
+    invalid_mass_ =
+        std::max(invalid_mass_, invalid_mass(law, rates_at(law.first, law.last(), time), time));
   }
   error += law.trim(trimmed);
   for (double& p : law.p) {
-    p = p > 1e10 * vacuum ? scale_ * p : 0;
+    p = p > 1e10 * floor_mass ? scale_ * p : 0;
   }
   if (scale_ > 0) {
     parts.push_back(std::move(law));
   }
-  for (const auto& [state, p] : settled_) {
+  for (const auto& [state, p] : absorbed_) {
     parts.push_back({state, {p}});
   }
-  return error_ + scale_ * error + 2 * stranded_;
+  return error_ + scale_ * error + 2 * invalid_mass_;
 }
 
 }  // namespace tallywalk

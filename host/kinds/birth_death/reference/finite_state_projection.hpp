@@ -34,7 +34,7 @@ class FiniteStateProjection {
   struct Trial {
     Piece law;
     double end = 0;
-    /// Without what leaked into the outermost states.
+    /// The error of the step, without the mass that leaked into the outermost states.
     double error = 0;
     bool converged = false;
     /// The factor by which the next step should be longer.
@@ -48,9 +48,9 @@ class FiniteStateProjection {
   Trial varying_step(double end);
   bool fit_margins(const Piece& law, bool converged);
   void commit();
-  void settle();
+  void remove_absorbed();
   double report(Piece law, double error, double time, std::vector<Piece>& parts);
-  double stranded_mass(const Piece& law, const RateTable& rates, double time) const;
+  double invalid_mass(const Piece& law, const RateTable& rates, double time) const;
   RateTable rates_at(std::int64_t low, std::int64_t high, double time);
 
   /// The process as it is in the present segment of time.
@@ -68,16 +68,16 @@ class FiniteStateProjection {
   Piece moving_;
   double scale_ = 1;
   /// The mass in absorbing states.
-  std::map<std::int64_t, double> settled_;
+  std::map<std::int64_t, double> absorbed_;
   double error_ = 0;
   /// The most mass seen in states whose rates are not valid.
-  double stranded_ = 0;
+  double invalid_mass_ = 0;
 
   double step_ = 0;
   double sliver_ = 0;
   std::int64_t margin_below_ = 16;
   std::int64_t margin_above_ = 16;
-  /// `moving_` with its margins.
+  /// A copy of `moving_` with its margins.
   Piece padded_;
   /// A step that is accepted but not yet taken, since observations may lie within it.
   std::optional<Trial> planned_;

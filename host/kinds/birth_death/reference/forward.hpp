@@ -6,7 +6,7 @@
 
 namespace tallywalk {
 
-/// What one solution of the forward equation may spend: about ten seconds of a core.
+/// Returns what one solution of the forward equation may spend: about ten seconds of a core.
 Budget forward_budget();
 
 /// Fills the lists of `exact` that follow its times, and the `cdf` of each end of its first

@@ -12,7 +12,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/kinds/birth_death/reference/laguerre_series.cpp"
 #include <hwy/foreach_target.h>
-// Only after foreach_target.h.
+// This header must follow foreach_target.h.
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -25,14 +25,14 @@ constexpr Tag tag;
 constexpr std::size_t lanes = hn::MaxLanes(tag);
 using Lanes = std::array<double, lanes>;
 
-/// One state of every segment.
+/// A row holds one state of every segment.
 struct Row {
   Lanes lower;
   Lanes lower_product;
   Lanes inverse;
   Lanes upper;
   Lanes upper_product;
-  /// D^k p.
+  /// The present term, D^k p.
   Lanes term;
   Lanes work;
   Lanes sum;
@@ -46,7 +46,8 @@ HWY_INLINE void store(Vector vector, Lanes& values) {
   hn::StoreU(vector, tag, values.data());
 }
 
-/// Zero for a product too small to matter, which would slow the arithmetic once it is subnormal.
+/// Returns 0 for a product too small to matter, which would slow the arithmetic once it is
+/// subnormal.
 HWY_INLINE Vector flushed(Vector product) {
   return hn::IfThenElseZero(hn::Gt(product, hn::Set(tag, 1e-100)), product);
 }
@@ -109,7 +110,7 @@ HWY_INLINE double sweep_up(std::span<Row> rows, Vector from_above, double weight
   return hn::GetLane(hn::SumOfLanes(tag, norm));
 }
 
-/// The substitution back down. Returns what enters each segment from above.
+/// Substitutes back down. Returns what enters each segment from above.
 HWY_INLINE Vector sweep_down(std::span<Row> rows) {
   Lanes entering{};
   const Row& top = rows.back();

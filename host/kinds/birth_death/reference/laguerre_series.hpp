@@ -20,18 +20,20 @@ class LaguerreSeries {
   /// The x of a whole step. Longer steps would lose digits, since L_k grows like e^(x/2).
   static constexpr double length = 6;
   static constexpr int max_terms = 64;
-  /// More than 1 plus the total variation of L_m over a step, for every m up to `max_terms`.
+  /// An upper bound on 1 plus the total variation of L_m over a step, for every m up to
+  /// `max_terms`.
   static constexpr double amplification = 20;
 
   struct Sum {
     std::vector<double> p;
     int terms = 0;
-    /// |D^m p| after the last term.
+    /// The norm |D^m p| after the last term.
     double remainder = 0;
   };
 
   LaguerreSeries(const RateTable& rates, double duration);
-  /// The law after a `fraction` of the duration. Stops once the remainder is under `tolerance`.
+  /// Returns the law after a `fraction` of the duration. Stops once the remainder is under
+  /// `tolerance`.
   Sum sum(std::span<const double> p, double fraction, double tolerance);
 
  private:

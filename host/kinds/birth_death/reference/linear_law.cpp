@@ -9,11 +9,11 @@ namespace tallywalk {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-/// -log(1e-21). The recurrences start this far out, where the errors of their first values are
-/// lost.
+/// This is -log(1e-21). The recurrences start this far out, where the errors of their first values
+/// are lost.
 constexpr double tail_depth = 48.4;
 
-/// A product in which 0 beats infinity.
+/// Returns a product in which 0 times infinity is 0.
 double times(double a, double b) {
   return a == 0 || b == 0 ? 0 : a * b;
 }
@@ -78,7 +78,7 @@ double LinearLaw::extinct(Founders founders) const {
   return std::exp(times(founders.count, each) + log_offspring(0, 0));
 }
 
-/// log E e^(theta N).
+/// Returns the cumulant generating function, log E e^(theta N).
 double LinearLaw::log_generating(Founders founders, double theta) const {
   const double x = std::expm1(theta);
   const double excess = growth_ * x / (1 - odds_ * x);
@@ -92,8 +92,8 @@ double LinearLaw::log_generating(Founders founders, double theta) const {
   return times(founders.count, each) + arrived;
 }
 
-/// Any theta gives a bound: above if it is positive, below if negative. This looks for a good one
-/// whose size is at most `largest`.
+/// Any theta gives a Chernoff bound: above if it is positive, below if negative. This looks for a
+/// good one whose size is at most `largest`.
 double LinearLaw::tail_bound(Founders founders, double theta, double largest) const {
   const double sign = std::copysign(1.0, theta);
   const auto bound = [&](double size) {
@@ -207,8 +207,8 @@ void LinearLaw::fill_by_ratios(double founders, Piece& piece) const {
   }
 }
 
-/// The log of the chance that `families` surviving families and the immigrants' hold `others`
-/// individuals besides one of each of those families.
+/// Returns the log of the chance that `families` surviving families and the immigrants' hold
+/// `others` individuals besides one of each of those families.
 double LinearLaw::log_offspring(double families, double others) const {
   if (std::isinf(shape_)) {
     return log_poisson(others, rho_);
@@ -220,8 +220,8 @@ double LinearLaw::log_offspring(double families, double others) const {
   return std::log(shape / (shape + others)) + log_binomial(others, shape, beta_, not_beta_);
 }
 
-// A sum over the number k of surviving families. Its terms are positive and log-concave, so it
-// starts at the largest and stops where they no longer count.
+// This is a sum over the number k of surviving families. Its terms are positive and log-concave, so
+// it starts at the largest and stops where they no longer count.
 double LinearLaw::log_transition(std::int64_t from, std::int64_t to) const {
   const auto i = static_cast<double>(from);
   const auto j = static_cast<double>(to);

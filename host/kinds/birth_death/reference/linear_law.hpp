@@ -31,9 +31,9 @@ class LinearLaw {
 
   Cumulants cumulants(Founders founders) const;
   double extinct(Founders founders) const;
-  /// Chernoff's bounds on the population, each passed with a chance under 1e-21.
+  /// Returns Chernoff's bounds on the population, each passed with a chance under 1e-21.
   Envelope range(Founders founders) const;
-  /// The probabilities of the states in `range`, which came from the function of that name.
+  /// Returns the probabilities of the states in `range`, which came from the function of that name.
   Piece law(Founders founders, const Envelope& range) const;
   double log_transition(std::int64_t from, std::int64_t to) const;
 
@@ -46,13 +46,13 @@ class LinearLaw {
 
   /// The mean size of a founder's family, e^((lambda - mu) t).
   double growth_;
-  /// beta / (1 - beta).
+  /// The odds beta/(1 - beta).
   double odds_;
   /// The mean size of all the immigrants' families.
   double immigrants_;
-  /// a/lambda.
+  /// The shape a/lambda of the immigrants' negative binomial.
   double shape_;
-  /// beta a/lambda, which has a limit at lambda = 0.
+  /// The product beta a/lambda, which has a limit at lambda = 0.
   double rho_;
   Chance alpha_;
   Chance not_alpha_;

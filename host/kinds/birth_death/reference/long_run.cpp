@@ -14,8 +14,8 @@
 namespace tallywalk {
 namespace {
 
-/// The closed classes: each runs from a state without deaths to the next without births, or on
-/// past the table.
+/// Returns the closed classes. Each runs from a state without deaths to the next without births, or
+/// on past the table.
 std::vector<ClosedClass> closed_classes(const RateTable& rates) {
   std::vector<ClosedClass> classes;
   std::int64_t low = -1;
@@ -28,8 +28,8 @@ std::vector<ClosedClass> closed_classes(const RateTable& rates) {
   return classes;
 }
 
-/// The stationary law of a class by detailed balance, times its share of `whole`. The mass above
-/// the table is the flow into it times the time spent there.
+/// Returns the stationary law of a class by detailed balance, times its share of `whole`. The mass
+/// above the table is the flow into it times the time spent there.
 Piece class_law(const ReachableSet& reach, const ClosedClass& closed, ExtendedDouble whole) {
   const RateTable& rates = reach.rates;
   std::vector<ExtendedDouble> weights = {1};
@@ -53,7 +53,7 @@ Law to_law(Pieces pieces) {
   return binned(pieces, max_law_entries(1));
 }
 
-/// The law given that the process ends in one of these classes.
+/// Returns the law given that the process ends in one of these classes.
 Law mixture(const ReachableSet& reach, const std::vector<ClosedClass>& classes) {
   ExtendedDouble whole = 0;
   for (const ClosedClass& closed : classes) {
@@ -66,7 +66,7 @@ Law mixture(const ReachableSet& reach, const std::vector<ClosedClass>& classes) 
   return to_law(std::move(pieces));
 }
 
-/// On the wider of the two laws' bins.
+/// Returns the total variation distance, on the wider of the two laws' bins.
 double total_variation(const Law& one, const Law& other) {
   if (one.values.empty()) {
     return std::numeric_limits<double>::quiet_NaN();
@@ -82,9 +82,9 @@ double total_variation(const Law& one, const Law& other) {
   return std::min(excess, 1.0);
 }
 
-/// Why the law has no limit, or nothing if it has one. `top` tells whether the process may end in a
-/// class that goes on past the table.
-std::string runaway(const ReachableSet& reach, bool top) {
+/// Returns why the law has no limit, or nothing if it has one. `top` tells whether the process may
+/// end in a class that goes on past the table.
+std::string reason_for_no_limit(const ReachableSet& reach, bool top) {
   if (reach.open() && reach.escape > 0) {
     return "the population may grow without bound";
   }
@@ -109,7 +109,7 @@ void add_stationary(const ReachableSet& reach, const std::vector<ClosedClass>& c
   }
 }
 
-/// Returns why there is none, if there is none.
+/// Adds the quasi-stationary law, or returns the reason why there is none.
 std::string add_quasi_stationary(const Process& process, const ReachableSet& reach,
                                  const Pieces& start, std::vector<ClosedClass> classes,
                                  BirthDeathExact& exact) {
@@ -155,7 +155,7 @@ void add_long_run(const Process& process, const Pieces& start, BirthDeathExact& 
   find_arrivals(reach, start, classes);
   std::erase_if(classes, [](const ClosedClass& closed) { return closed.chance.is_zero(); });
   const bool top = !classes.empty() && classes.back().high == reach.rates.last();
-  if (const std::string reason = runaway(reach, top); !reason.empty()) {
+  if (const std::string reason = reason_for_no_limit(reach, top); !reason.empty()) {
     exact.notes.push_back(
         fmt::format("There is no stationary law and no quasi-stationary law: {}.", reason));
     return;

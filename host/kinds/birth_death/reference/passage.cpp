@@ -17,11 +17,11 @@ constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 struct Crossing {
   ExtendedDouble success = 0;
   ExtendedDouble failure = 1;
-  /// Given success.
+  /// The mean time of the passage, given that it succeeds.
   ExtendedDouble time = 0;
 
-  /// From the crossing that leads into this state. A step away is an excursion, which comes back
-  /// or is lost, so nothing is subtracted.
+  /// Returns the crossing out of a state, from the crossing that leads into this state. A step away
+  /// is an excursion, which comes back or is lost, so nothing is subtracted.
   Crossing next(double towards, double away) const {
     if (towards == 0) {
       return {};
@@ -33,7 +33,7 @@ struct Crossing {
 };
 
 /// Carries the start through the table in one direction, from the `crossing` that leads into it.
-/// The mass that starts in a trap is counted on the way down.
+/// The mass that starts in a closed class is counted on the way down.
 void sweep(const RateTable& rates, const Pieces& start, bool down, Crossing crossing,
            std::vector<ClosedClass>& classes) {
   ExtendedDouble chance = 0;
@@ -56,9 +56,9 @@ void sweep(const RateTable& rates, const Pieces& start, bool down, Crossing cros
   }
 }
 
-/// The mean time to extinction where deaths are at least as fast as births. A family is alive with
-/// a chance u that falls as u' = -u (death - birth + birth u), so this integrates the chance that
-/// any is alive over u. In log(u/(1 - u)), the trapezoid rule is exact to rounding.
+/// Returns the mean time to extinction where deaths are at least as fast as births. A family is
+/// alive with a chance u that falls as u' = -u (death - birth + birth u), so this integrates the
+/// chance that any is alive over u. In log(u/(1 - u)), the trapezoid rule is exact to rounding.
 double mean_extinction_time(double birth, double death, Founders founders) {
   if (birth == death || founders.count == 0) {
     return founders.count == 0 ? 0 : std::numeric_limits<double>::infinity();
@@ -76,8 +76,8 @@ double mean_extinction_time(double birth, double death, Founders founders) {
   return spacing * sum;
 }
 
-/// Each family dies out with chance min(1, mu/lambda). Given that, its larger rate is that of
-/// death.
+/// Returns the chance and the time of a linear process's extinction. Each family dies out with
+/// chance min(1, mu/lambda). Given that, its larger rate is that of death.
 ClosedClass linear_extinction(const LinearRates& rates, const Start& start) {
   const auto [birth, death] = std::minmax(rates.lambda, rates.mu);
   const double escape = (death - rates.mu) / death;

@@ -19,7 +19,8 @@ void for_each_state(const Pieces& pieces, Visit visit) {
   }
 }
 
-/// How many of the first entries hold at most `allowance`, leaving one. Adds them to `dropped`.
+/// Returns how many of the first entries hold at most `allowance`, leaving one. Adds them to
+/// `dropped`.
 template <class Iterator>
 std::ptrdiff_t negligible_run(const Iterator& begin, const Iterator& end, double allowance,
                               double& dropped) {
@@ -104,7 +105,8 @@ void append_law(BirthDeathExact& exact, const Pieces& pieces) {
 }
 
 void append_moments(BirthDeathExact& exact, const Pieces& pieces) {
-  // Measured from the lowest state, so that a narrow law far from 0 keeps its digits.
+  // The moments are measured from the lowest state, so that a narrow law far from 0 keeps its
+  // digits.
   const std::int64_t low = pieces.front().first;
   double total = 0;
   double offset = 0;

@@ -24,16 +24,17 @@ struct Piece {
 /// Pieces in increasing order that do not overlap.
 using Pieces = std::vector<Piece>;
 
-/// The sum of any `parts`. Those that are at most `gap` states apart become one.
+/// Returns the sum of any `parts`. Parts that are at most `gap` states apart become one.
 Pieces joined(std::vector<Piece> parts, std::int64_t gap = 0);
 
-/// The probability of one state.
+/// Returns the probability of one state.
 double mass_at(const Pieces& pieces, std::int64_t state);
 
-/// In the narrowest bins that need at most `entries` entries.
+/// Returns the law in the narrowest bins that need at most `entries` entries.
 Law binned(const Pieces& pieces, std::size_t entries);
 
-/// Appends the law and its quantiles to `exact`, whose times are set. No pieces mean out of reach.
+/// Appends the law and its quantiles to `exact`, whose times are set. Empty `pieces` mean that the
+/// law was too wide to compute.
 void append_law(BirthDeathExact& exact, const Pieces& pieces);
 
 /// Appends the moments, the envelope and the share at 0.

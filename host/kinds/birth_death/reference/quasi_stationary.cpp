@@ -56,7 +56,7 @@ bool eliminate(const RateTable& rates, double shift, std::vector<double>& pivots
   return true;
 }
 
-/// The pivots for a shift just under the slowest rate of decay.
+/// Returns the pivots for a shift just under the slowest rate of decay.
 std::vector<double> shifted_pivots(const RateTable& rates) {
   std::vector<double> pivots(rates.size());
   // The bits of positive doubles are in order, and the last 22 of them are not needed.
@@ -90,7 +90,8 @@ void iterate(const RateTable& rates, const std::vector<double>& pivots,
   }
 }
 
-/// Both start at the same state, and `longer` ends no earlier.
+/// Returns the distance between two laws. Both start at the same state, and `longer` ends no
+/// earlier.
 double difference(const Piece& shorter, const Piece& longer) {
   double sum = 0;
   for (std::size_t j = 0; j < longer.p.size(); ++j) {
@@ -124,7 +125,7 @@ Piece slowest_mode(const RateTable& all, const Pieces& start) {
 QuasiStationary quasi_stationary_law(const Process& process, const ReachableSet& reach,
                                      const Pieces& start) {
   QuasiStationary found{slowest_mode(reach.rates, start), reach.open() ? 1.0 : 0.0};
-  // Its tail is heavier than that of a stationary law, so it needs more states.
+  // The law's tail is heavier than that of a stationary law, so it needs more states.
   const std::int64_t first = reach.rates.first;
   const std::int64_t most = std::max(max_surviving_states, 2 * reach.rates.size());
   for (std::int64_t states = 2 * reach.rates.size();

@@ -14,7 +14,7 @@ struct QuasiStationary {
 /// A `change` under this counts as none.
 inline constexpr double settled_change = 1e-8;
 
-/// For a process that is sure to be absorbed, but not at once.
+/// The process must be sure to be absorbed, but not at once.
 QuasiStationary quasi_stationary_law(const Process& process, const ReachableSet& reach,
                                      const Pieces& start);
 

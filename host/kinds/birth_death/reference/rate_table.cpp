@@ -1,6 +1,7 @@
 #include "host/kinds/birth_death/reference/rate_table.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <span>
 
 #include "host/formula/evaluate.hpp"
@@ -12,7 +13,7 @@ namespace {
 struct Columns {
   struct Value {
     double same = 0;
-    /// Empty if every state has the `same` value.
+    /// The value in each state. It is empty if every state has the `same` value.
     std::vector<double> each = {};
 
     double operator[](std::size_t k) const { return each.empty() ? same : each[k]; }
@@ -62,7 +63,7 @@ struct Columns {
   }
 };
 
-/// Short enough for the values of a formula's nodes to stay in the cache.
+/// This many states are few enough for the values of a formula's nodes to stay in the cache.
 constexpr std::size_t batch = 512;
 
 std::vector<double> column(const RateFunction& rate, std::int64_t first, std::size_t count,
@@ -83,6 +84,7 @@ std::vector<double> column(const RateFunction& rate, std::int64_t first, std::si
 }  // namespace
 
 RateTable RateTable::slice(std::int64_t low, std::int64_t high) const {
+  assert(covers(low, high));
   const auto part = [&](const std::vector<double>& rates) {
     return std::vector(rates.begin() + (low - first), rates.begin() + (high + 1 - first));
   };

@@ -22,7 +22,7 @@ struct RateTable {
   std::int64_t last() const { return first + size() - 1; }
   bool covers(std::int64_t low, std::int64_t high) const { return low >= first && high <= last(); }
   Rates at(std::int64_t state) const { return {birth[state - first], death[state - first]}; }
-  /// The states from `low` to `high`, which the table covers.
+  /// Returns the states from `low` to `high`, which the table covers.
   RateTable slice(std::int64_t low, std::int64_t high) const;
   /// Makes a state absorbing.
   void close(std::int64_t state) { birth[state - first] = death[state - first] = 0; }
@@ -30,10 +30,10 @@ struct RateTable {
   void close_open_ends();
 };
 
-/// The same values as `Process::rates`, for the states from `low` to `high`.
+/// Returns the same values as `Process::rates`, for the states from `low` to `high`.
 RateTable tabulate(const Process& process, std::int64_t low, std::int64_t high, double time = 0);
 
-/// Roughly how many operations `tabulate` spends on so many states.
+/// Returns roughly how many operations `tabulate` spends on so many states.
 double tabulation_cost(const Process& process, std::int64_t states);
 
 /// Serves slices of the rates at one time, and evaluates them again only when asked for new states.

@@ -35,10 +35,10 @@ struct Drift {
   std::int64_t from = 0;
 };
 
-/// A state after `low` and before `high` whose drift is against `sign`, if the bounds of the rates'
-/// formulas lead to one.
-std::optional<std::int64_t> hidden_turn(const Process& process, std::int64_t low, std::int64_t high,
-                                        int sign) {
+/// Returns a state after `low` and before `high` whose drift is against `sign`, if the bounds of
+/// the rates' formulas lead to one.
+std::optional<std::int64_t> hidden_sign_change(const Process& process, std::int64_t low,
+                                               std::int64_t high, int sign) {
   const Formula* with = (sign > 0 ? process.birth() : process.death()).formula();
   const Formula* against = (sign > 0 ? process.death() : process.birth()).formula();
   if (with == nullptr || against == nullptr || high - low < 2) {
@@ -56,8 +56,8 @@ std::optional<std::int64_t> hidden_turn(const Process& process, std::int64_t low
   return std::nullopt;
 }
 
-/// Samples the rates at states that grow by a quarter each, and at turns between those, so that a
-/// distant ceiling is noticed. A list is read whole.
+/// Samples the rates at states that grow by a quarter each, and where the drift changes sign
+/// between those, so that a distant ceiling is noticed. A list is read whole.
 Drift final_drift(const Process& process, std::int64_t start) {
   const bool formulas = process.birth().formula() && process.death().formula();
   const std::int64_t furthest = formulas ? max_population : start + ReachableSet::max_states;
@@ -65,7 +65,8 @@ Drift final_drift(const Process& process, std::int64_t start) {
   const bool listed = process.birth().list() || process.death().list();
   for (std::int64_t before = start, planned = start; planned <= furthest;) {
     // The search is made once a gap, or rates that keep turning would never let it end.
-    const auto turn = hidden_turn(process, std::exchange(before, planned), planned, drift.sign);
+    const auto turn =
+        hidden_sign_change(process, std::exchange(before, planned), planned, drift.sign);
     const std::int64_t n = turn.value_or(planned);
     planned += turn ? 0 : listed ? 1 : n / 4 + 1;
     const auto [birth, death] = process.rates(n);
@@ -87,19 +88,19 @@ Drift final_drift(const Process& process, std::int64_t start) {
   return drift;
 }
 
-/// s, where the product of birth over death goes like n^s.
-double tilt(const Rates& rates, std::int64_t n) {
+/// Returns the power s for which the product of birth over death goes like n^s.
+double power_of_odds(const Rates& rates, std::int64_t n) {
   return static_cast<double>(n) * std::log(rates.birth / rates.death);
 }
 
-/// The reach, if birth over death goes like 1 + s/n beyond the table. By Gauss's test the
-/// process can escape just if s > 1. Given a return, it behaves as one with min(s, 2 - s) in place
-/// of s, and with rates like n^r the mean time adds up terms like n^(s - r).
+/// Returns the reachable set, if birth over death goes like 1 + s/n beyond the table. By Gauss's
+/// test the process can escape just if s > 1. Given a return, it behaves as one with min(s, 2 - s)
+/// in place of s, and with rates like n^r the mean time adds up terms like n^(s - r).
 std::optional<ReachableSet> with_power_tail(const Process& process, const RateTable& rates) {
   const std::int64_t n = rates.last() + 1;
   const std::int64_t far = 64 * n;
-  const double s = tilt(process.rates(far), far);
-  if (!(std::abs(s - tilt(process.rates(n), n)) < 1e-2)) {
+  const double s = power_of_odds(process.rates(far), far);
+  if (!(std::abs(s - power_of_odds(process.rates(n), n)) < 1e-2)) {
     return std::nullopt;
   }
   constexpr double borderline = 1e-4;
@@ -112,15 +113,15 @@ std::optional<ReachableSet> with_power_tail(const Process& process, const RateTa
                                                         : std::numeric_limits<double>::infinity()};
 }
 
-/// Walks up from the highest start, until the way ends or the states above no longer count.
-class Ascent {
+/// Searches upwards from the highest start, until births end or the states above no longer count.
+class UpwardSearch {
  public:
-  Ascent(const Process& process, std::int64_t start)
+  UpwardSearch(const Process& process, std::int64_t start)
       : drift_(final_drift(process, start)), state_(start) {}
 
-  bool past_last_turn() const { return state_ > drift_.from; }
+  bool past_last_sign_change() const { return state_ > drift_.from; }
 
-  /// Nothing if the walk goes on past the table.
+  /// Returns nothing if the search must go on past the table.
   std::optional<ReachableSet> walk(const RateTable& rates) {
     for (; state_ <= rates.last(); ++state_) {
       const Rates here = rates.at(state_);
@@ -130,7 +131,8 @@ class Ascent {
       const ExtendedDouble against = drift_.sign > 0 ? ExtendedDouble(here.death) / here.birth
                                                      : ExtendedDouble(here.birth) / here.death;
       weight_ = std::min(weight_ * against, ExtendedDouble(1));
-      if (past_last_turn() && weight_ < 1e-24 && drift_.sign * tilt(here, state_) > 8) {
+      if (past_last_sign_change() && weight_ < 1e-24 &&
+          drift_.sign * power_of_odds(here, state_) > 8) {
         return ReachableSet{rates.slice(rates.first, state_), drift_.sign > 0 ? 1.0 : 0.0};
       }
     }
@@ -156,7 +158,7 @@ class Ascent {
   ExtendedDouble weight_ = 1;
 };
 
-/// The highest state at or below `start` that has no deaths.
+/// Returns the highest state at or below `start` that has no deaths.
 std::optional<std::int64_t> floor_below(const Process& process, std::int64_t start) {
   for (std::int64_t high = start, count = 64; start - high < ReachableSet::max_states; count *= 2) {
     const RateTable rates = tabulate(process, std::max<std::int64_t>(high - count, 0), high);
@@ -170,13 +172,13 @@ std::optional<std::int64_t> floor_below(const Process& process, std::int64_t sta
 }
 
 ReachableSet reach_upwards(const Process& process, std::int64_t floor, std::int64_t start) {
-  Ascent ascent(process, start);
+  UpwardSearch search(process, start);
   const std::int64_t highest = floor + ReachableSet::max_states - 1;
   for (std::int64_t top = start; top < highest;) {
     top = std::min(highest, top + (top - floor) + 64);
     const RateTable rates = tabulate(process, floor, top);
-    std::optional<ReachableSet> found = ascent.walk(rates);
-    if (!found && ascent.past_last_turn() && top >= std::max(power_tail_states, 4 * start)) {
+    std::optional<ReachableSet> found = search.walk(rates);
+    if (!found && search.past_last_sign_change() && top >= std::max(power_tail_states, 4 * start)) {
       found = with_power_tail(process, rates);
     }
     if (found) {

@@ -13,13 +13,13 @@ struct ReachableSet {
   /// The most states that the table may have.
   static constexpr std::int64_t max_states = 1 << 23;
 
-  /// From the lowest state within reach, up to the highest or to where the rest is known.
+  /// The rates from the lowest reachable state up to the highest, or to where the rest is known.
   RateTable rates = {};
-  /// From the state above the table: the chance of never coming down into it, and the mean time
-  /// that coming down takes when it happens.
+  /// For the state just above the table, these are the chance of never coming down into it, and the
+  /// mean time that coming down takes when it happens.
   double escape = 0;
   double return_time = 0;
-  /// Why the rest is not known, as a clause; empty if it is.
+  /// The reason why the set could not be found, as a clause. It is empty on success.
   std::string obstacle = {};
 
   /// Whether the process can go above the table.

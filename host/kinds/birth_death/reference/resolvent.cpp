@@ -1,11 +1,14 @@
 #include "host/kinds/birth_death/reference/resolvent.hpp"
 
+#include <cassert>
+
 namespace tallywalk {
 
 // The columns of I - tau Q add up to 1. Elimination tracks each column's sum instead of its
 // diagonal, which is then that sum plus the entry below.
 Resolvent::Resolvent(const RateTable& rates, double tau)
     : lower(rates.size()), inverse(rates.size()), upper(rates.size()) {
+  assert(rates.birth.back() == 0 && rates.death.front() == 0);
   double sum = 1;
   for (std::int64_t j = 0; j < rates.size(); ++j) {
     const double births = tau * rates.birth[j];

@@ -10,20 +10,20 @@
 namespace tallywalk {
 namespace {
 
-/// How a value goes with time over a span, from best to worst. What is rough over a range of states
-/// may still be smooth for each of them.
-enum class Course { steady, smooth, rough, rough_over_states };
+/// How a value varies with time over a span, from best to worst. What is rough over a range of
+/// states may still be smooth for each of them.
+enum class Smoothness { steady, smooth, rough, rough_over_states };
 
 double width(const Interval& x) {
   return x.high - x.low;
 }
 
-/// Whether x stays away from 0, where 1/x, log x and roots change on ever shorter scales.
+/// Tells whether x stays away from 0, where 1/x, log x and roots change on ever shorter scales.
 bool clear_of_zero(const Interval& x) {
   return (x.low > 0 && x.high <= 4 * x.low) || (x.high < 0 && x.low >= 4 * x.high);
 }
 
-/// Whether e^x changes by a modest factor, or stays far smaller than it changes.
+/// Tells whether e^x changes by a modest factor, or stays far smaller than it changes.
 bool gentle_exponent(double low, double high) {
   return high < -700 || high - low <= 4 + std::max(0.0, -high) / 2;
 }
@@ -38,10 +38,10 @@ bool gentle_power(const Interval& base, const Interval& exponent, const Interval
   return clear_of_zero(base) && gentle_exponent(std::log(least), std::log(largest));
 }
 
-struct Courses {
+struct SmoothnessAnalysis {
   struct Value {
     Interval range = {};
-    Course course = Course::steady;
+    Smoothness smoothness = Smoothness::steady;
     bool has_state = false;
   };
   Interval states;
@@ -50,26 +50,27 @@ struct Courses {
   static Value constant(double value) { return {Interval::point(value)}; }
 
   Value variable(int slot) const {
-    return slot == RateFunction::time_slot ? Value{times, Course::smooth}
-                                           : Value{states, Course::steady, width(states) > 0};
+    return slot == RateFunction::time_slot ? Value{times, Smoothness::smooth}
+                                           : Value{states, Smoothness::steady, width(states) > 0};
   }
 
   static Value apply(Op op, const Value& a, const Value& b, const Value& c) {
     if (const Value* only = selected(op, a, b, c)) {
       return *only;
     }
-    Value result{enclose(op, a.range, b.range, c.range), std::max({a.course, b.course, c.course}),
+    Value result{enclose(op, a.range, b.range, c.range),
+                 std::max({a.smoothness, b.smoothness, c.smoothness}),
                  a.has_state || b.has_state || c.has_state};
     if (result.range.low >= result.range.high) {
       return {result.range};
     }
-    if (result.course == Course::smooth && !keeps_smooth(op, a, b, result.range)) {
-      result.course = result.has_state ? Course::rough_over_states : Course::rough;
+    if (result.smoothness == Smoothness::smooth && !keeps_smooth(op, a, b, result.range)) {
+      result.smoothness = result.has_state ? Smoothness::rough_over_states : Smoothness::rough;
     }
     return result;
   }
 
-  /// The argument that a choice passes on throughout, if there is one.
+  /// Returns the argument that a choice passes on throughout, if there is one.
   static const Value* selected(Op op, const Value& a, const Value& b, const Value& c) {
     if (op == Op::choose) {
       return !a.range.contains(0) ? &b : width(a.range) == 0 ? &c : nullptr;
@@ -92,11 +93,11 @@ struct Courses {
       case Op::negate:
         return true;
       case Op::divide:
-        return b.course == Course::steady || clear_of_zero(b.range);
+        return b.smoothness == Smoothness::steady || clear_of_zero(b.range);
       case Op::power:
         return gentle_power(a.range, b.range, result);
       case Op::choose:
-        return a.course == Course::steady;
+        return a.smoothness == Smoothness::steady;
       case Op::abs:
         return a.range.low >= 0 || a.range.high <= 0;
       case Op::sqrt:
@@ -112,7 +113,7 @@ struct Courses {
       case Op::cos:
         return width(a.range) <= 3;
       default:
-        // A comparison, floor, min or max that may switch.
+        // The operation is a comparison, floor, min or max that may switch.
         return false;
     }
   }
@@ -126,45 +127,46 @@ class SpanSearch {
   /// Shortens the span until it is smooth for these states, halving their range where that helps.
   void fit(std::int64_t low, std::int64_t high) {
     const Interval states{static_cast<double>(low), static_cast<double>(high)};
-    Course found = course(states, span_.end);
-    if (found == Course::rough_over_states) {
+    Smoothness found = smoothness(states, span_.end);
+    if (found == Smoothness::rough_over_states) {
       const std::int64_t middle = low + (high - low) / 2;
       fit(low, middle);
       fit(middle + 1, high);
       return;
     }
-    if (found == Course::rough) {
+    if (found == Smoothness::rough) {
       found = shorten(states);
     }
-    span_.steady &= found != Course::smooth;
+    span_.steady &= found != Smoothness::smooth;
   }
 
   const SmoothSpan& span() const { return span_; }
 
  private:
-  Course course(const Interval& states, double end) {
+  Smoothness smoothness(const Interval& states, double end) {
     ++span_.evaluations;
-    Course worst = Course::steady;
+    Smoothness worst = Smoothness::steady;
     for (const RateFunction* rate : {&process_.birth(), &process_.death()}) {
       if (rate->depends_on_time()) {
-        worst = std::max(worst, evaluate(*rate->formula(), Courses{states, {from_, end}}).course);
+        worst = std::max(
+            worst, evaluate(*rate->formula(), SmoothnessAnalysis{states, {from_, end}}).smoothness);
       }
     }
     return worst;
   }
 
   /// Bisects on the bits of the end, which are ordered as the times are.
-  Course shorten(const Interval& states) {
+  Smoothness shorten(const Interval& states) {
     constexpr std::int64_t roundings = 8;
     auto bad = std::bit_cast<std::int64_t>(span_.end);
     auto good = std::min(std::bit_cast<std::int64_t>(from_ + sliver_) + roundings, bad);
-    Course found = course(states, std::bit_cast<double>(good));
-    span_.sliver |= found > Course::smooth;
-    while (found <= Course::smooth && bad - good > 1) {
+    Smoothness found = smoothness(states, std::bit_cast<double>(good));
+    span_.sliver |= found > Smoothness::smooth;
+    while (found <= Smoothness::smooth && bad - good > 1) {
       const std::int64_t middle = good + (bad - good) / 2;
-      const Course trial = course(states, std::bit_cast<double>(middle));
-      (trial <= Course::smooth ? good : bad) = middle;
-      found = trial <= Course::smooth ? trial : found;
+      const Smoothness trial = smoothness(states, std::bit_cast<double>(middle));
+      (trial <= Smoothness::smooth ? good : bad) = middle;
+      found = trial <= Smoothness::smooth ? trial : found;
     }
     span_.end = std::bit_cast<double>(good);
     return found;

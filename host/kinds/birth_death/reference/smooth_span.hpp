@@ -11,15 +11,15 @@ struct SmoothSpan {
   double end = 0;
   /// Whether the rates are constant over the span.
   bool steady = false;
-  /// Whether it is only a sliver that passes a jump.
+  /// Whether the span is only a very short one that crosses a jump.
   bool sliver = false;
   /// How many times the formulas were enclosed.
   double evaluations = 0;
 };
 
-/// The longest span from `from`, up to `to`, over which interval arithmetic shows that the rates of
-/// the states `low` to `high` are smooth. At a jump it is a steady span a few roundings long,
-/// or `sliver` long if that is more.
+/// Returns the longest span from `from`, up to `to`, over which interval arithmetic shows that the
+/// rates of the states `low` to `high` are smooth. At a jump it is a steady span a few roundings
+/// long, or `sliver` long if that is more.
 SmoothSpan smooth_span(const Process& process, std::int64_t low, std::int64_t high, double from,
                        double to, double sliver);
 

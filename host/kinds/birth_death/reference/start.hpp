@@ -13,10 +13,10 @@ struct StartTerm {
   double weight = 1;
 };
 
-/// The start as a mixture, with positive weights that add up to 1.
+/// Returns the start as a mixture, with positive weights that add up to 1.
 std::vector<StartTerm> start_terms(const Start& start);
 
-/// The start state by state. A Poisson law loses under 1e-18.
+/// Returns the start state by state. A Poisson law loses under 1e-18.
 Pieces start_pieces(const Start& start);
 
 }  // namespace tallywalk

@@ -1,4 +1,5 @@
-// The frame of the methods that take a batch of trajectories from one observation to the next.
+// The shared loop of the methods that take a batch of trajectories from one observation to the
+// next.
 #pragma once
 
 #include "host/kinds/birth_death/sampling/sampler.hpp"

@@ -11,8 +11,9 @@ namespace {
 
 using kernels::CountedObservation;
 
-/// Adds sightings to the counts. Those that last are carried from each time to the next, so they
-/// cost one addition a time however many there are. Both ends of a stay must be among them.
+/// Adds observations to the counts. Runs of observations are carried from each time to the next, so
+/// they cost one addition a time however many there are. Both ends of a sojourn must be in the
+/// list.
 void add_observations(std::span<const CountedObservation> observations, const EventTables& tables,
                       PopulationCounts& counts) {
   std::vector<CountedObservation> lasting;
@@ -23,7 +24,8 @@ void add_observations(std::span<const CountedObservation> observations, const Ev
       lasting.push_back(seen);
     }
   }
-  // Either kind changes the count of its state from this observation on.
+  // The beginning and the end of a run each change the count of their state from this observation
+  // on.
   const auto takes_effect = [](const CountedObservation& seen) {
     return seen.observation.row / 2 + 1 - seen.observation.row % 2;
   };
@@ -68,28 +70,28 @@ class CpuDevice final : public EventDevice {
       if (grid.holds(seen.state)) [[likely]] {
         ++cells[grid.cell(seen)];
       } else {
-        loose_.push_back({seen, 1});
+        unbinned_.push_back({seen, 1});
       }
     }
-    add_loose(counts);
+    add_unbinned(counts);
     return events;
   }
 
   void drain(PopulationCounts& counts) override {
     for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
       if (cells_[cell] != 0) {
-        loose_.push_back({grid_.observation(cell), std::exchange(cells_[cell], 0)});
+        unbinned_.push_back({grid_.observation(cell), std::exchange(cells_[cell], 0)});
       }
     }
-    add_loose(counts);
+    add_unbinned(counts);
   }
 
  private:
   static constexpr std::uint64_t most_cells = 1 << 20;
 
-  void add_loose(PopulationCounts& counts) {
-    add_observations(loose_, tables_, counts);
-    loose_.clear();
+  void add_unbinned(PopulationCounts& counts) {
+    add_observations(unbinned_, tables_, counts);
+    unbinned_.clear();
   }
 
   const EventTables& tables_;
@@ -97,7 +99,7 @@ class CpuDevice final : public EventDevice {
   kernels::ObservationList list_;
   kernels::ObservationGrid grid_;
   std::vector<std::uint64_t> cells_;
-  std::vector<CountedObservation> loose_;
+  std::vector<CountedObservation> unbinned_;
 };
 
 class GpuDevice final : public EventDevice {

@@ -1,4 +1,4 @@
-// The event step on one CPU thread or one GPU, with the counting of its sightings.
+// The event step on one CPU thread or one GPU, with the counting of its observations.
 #pragma once
 
 #include <memory>
@@ -14,9 +14,11 @@ namespace tallywalk {
 class EventDevice : public kernels::Launcher {
  public:
   std::uint32_t capacity() const final { return 1 << 30; }
-  /// Must follow a `drain`, and be called again after any change to the window.
+  /// Loads the window. This must follow a `drain`, and be called again after any change to the
+  /// window.
   virtual void set_window(const kernels::EventPlan& plan, const RateWindow& window) = 0;
-  /// See `kernels::advance_on_cpu`. Some sightings go to `counts` at once, the rest at `drain`.
+  /// Works as `kernels::advance_on_cpu` does. Some observations go to `counts` at once, the rest at
+  /// `drain`.
   virtual std::uint64_t advance(const kernels::EventPlan& plan,
                                 std::vector<kernels::TrajectoryState>& trajectories,
                                 kernels::PendingRange& pending, PopulationCounts& counts) = 0;

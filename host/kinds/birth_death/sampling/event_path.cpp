@@ -18,7 +18,7 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
   auto trajectory = begin_trajectories<OneLane>(plan, low, gather(plan.start_states, entry));
 
   Path path{{0}, {tables.origin() + trajectory.state.value}};
-  RateWindow window(tables, tables.home());
+  RateWindow window(tables, tables.modal_start());
   while (trajectory.observation.value < plan.observations && path.times.size() <= most_jumps + 1) {
     const i32 state = trajectory.state.value;
     const i32 next = trajectory.observation.value;

@@ -5,7 +5,7 @@
 
 namespace tallywalk {
 
-/// The very trajectory that the tally holds, cut off once it has more than `most_jumps`.
+/// Returns the very trajectory that the tally holds, cut off once it has more than `most_jumps`.
 Path replay_events(const EventTables& tables, const std::vector<double>& times,
                    std::uint64_t number, std::size_t most_jumps);
 

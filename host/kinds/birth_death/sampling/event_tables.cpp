@@ -12,11 +12,11 @@
 namespace tallywalk {
 namespace {
 
-/// Stays are the faster step up to this many events an observation.
+/// The step by sojourns is the faster one up to this many events an observation.
 constexpr double most_events_for_sojourns = 8;
 constexpr std::size_t least_times_for_sojourns = 16;
 
-/// Whether a trajectory that followed its mean drift would have fewer events than `limit`.
+/// Tells whether a trajectory that followed its mean drift would have fewer events than `limit`.
 bool has_few_events(const Process& process, const Ensemble& ensemble, double limit) {
   constexpr int steps = 32;
   const double step = ensemble.times.back() / steps;

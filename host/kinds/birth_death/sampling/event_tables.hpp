@@ -17,24 +17,25 @@ inline constexpr std::int32_t farthest_offset = 2'100'000'000;
 /// Throws the error for a trajectory that has reached `max_events` by `time`, in the state n.
 [[noreturn]] void refuse_more_events(const Ensemble& ensemble, double time, std::int64_t n);
 
-/// Keeps references to the process and the ensemble.
+/// The plan, rates and starts of the event step. It keeps references to the process and the
+/// ensemble.
 class EventTables {
  public:
   EventTables(const Process& process, const Ensemble& ensemble, kernels::StreamKey key);
   EventTables(const EventTables&) = delete;
   EventTables& operator=(const EventTables&) = delete;
 
-  /// Complete but for the window and `number_high`.
+  /// The plan is complete but for the window and `number_high`.
   const kernels::EventPlan& plan() const { return plan_; }
   const FloatRates& rates() const { return rates_; }
   /// The population that the step calls state 0.
   std::int64_t origin() const { return origin_; }
-  /// The most probable start.
-  std::int32_t home() const { return static_cast<std::int32_t>(start_.mode - origin_); }
-  /// A span of the step's clock, in the study's time.
+  /// Returns the most probable starting state, relative to the origin.
+  std::int32_t modal_start() const { return static_cast<std::int32_t>(start_.mode - origin_); }
+  /// Converts a span of the step's clock to the study's time.
   double duration(double ticks) const;
 
-  /// Throws if the walker is in a state that is not valid, or has reached a limit.
+  /// Throws if the trajectory is in a state that is not valid, or has reached a limit.
   void check(const kernels::TrajectoryState& trajectory) const;
 
  private:

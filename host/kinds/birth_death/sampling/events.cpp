@@ -12,8 +12,8 @@ namespace {
 
 using kernels::TrajectoryState;
 
-/// Trajectories begin in a home window, which widens as they leave it. Those that go further than
-/// it can follow are parked, and finished together in a second window that moves with them.
+/// Trajectories begin in the main window, which widens as they leave it. Those that go further than
+/// it can follow are deferred, and finished together in a second window that moves with them.
 class EventWorker final : public Worker {
  public:
   EventWorker(const EventTables& tables, const Ensemble& ensemble, const Device& device)
@@ -21,14 +21,14 @@ class EventWorker final : public Worker {
         ensemble_(ensemble),
         plan_(tables.plan()),
         device_(make_event_device(device, tables)),
-        home_(tables, tables.home()),
+        main_window_(tables, tables.modal_start()),
         tally_(empty_tally(ensemble)) {}
 
   std::uint64_t width() const override { return device_->width(); }
 
   void run(Range range) override {
     if (plan_.first_observation > 0) {
-      tally_->counts.add(0, tables_.origin() + tables_.home(), range.size());
+      tally_->counts.add(0, tables_.origin() + tables_.modal_start(), range.size());
     }
     kernels::for_each_batch(range.begin, range.end, device_->capacity(),
                             [&](std::uint64_t first, std::uint32_t count) {
@@ -45,32 +45,34 @@ class EventWorker final : public Worker {
  private:
   void run_piece(kernels::PendingRange pending) {
     while (pending.count > 0) {
-      run_in(home_, pending);
-      while (!parked_.empty()) {
+      run_in(main_window_, pending);
+      while (!deferred_.empty()) {
         kernels::PendingRange none;
-        run_in(unpark(), none);
+        run_in(resume_deferred(), none);
       }
     }
   }
 
-  /// Until no walker is left in `window`. Nothing fresh begins while many are parked.
+  /// Runs until no trajectory is left in `window`. No new trajectory begins while many are
+  /// deferred.
   void run_in(RateWindow& window, kernels::PendingRange& pending) {
     while (true) {
       kernels::PendingRange none;
-      kernels::PendingRange& supply = parked_.size() < width() ? pending : none;
-      if (trajectories_.empty() && supply.count == 0) {
+      kernels::PendingRange& source = deferred_.size() < width() ? pending : none;
+      if (trajectories_.empty() && source.count == 0) {
         return;
       }
-      show(window);
-      tally_->work += device_->advance(plan_, trajectories_, supply, tally_->counts);
-      std::erase_if(trajectories_,
-                    [&](const TrajectoryState& trajectory) { return !stays(trajectory, window); });
+      load_window(window);
+      tally_->work += device_->advance(plan_, trajectories_, source, tally_->counts);
+      std::erase_if(trajectories_, [&](const TrajectoryState& trajectory) {
+        return !continues_in(trajectory, window);
+      });
       check_cancellation();
     }
   }
 
-  /// Whether the walker goes on in `window`, which is widened for it if need be.
-  bool stays(const TrajectoryState& trajectory, RateWindow& window) {
+  /// Tells whether the trajectory goes on in `window`, which is widened for it if need be.
+  bool continues_in(const TrajectoryState& trajectory, RateWindow& window) {
     const bool inside = window.holds(trajectory.state);
     if (!inside || trajectory.events >= plan_.max_events) {
       tables_.check(trajectory);
@@ -81,35 +83,35 @@ class EventWorker final : public Worker {
     if (inside || window.widen_to(trajectory.state)) {
       return true;
     }
-    parked_.push_back(trajectory);
+    deferred_.push_back(trajectory);
     return false;
   }
 
-  /// Moves the second window to a parked walker, and resumes all that are in it.
-  RateWindow& unpark() {
-    const std::int32_t state = parked_.front().state;
-    if (!away_) {
-      away_.emplace(tables_, state);
-    } else if (!away_->holds(state)) {
-      away_->move_to(state);
-      shown_ = nullptr;
+  /// Moves the second window to a deferred trajectory, and resumes all that are in it.
+  RateWindow& resume_deferred() {
+    const std::int32_t state = deferred_.front().state;
+    if (!second_window_) {
+      second_window_.emplace(tables_, state);
+    } else if (!second_window_->holds(state)) {
+      second_window_->move_to(state);
+      loaded_ = nullptr;
     }
-    const auto resumed = std::ranges::partition(parked_, [&](const TrajectoryState& trajectory) {
-      return !away_->widen_to(trajectory.state);
+    const auto resumed = std::ranges::partition(deferred_, [&](const TrajectoryState& trajectory) {
+      return !second_window_->widen_to(trajectory.state);
     });
     trajectories_.assign(resumed.begin(), resumed.end());
-    parked_.erase(resumed.begin(), resumed.end());
-    return *away_;
+    deferred_.erase(resumed.begin(), resumed.end());
+    return *second_window_;
   }
 
   /// Gives the device the window, if it does not have it as it is now.
-  void show(const RateWindow& window) {
-    if (shown_ != &window || plan_.low != window.low() || plan_.high != window.high()) {
+  void load_window(const RateWindow& window) {
+    if (loaded_ != &window || plan_.low != window.low() || plan_.high != window.high()) {
       device_->drain(tally_->counts);
       plan_.low = window.low();
       plan_.high = window.high();
       device_->set_window(plan_, window);
-      shown_ = &window;
+      loaded_ = &window;
     }
   }
 
@@ -117,11 +119,11 @@ class EventWorker final : public Worker {
   const Ensemble& ensemble_;
   kernels::EventPlan plan_;
   std::unique_ptr<EventDevice> device_;
-  RateWindow home_;
-  std::optional<RateWindow> away_;
-  const RateWindow* shown_ = nullptr;
+  RateWindow main_window_;
+  std::optional<RateWindow> second_window_;
+  const RateWindow* loaded_ = nullptr;
   std::vector<TrajectoryState> trajectories_;
-  std::vector<TrajectoryState> parked_;
+  std::vector<TrajectoryState> deferred_;
   std::unique_ptr<PopulationTally> tally_;
 };
 
@@ -129,7 +131,7 @@ class EventSampler final : public PopulationSampler {
  public:
   EventSampler(const Process& process, const Ensemble& ensemble, kernels::StreamKey key)
       : ensemble_(ensemble), tables_(process, ensemble, key) {
-    tables_.check({.state = tables_.home()});
+    tables_.check({.state = tables_.modal_start()});
   }
 
   std::string method() const override { return "events"; }

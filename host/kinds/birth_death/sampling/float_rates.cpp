@@ -22,7 +22,7 @@ constexpr double longest_study = 1e16;
 /// With a shorter interval no state is slowed, and a rate times the last time has this limit.
 constexpr double most_events_if_uneven = 1e30;
 
-/// The quadratic through y(0), y(1) and y(2), by its roots. Complex ones give the rate 0.
+/// Returns the quadratic through y(0), y(1) and y(2), in factors. Complex roots give the rate 0.
 kernels::Quadratic through(const std::array<double, 3>& y) {
   if (!std::ranges::all_of(y, [](double rate) { return std::abs(rate) < fastest; })) {
     return {};

@@ -10,12 +10,12 @@
 
 namespace tallywalk {
 
-/// Each state's rates depend on the study alone. So a trajectory is the same whether they come from
-/// registers or from a table, and whichever states that table covers.
+/// Gives each state's rates, which depend on the study alone. So a trajectory is the same whether
+/// they come from registers or from a table, and whichever states that table covers.
 class FloatRates {
  public:
   struct State {
-    /// Both 0 in a state that is not valid.
+    /// Both rates are 0 in a state that is not valid.
     kernels::FloatPair rates = {0, 0};
     bool valid = false;
     /// Whether `polynomial()` gives these very rates.

@@ -13,7 +13,8 @@ namespace {
 /// One direct draw costs about as much as this many events.
 constexpr double events_per_draw = 50;
 
-/// A state of `stop_at` that the process could reach and leave again between two observations.
+/// Returns a state of `stop_at` that the process could reach and leave again between two
+/// observations.
 std::optional<std::int64_t> missable_stop(const LinearRates& rates, const Ensemble& ensemble) {
   const bool one_way = rates.mu == 0 || rates.lambda + rates.a == 0;
   for (const std::int64_t state : ensemble.stop_at) {
@@ -24,7 +25,8 @@ std::optional<std::int64_t> missable_stop(const LinearRates& rates, const Ensemb
   return std::nullopt;
 }
 
-/// The integral of (lambda + mu) M(t) + a, where M' = g M + a for g = lambda - mu.
+/// Returns the mean number of events, which is the integral of (lambda + mu) M(t) + a, where M' = g
+/// M + a for g = lambda - mu.
 double expected_events(const LinearRates& rates, const Ensemble& ensemble) {
   const double horizon = ensemble.times.back();
   const double x = (rates.lambda - rates.mu) * horizon;

@@ -38,7 +38,7 @@ void PopulationCounts::load(WordReader& words) {
   }
 }
 
-/// (N sum x^2 - (sum x)^2) / (N (N - 1)), with the subtraction done in integers.
+/// Returns (N sum x^2 - (sum x)^2) / (N (N - 1)), with the subtraction done in integers.
 double PopulationCounts::variance(const Column& column) {
   using Huge = boost::multiprecision::uint256_t;
   const auto& sums = column.sums;

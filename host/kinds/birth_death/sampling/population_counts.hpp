@@ -1,4 +1,5 @@
-// Counts of N(t) at each observation time. All integers, so they merge exactly in any order.
+// Counts of N(t) at each observation time. They are all integers, so they merge exactly in any
+// order.
 #pragma once
 
 #include <array>
@@ -33,7 +34,7 @@ class PopulationCounts {
   void merge(const PopulationCounts& other);
   void save(Words& words) const;
   void load(WordReader& words);
-  /// Everything but the paths.
+  /// Returns the whole sample except its paths.
   BirthDeathSample sample(const std::vector<double>& times) const;
 
  private:

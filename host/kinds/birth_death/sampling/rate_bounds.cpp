@@ -19,7 +19,7 @@ int band_of(std::int64_t state) {
   return static_cast<int>(std::bit_width(n / band_cells));
 }
 
-/// The states of the cells of a band from `first` to `last`.
+/// Returns the states of the cells of a band from `first` to `last`.
 StateRange states_of(int band, int first = 0, int last = band_cells - 1) {
   const std::int64_t width = band == 0 ? 1 : std::int64_t{1} << (band - 1);
   const std::int64_t base = band == 0 ? 0 : band_cells * width;
@@ -53,8 +53,9 @@ class BandFiller {
   }
 
  private:
-  /// A pole between two states, or at one that no trajectory may reach, must not cost the others
-  /// their bound. A state whose rate is infinite throughout counts as undefined.
+  /// Bounds both rates, and halves the states where that gives no finite bound. A pole between two
+  /// states, or at one that no trajectory may reach, must not cost the others their bound. A state
+  /// whose rate is infinite throughout counts as undefined.
   RatePair bounded(const RateRanges& rates, StateRange states, TimeInterval period,
                    int& splits) const {
     RatePair pair = rates.over(states, period);
@@ -81,7 +82,8 @@ class BandFiller {
     }
   }
 
-  /// In events per horizon, and moved to the given side by more than a float's rounding.
+  /// Converts a rate to events per horizon, and moves it to the given side by more than a float's
+  /// rounding.
   float scaled(double rate, int side) const {
     if (rate > goal_.highest_rate()) {
       return std::numeric_limits<float>::infinity();
@@ -126,7 +128,8 @@ void allow_for_rounding(std::span<FloatPair> bounds, std::span<const double> edg
   }
 }
 
-/// The states between the nearest states of `stop_at` that have all the starts between them.
+/// Returns the states between the nearest states of `stop_at` that have all the starts between
+/// them.
 StateRange reach_of(const Process& process, StateRange starts) {
   StateRange reach = {0, max_population};
   for (const std::int64_t stop : process.stop_at()) {

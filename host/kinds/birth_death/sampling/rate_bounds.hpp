@@ -10,8 +10,8 @@
 
 namespace tallywalk {
 
-/// Consecutive bands. What a band holds depends only on the study, so the order in which they were
-/// added changes no trajectory.
+/// The bounds of consecutive bands. What a band holds depends only on the study, so the order in
+/// which they were added changes no trajectory.
 class BoundsTable {
  public:
   explicit BoundsTable(double time_unit) : time_unit_(time_unit) {}
@@ -39,8 +39,8 @@ class RateBounds {
  public:
   RateBounds(const Process& process, StateRange starts, const BoundsGoal& goal);
 
-  /// A table that covers the starts and `state`, and has every earlier one's pieces as they were.
-  /// Any thread may call this.
+  /// Returns a table that covers the starts and `state`, and has every earlier one's pieces as they
+  /// were. Any thread may call this.
   std::shared_ptr<const BoundsTable> covering(std::int64_t state) const;
 
  private:

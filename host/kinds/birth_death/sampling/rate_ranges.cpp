@@ -1,5 +1,7 @@
 #include "host/kinds/birth_death/sampling/rate_ranges.hpp"
 
+#include <cassert>
+
 #include "host/formula/idle_rows.hpp"
 
 namespace tallywalk {
@@ -39,6 +41,7 @@ RateRanges RateRanges::narrowed(StateRange states, TimeInterval period) const {
 }
 
 std::array<Interval, 2> RateRanges::over(StateRange states, TimeInterval period) const {
+  assert(states.first > 0 || states.last == 0);
   const auto range = [&](const std::optional<Formula>& formula, const RateFunction& rate) {
     return formula ? enclose(*formula, variables_of(states, period))
                    : range_of_list(*rate.list(), states);

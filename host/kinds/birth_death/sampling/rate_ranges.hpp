@@ -23,21 +23,23 @@ struct TimeInterval {
   double length() const { return until - from; }
 };
 
-/// Refers to the process, whose rates must be formulas or lists.
+/// Encloses the rates by interval arithmetic. It refers to the process, whose rates must be
+/// formulas or lists.
 class RateRanges {
  public:
   explicit RateRanges(const Process& process);
 
-  /// The same ranges within these states and times, at less cost.
+  /// Returns an object that gives the same ranges within these states and times, at less cost.
   RateRanges narrowed(StateRange states, TimeInterval period) const;
-  /// Birth, then death. State 0 must be alone in its range.
+  /// Returns the range of the birth rate, then that of the death rate. State 0 must be alone in its
+  /// range.
   std::array<Interval, 2> over(StateRange states, TimeInterval period) const;
-  /// Roughly the interval operations of one call.
+  /// Returns roughly the number of interval operations in one call of `over`.
   double cost() const;
 
  private:
   const Process* process_;
-  /// Empty for a list.
+  /// The formulas of birth and death. One is empty if its rate is a list.
   std::array<std::optional<Formula>, 2> formulas_;
 };
 

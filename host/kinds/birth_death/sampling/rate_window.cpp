@@ -1,11 +1,12 @@
 #include "host/kinds/birth_death/sampling/rate_window.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 namespace tallywalk {
 namespace {
 
-/// Whether a trajectory can leave a state upwards (+1) or downwards (-1).
+/// Tells whether a trajectory can leave a state upwards (+1) or downwards (-1).
 bool leads(const FloatRates::State& state, int direction) {
   return (direction > 0 ? state.rates.first : state.rates.second) > 0;
 }
@@ -13,7 +14,7 @@ bool leads(const FloatRates::State& state, int direction) {
 }  // namespace
 
 RateWindow::RateWindow(const EventTables& tables, std::int32_t centre) : tables_(&tables) {
-  reset(centre, first_reach, first_reach);
+  reset(centre, first_half_width, first_half_width);
 }
 
 FloatRates::State RateWindow::at(std::int64_t state) const {
@@ -22,6 +23,7 @@ FloatRates::State RateWindow::at(std::int64_t state) const {
 
 void RateWindow::reset(std::int32_t centre, std::int64_t below, std::int64_t above) {
   const FloatRates::State middle = at(centre);
+  assert(middle.valid);
   centre_ = low_ = high_ = centre;
   table_.assign(2 * margin + 1, {});
   table_[margin] = middle.rates;
@@ -74,14 +76,14 @@ bool RateWindow::widen_to(std::int32_t state) {
 
 void RateWindow::move_to(std::int32_t state) {
   const std::int64_t size = std::int64_t{high_} - low_ + 1;
-  const std::int64_t ahead = std::max(first_reach, size / 8 * 7);
-  const std::int64_t behind = std::max(first_reach, size / 16);
+  const std::int64_t ahead = std::max(first_half_width, size / 8 * 7);
+  const std::int64_t behind = std::max(first_half_width, size / 16);
   if (state > high_ && state <= high_ + size) {
     reset(state, behind, ahead);
   } else if (state < low_ && state >= low_ - size) {
     reset(state, ahead, behind);
   } else {
-    reset(state, first_reach, first_reach);
+    reset(state, first_half_width, first_half_width);
   }
 }
 

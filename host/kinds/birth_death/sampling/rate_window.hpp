@@ -9,13 +9,14 @@
 
 namespace tallywalk {
 
-/// All the states from `low()` to `high()` are valid.
+/// A table of the rates of consecutive states. All the states from `low()` to `high()` are valid.
 class RateWindow {
  public:
-  /// 8 MiB of rates. Trajectories beyond a window of this size go on in another one.
+  /// The most states in a window, which then takes 8 MiB. Trajectories beyond a window of this size
+  /// go on in another one.
   static constexpr std::int64_t most_states = 1 << 20;
 
-  /// A small window around a valid state.
+  /// Makes a small window around a valid state.
   RateWindow(const EventTables& tables, std::int32_t centre);
 
   std::int32_t low() const { return low_; }
@@ -28,15 +29,16 @@ class RateWindow {
   /// Moves to a valid `state`. Keeps its size if the population seems to have walked there.
   void move_to(std::int32_t state);
 
-  /// The rates from `first()`, which go on for the states that one block of events can leave to.
+  /// Returns the rates from the state `first()` on. They include the states outside the window that
+  /// one block of events can reach.
   std::span<const kernels::FloatPair> table() const { return table_; }
   std::int32_t first() const { return low_ - margin; }
-  /// The quickest form that gives the table's values.
+  /// Returns the quickest form that gives the table's values.
   kernels::CpuRates cpu_rates() const;
 
  private:
   static constexpr std::int32_t margin = kernels::events_per_block - 1;
-  static constexpr std::int64_t first_reach = 48;
+  static constexpr std::int64_t first_half_width = 48;
 
   void reset(std::int32_t centre, std::int64_t below, std::int64_t above);
   void extend(int direction, std::int64_t needed, std::int64_t wanted);

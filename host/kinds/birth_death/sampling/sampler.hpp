@@ -22,7 +22,7 @@ class PopulationSampler {
   /// Returns the `Job::version` of this method.
   virtual int version() const { return 2; }
   virtual bool runs_on_gpu() const { return true; }
-  /// Its workers hand over a `PopulationTally`.
+  /// Makes a worker, whose tallies are of the type `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
   /// Replays one trajectory, and gives up once it has more than `most_jumps`.
   virtual Path path(std::uint64_t number, std::size_t most_jumps) const = 0;
@@ -33,7 +33,7 @@ std::unique_ptr<PopulationSampler> make_event_sampler(const Process& process,
                                                       const Ensemble& ensemble,
                                                       kernels::StreamKey key);
 
-/// Draws every jump, for rates that do.
+/// Draws every jump by thinning, for rates that depend on time.
 std::unique_ptr<PopulationSampler> make_thinning_sampler(const Process& process,
                                                          const Ensemble& ensemble,
                                                          kernels::StreamKey key);
@@ -43,7 +43,7 @@ std::unique_ptr<PopulationSampler> make_direct_sampler(const LinearRates& rates,
                                                        const Ensemble& ensemble,
                                                        kernels::StreamKey key);
 
-/// The method that the ensemble names, or else the fastest that can give what it asks for.
+/// Returns the method that the ensemble names, or else the fastest that can give what it asks for.
 std::unique_ptr<PopulationSampler> choose_sampler(const Process& process, const Ensemble& ensemble,
                                                   kernels::StreamKey key);
 

@@ -22,7 +22,8 @@ namespace {
 using kernels::ErrorCode;
 using kernels::ThinningPlan;
 
-/// A list becomes a sum over its entries, which is undefined past its end.
+/// Returns a rate as a formula. A list becomes a sum over its entries, which is undefined past its
+/// end.
 Formula as_formula(const RateFunction& rate, const std::string& key) {
   if (rate.formula() != nullptr) {
     return *rate.formula();
@@ -46,7 +47,7 @@ BoundsGoal goal_of(const Ensemble& ensemble, const kernels::Program& rates) {
           .miss_cost = 0.3 + instructions / 128};
 }
 
-/// What all of a study's workers and paths share.
+/// The tables and programs that all of a study's workers and paths share.
 struct Thinning {
   Thinning(const Process& its_process, const Ensemble& its_ensemble, kernels::StreamKey key)
       : process(its_process),
@@ -72,8 +73,10 @@ struct Thinning {
             .max_rounds = std::max(max_events, std::uint32_t{1} << 24)};
   }
 
-  /// The table with which a trajectory in trouble can go on, if there is one.
-  std::shared_ptr<const BoundsTable> see_to(ErrorCode error_code, double state, double time) const {
+  /// Throws the error that a code stands for. If the trajectory has only left the table, returns a
+  /// wider one.
+  std::shared_ptr<const BoundsTable> handle_error(ErrorCode error_code, double state,
+                                                  double time) const {
     const auto n = static_cast<std::int64_t>(state);
     const std::string place = fmt::format("n = {}, t = {:g}", n, time);
     switch (error_code) {
@@ -100,9 +103,12 @@ struct Thinning {
   [[noreturn]] void refuse_unbounded(std::int64_t n, double time, const std::string& place) const {
     const Rates near = process.rates(n, time);
     const bool is_birth = near.birth >= near.death;
-    throw RunError(fmt::format("the rates near {} are too large, or have no bound", place),
-                   is_birth ? "birth" : "death",
-                   (is_birth ? process.birth() : process.death()).too_large_hint(n, time));
+    throw RunError(
+        fmt::format(
+            "the rates near {} are too large, or have no bound; with these times the limit is {:g}",
+            place, goal_of(ensemble, rates).highest_rate()),
+        is_birth ? "birth" : "death",
+        (is_birth ? process.birth() : process.death()).too_large_hint(n, time));
   }
 
   const Process& process;
@@ -118,7 +124,7 @@ class ThinningWorker final : public BatchWorker {
   ThinningWorker(const Thinning& study, std::unique_ptr<kernels::ThinningBatch> batch)
       : BatchWorker(study.ensemble, study.start.view().key),
         study_(study),
-        table_(study.see_to(ErrorCode::none, static_cast<double>(study.start.highest()), 0)),
+        table_(study.handle_error(ErrorCode::none, static_cast<double>(study.start.highest()), 0)),
         batch_(std::move(batch)) {}
 
  private:
@@ -130,7 +136,7 @@ class ThinningWorker final : public BatchWorker {
       const auto report = batch_->advance(study_.plan(streams, *table_), opening);
       events += report.events;
       if (report.error_code != ErrorCode::none) {
-        table_ = study_.see_to(report.error_code, report.state, report.time);
+        table_ = study_.handle_error(report.error_code, report.state, report.time);
       } else if (report.unfinished == 0) {
         return events;
       }
@@ -164,7 +170,7 @@ Path replay(const Thinning& study, std::uint64_t number, std::size_t most_jumps)
     results[1] = *interpreter.values(study.rates.results[1]);
   };
 
-  auto table = study.see_to(ErrorCode::none, trajectory.state.value, 0);
+  auto table = study.handle_error(ErrorCode::none, trajectory.state.value, 0);
   for (; streams.observation < study.ensemble.times.size(); ++streams.observation) {
     ThinningPlan plan = study.plan(streams, *table);
     open_interval<OneLane>(plan, trajectory);
@@ -174,7 +180,7 @@ Path replay(const Thinning& study, std::uint64_t number, std::size_t most_jumps)
       const ErrorCode error_code =
           valid ? error_code_of(plan, trajectory, round) : ErrorCode::invalid_rate;
       if (error_code != ErrorCode::none) {
-        table = study.see_to(error_code, trajectory.state.value, trajectory.time.value);
+        table = study.handle_error(error_code, trajectory.state.value, trajectory.time.value);
         plan.table = table->view();
       }
     }
@@ -216,7 +222,7 @@ class ThinningSampler final : public PopulationSampler {
   }
 
   Thinning study_;
-  /// Compiled for the first GPU that asks, and kept for the others.
+  /// The kernel is compiled for the first GPU that asks, and kept for the others.
   mutable std::mutex compiling_;
   mutable kernels::KernelSource source_;
   mutable std::vector<double> data_;

@@ -13,8 +13,8 @@ constexpr double most_work = 4e7;
 constexpr double pieces_per_operation = 1;
 constexpr double work_per_operation = 4000;
 
-/// How finely one attempt divides. Lengths are shares of the horizon.
-struct Fineness {
+/// The settings of one attempt to divide time. Lengths are shares of the horizon.
+struct Resolution {
   /// Bounds this close, as a share of the upper one, are close enough.
   double slack;
   /// A piece whose rates may or may not be valid is divided down to this length.
@@ -24,18 +24,18 @@ struct Fineness {
 };
 
 /// Each is tried if the one before needs too many pieces or too much work.
-constexpr Fineness attempts[] = {{0.02, 0x1p-44, 0},
-                                 {0.08, 0x1p-10, 0},
-                                 {0.5, 0x1p-6, 0},
-                                 {0.5, 0x1p-6, 0x1p-14},
-                                 {0.5, 0x1p-6, 0x1p-8}};
+constexpr Resolution attempts[] = {{0.02, 0x1p-44, 0},
+                                   {0.08, 0x1p-10, 0},
+                                   {0.5, 0x1p-6, 0},
+                                   {0.5, 0x1p-6, 0x1p-14},
+                                   {0.5, 0x1p-6, 0x1p-8}};
 
 class Division {
  public:
-  Division(StateRange states, const BoundsGoal& goal, const Fineness& fineness, double size)
+  Division(StateRange states, const BoundsGoal& goal, const Resolution& resolution, double size)
       : states_(states),
         goal_(goal),
-        fineness_(fineness),
+        resolution_(resolution),
         most_pieces_(most_pieces + pieces_per_operation * size),
         most_work_(most_work + work_per_operation * size) {}
 
@@ -46,7 +46,7 @@ class Division {
     work_ += wider.cost();
     const RateRanges rates = wider.narrowed(states_, period);
     const double middle = period.from + period.length() / 2;
-    if (middle == period.from || middle == period.until || will_do(rates, period)) {
+    if (middle == period.from || middle == period.until || is_acceptable(rates, period)) {
       edges_.push_back(period.until);
       return static_cast<double>(edges_.size()) <= most_pieces_ && work_ <= most_work_;
     }
@@ -58,7 +58,7 @@ class Division {
       return false;
     }
     const TimeInterval joined = {edges_[seam - 1], edges_[seam + 1]};
-    if (joined.length() < period.length() && will_do(rates, joined)) {
+    if (joined.length() < period.length() && is_acceptable(rates, joined)) {
       edges_.erase(edges_.begin() + static_cast<std::ptrdiff_t>(seam));
     }
     return true;
@@ -67,10 +67,10 @@ class Division {
   std::vector<double> edges() && { return std::move(edges_); }
 
  private:
-  /// Whether the gap between the bounds costs less than crossing into one more piece would.
-  bool will_do(const RateRanges& rates, TimeInterval period) {
+  /// Tells whether the gap between the bounds costs less than crossing into one more piece would.
+  bool is_acceptable(const RateRanges& rates, TimeInterval period) {
     const double share = period.length() / goal_.horizon;
-    if (share < fineness_.least_length) {
+    if (share < resolution_.least_length) {
       return true;
     }
     const std::int64_t probes[] = {
@@ -84,7 +84,7 @@ class Division {
           continue;  // Invalid throughout, which any trajectory there will find.
         }
         const bool doubtful = rate.low < 0 || rate.maybe_undefined;
-        if (rate.high > goal_.highest_rate() || (doubtful && share > fineness_.doubtful_length)) {
+        if (rate.high > goal_.highest_rate() || (doubtful && share > resolution_.doubtful_length)) {
           return false;
         }
         gap += rate.high - std::max(rate.low, 0.0);
@@ -92,12 +92,12 @@ class Division {
       }
     }
     const double misses = gap / std::size(probes) * period.length();
-    return misses * goal_.miss_cost <= 1 || gap <= fineness_.slack * height;
+    return misses * goal_.miss_cost <= 1 || gap <= resolution_.slack * height;
   }
 
   StateRange states_;
   const BoundsGoal& goal_;
-  const Fineness& fineness_;
+  const Resolution& resolution_;
   double most_pieces_;
   double most_work_;
   std::vector<double> edges_ = {0};
@@ -108,8 +108,8 @@ class Division {
 
 std::vector<double> divide_time(const RateRanges& rates, StateRange states,
                                 const BoundsGoal& goal) {
-  for (const Fineness& fineness : attempts) {
-    if (Division division(states, goal, fineness, rates.cost());
+  for (const Resolution& resolution : attempts) {
+    if (Division division(states, goal, resolution, rates.cost());
         division.divide(rates, {0, goal.horizon})) {
       return std::move(division).edges();
     }

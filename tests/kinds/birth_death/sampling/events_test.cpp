@@ -129,7 +129,7 @@ TEST(Events, EveryTrajectoryIsCountedAtEveryTime) {
 }
 
 // An observation out of step would be 45 standard errors off.
-TEST(Events, StaysEndAtTheRightObservation) {
+TEST(Events, SojournsEndAtTheRightObservation) {
   const BirthDeathSample sample = sample_of(by_events("10", "0", 0, even_times(21), 40'000));
   for (std::size_t k = 0; k < 21; ++k) {
     EXPECT_NEAR(sample.mean[k], static_cast<double>(k), 5 * sample.mean_se[k]);
