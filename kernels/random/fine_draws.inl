@@ -122,21 +122,16 @@ TALLYWALK_INLINE void refine_lanes(const Block<L>& counter, StreamKey key, const
   }
 }
 
-/// Returns the draws of `block`, which is the Philox block at `counter`.
+/// Returns the draws of the Philox block at `counter`.
 template <class L>
-TALLYWALK_INLINE FineBlock<L> fine_block(const Block<L>& counter, StreamKey key,
-                                         const Block<L>& block) {
+TALLYWALK_INLINE FineBlock<L> fine_block(const Block<L>& counter, StreamKey key) {
+  const Block<L> block = philox<L>(counter, key);
   const PlainBlock<L> plain = {block};
   FineBlock<L> fine = {{plain[0], plain[1], plain[2], plain[3]}};
   if (needs_refining(block)) [[unlikely]] {
     refine_lanes<L>(counter, key, block, fine);
   }
   return fine;
-}
-
-template <class L>
-TALLYWALK_INLINE FineBlock<L> fine_block(const Block<L>& counter, StreamKey key) {
-  return fine_block(counter, key, philox<L>(counter, key));
 }
 
 /// Returns a standard exponential variate divided by ln 2: -log2(1 - position/2^32), plus the

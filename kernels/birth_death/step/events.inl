@@ -212,13 +212,19 @@ TALLYWALK_INLINE void draw_block(bool by_sojourns, const EventPlan& plan, const 
                                  Trajectories<L>& trajectories, OnObservation&& on_observation,
                                  OnJump on_jump = {}) {
   const Block<L> counter = next_counter<L>(plan, trajectories);
-  const Block<L> block = philox<L>(counter, plan.key);
-  // Vectors are a tenth faster with a copy of the step for plain draws. A GPU needs only the one.
-  if (L::count > 1 && !needs_refining(block)) [[likely]] {
-    draw_either<L>(by_sojourns, plan, rates, PlainBlock<L>{block}, trajectories, on_observation,
-                   on_jump);
-  } else {
-    draw_either<L>(by_sojourns, plan, rates, fine_block(counter, plan.key, block), trajectories,
+  if constexpr (L::count == 1) {
+    draw_either<L>(by_sojourns, plan, rates, fine_block(counter, plan.key), trajectories,
                    on_observation, on_jump);
+  } else {
+    // Vectors are a tenth faster with a copy of the step for plain draws.
+    const Block<L> block = philox<L>(counter, plan.key);
+    const PlainBlock<L> plain = {block};
+    if (needs_refining(block)) [[unlikely]] {
+      FineBlock<L> fine = {{plain[0], plain[1], plain[2], plain[3]}};
+      refine_lanes<L>(counter, plan.key, block, fine);
+      draw_either<L>(by_sojourns, plan, rates, fine, trajectories, on_observation, on_jump);
+    } else {
+      draw_either<L>(by_sojourns, plan, rates, plain, trajectories, on_observation, on_jump);
+    }
   }
 }
