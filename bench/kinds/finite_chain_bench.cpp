@@ -57,6 +57,13 @@ void add_samplers() {
   for (const std::uint32_t states : {8, 30, 1000}) {
     add_chains(fmt::format("dense_{}", states), [=] { return dense_chain(states); }, 1 << 16, 2000);
   }
+  for (const std::uint32_t states : {8, 100}) {
+    add_sampler(fmt::format("chains/every_step_{}", states), [=](std::uint64_t scale) {
+      std::vector<std::uint64_t> times(200);
+      std::iota(times.begin(), times.end(), 1);
+      return FiniteChainStudy{dense_chain(states), {.chains = scale << 18, .times = times}};
+    });
+  }
   add_chains("sparse_10000", [] { return scattered_chain(10'000); }, 1 << 16, 2000);
   add_chains("sparse_million", [] { return scattered_chain(1'000'000); }, 1 << 15, 2000);
   add_chains("neighbours_1000", [] { return bell(1000, Neighbours{3}); }, 1 << 17, 2000);

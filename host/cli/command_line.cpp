@@ -46,7 +46,9 @@ class CommandLine {
   }
 
   void add_diagnose_options(CLI::App* command) {
-    command->add_option("draws", arguments_.file, "A CSV file: chain, draw, then the variables")
+    command
+        ->add_option("draws", arguments_.draws,
+                     "CSV files with one chain or more each: CmdStan's, or wide or long tables")
         ->required();
     command
         ->add_option("--superchains", arguments_.superchains,

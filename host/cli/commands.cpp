@@ -145,7 +145,7 @@ Status merge_study(const Arguments& arguments) {
 }
 
 Status diagnose_draws(const Arguments& arguments) {
-  const Draws draws = read_draws(arguments.file);
+  const Draws draws = read_draws(arguments.draws);
   const Diagnostics found = diagnose(draws, arguments.superchains);
   for (const std::string& note : found.notes) {
     print_note(note);

@@ -13,6 +13,7 @@ enum Status { done = 0, failed = 1, bad_input = 2, disagrees = 3, interrupted = 
 
 struct Arguments {
   std::string file;
+  std::vector<std::filesystem::path> draws;
   std::vector<std::string> overrides;
   bool json = false;
   std::string out;

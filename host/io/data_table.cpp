@@ -15,8 +15,6 @@
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t max_title_rows = 1000;
-
 /// Returns the first row without numbers that stands above a row with some. One too narrow for that
 /// row is a title, and is taken only if no other follows.
 std::size_t find_header(const Table& table) {
@@ -157,45 +155,55 @@ void check_widths(const Table& table, std::size_t header, std::size_t end, std::
 
 }  // namespace
 
-DataTable data_table(Table source) {
+DataRows find_data_rows(const Table& table) {
+  const std::size_t header = find_header(table);
+  return {header, find_end(table, header)};
+}
+
+DataTable named_columns(Table source, DataRows rows) {
   const auto shared = std::make_shared<const Table>(std::move(source));
   const Table& table = *shared;
-  const std::size_t header = find_header(table);
-  const std::size_t end = find_end(table, header);
-  const std::size_t skipped = has_row_names(table, header, end) ? 1 : 0;
-  const std::vector<std::string> names = column_names(table, header);
-  check_widths(table, header, end, skipped + names.size());
-  refuse_totals(table, header + 1, end);
+  const std::size_t first = rows.header + 1;
+  const std::size_t skipped = has_row_names(table, rows.header, rows.end) ? 1 : 0;
+  const std::vector<std::string> names = column_names(table, rows.header);
+  check_widths(table, rows.header, rows.end, skipped + names.size());
 
   DataTable data{.file = table.file()};
-  for (std::size_t row = header + 1; row < end; ++row) {
-    data.lines.push_back(table.line(row));
-  }
   std::vector<std::size_t> columns_in_file;
   for (std::size_t column = 0; column < names.size(); ++column) {
     // A column without a name holds row numbers, as pandas writes them, or nothing.
-    if (names[column].empty()) {
-      continue;
-    }
-    data.names.push_back(names[column]);
-    columns_in_file.push_back(skipped + column);
-    auto& values = data.columns.emplace_back(data.lines.size());
-    auto& texts = data.texts.emplace_back();
-    bool all_numbers = true;
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      const auto value = looks_like_date(table.cell(header + 1 + row, skipped + column))
-                             ? std::nullopt
-                             : table.value(header + 1 + row, skipped + column);
-      values[row] = value.value_or(NAN);
-      all_numbers &= value.has_value();
-    }
-    for (std::size_t row = header + 1; row < end && !all_numbers; ++row) {
-      texts.emplace_back(table.cell(row, skipped + column));
+    if (!names[column].empty()) {
+      data.names.push_back(names[column]);
+      data.columns.emplace_back(rows.end - first);
+      columns_in_file.push_back(skipped + column);
     }
   }
-  data.written = [shared, header, columns_in_file](std::size_t column, std::size_t row) {
-    return std::string(shared->cell(header + 1 + row, columns_in_file.at(column)));
+  for (std::size_t row = first; row < rows.end; ++row) {
+    data.lines.push_back(table.line(row));
+    for (std::size_t k = 0; k < columns_in_file.size(); ++k) {
+      data.columns[k][row - first] = looks_like_date(table.cell(row, columns_in_file[k]))
+                                         ? NAN
+                                         : table.value(row, columns_in_file[k]).value_or(NAN);
+    }
+  }
+  data.written = [shared, first, columns_in_file](std::size_t column, std::size_t row) {
+    return std::string(shared->cell(first + row, columns_in_file.at(column)));
   };
+  return data;
+}
+
+DataTable data_table(Table source) {
+  const DataRows rows = find_data_rows(source);
+  refuse_totals(source, rows.header + 1, rows.end);
+  DataTable data = named_columns(std::move(source), rows);
+  for (std::size_t k = 0; k < data.columns.size(); ++k) {
+    const bool has_text =
+        std::ranges::any_of(data.columns[k], [](double x) { return std::isnan(x); });
+    std::vector<std::string>& texts = data.texts.emplace_back();
+    for (std::size_t row = 0; row < data.rows() && has_text; ++row) {
+      texts.push_back(data.written(k, row));
+    }
+  }
   return data;
 }
 

@@ -1,115 +1,173 @@
-// Reads the draws of any sampler from a table.
+// Reads files of draws, and joins their chains.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <unordered_map>
 
 #include "host/base/wording.hpp"
+#include "host/io/data_table.hpp"
+#include "host/io/draws_table.hpp"
 #include "host/io/text_file.hpp"
-#include "tallywalk/diagnostics.hpp"
 #include "tallywalk/errors.hpp"
 #include "tallywalk/floating_point.hpp"
-#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 namespace {
 
-using Rows = std::vector<std::size_t>;
-
-/// The names with a dot are those of R's package posterior.
-std::optional<std::size_t> find_any(const DataTable& table,
-                                    std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const auto column = table.find(name)) {
-      return column;
-    }
-  }
-  return std::nullopt;
+/// Removes the first line from `text`, and returns it with its end.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
 }
 
-[[noreturn]] void fail_at(const DataTable& table, std::size_t row, const std::string& message,
-                          const std::string& hint) {
-  fail_in_file(table.file, table.lines[row], message, hint);
+/// CmdStan and RStan write their settings as comments above the header, as in "#  thin = 1".
+class StanSettings {
+ public:
+  explicit StanSettings(std::string_view text) {
+    while (text.starts_with('#')) {
+      std::string line(take_line(text).substr(1, 200));
+      std::erase_if(line, [](unsigned char letter) { return letter <= ' '; });
+      if (const std::size_t sign = line.find('='); sign != std::string::npos) {
+        values_.try_emplace(line.substr(0, sign), line.substr(sign + 1, line.find('(') - sign - 1));
+      }
+    }
+    is_stan_ =
+        values_.contains("stan_version_major") || (!values_.empty() && text.starts_with("lp__,"));
+  }
+
+  bool is_stan() const { return is_stan_; }
+  std::string text(const std::string& name, const std::string& fallback) const {
+    const auto found = values_.find(name);
+    return found == values_.end() ? fallback : found->second;
+  }
+
+  /// Returns the number of warm-up draws that the settings say were saved.
+  std::size_t saved_warmup() const {
+    const std::string saved = text("save_warmup", "0");
+    if ((saved != "1" && saved != "true") || text("algorithm", "hmc") == "fixed_param") {
+      return 0;
+    }
+    const double warmup = parse_number(text("num_warmup", text("warmup", "0"))).value_or(0);
+    const double thin = parse_number(text("thin", "1")).value_or(1);
+    return static_cast<std::size_t>(std::ceil(std::clamp(warmup, 0.0, 1e15) / std::max(thin, 1.0)));
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> values_;
+  bool is_stan_ = false;
+};
+
+/// Returns Stan's output with its comments and warm-up draws blanked, so that lines keep their
+/// numbers. Where Stan marked the end of the warm-up, the mark outweighs the settings.
+std::string without_stan_comments(std::string_view text, std::size_t& warmup) {
+  const std::size_t mark = text.find("\n# Adaptation terminated");
+  const char* const end_of_warmup = mark == std::string_view::npos ? nullptr : &text[mark];
+  const std::size_t by_settings = std::exchange(warmup, 0);
+  std::string kept;
+  kept.reserve(text.size());
+  for (bool has_header = false; !text.empty();) {
+    const std::string_view line = take_line(text);
+    const bool is_row =
+        !line.starts_with('#') && line.find_first_not_of("\r\n") != std::string_view::npos;
+    const bool is_warmup =
+        is_row && has_header &&
+        (end_of_warmup != nullptr ? line.data() < end_of_warmup : warmup < by_settings);
+    warmup += is_warmup ? 1 : 0;
+    has_header |= is_row;
+    kept += is_row && !is_warmup ? line : "\n";
+  }
+  return kept;
 }
 
-/// The rows of each chain, in the order in which the chains first appear.
-std::vector<Rows> rows_by_chain(const DataTable& table, std::size_t column) {
-  std::vector<Rows> chains;
-  std::map<std::string, std::size_t> places;
-  const std::vector<double>& numbers = table.columns[column];
-  std::size_t place = 0;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (row == 0 || numbers[row] != numbers[row - 1]) {
-      place = places.try_emplace(table.text(column, row), chains.size()).first->second;
-      chains.resize(places.size());
-    }
-    chains[place].push_back(row);
-  }
-  if (const auto blank = places.find(""); blank != places.end()) {
-    fail_at(table, chains[blank->second][0], "the draw has no chain", "name it in every row");
-  }
-  for (const Rows& rows : chains) {
-    if (rows.size() != chains[0].size()) {
-      fail_at(table, rows.back(),
-              fmt::format("chain {} has {} draws, but chain {} has {}",
-                          shortened(table.text(column, rows[0])), rows.size(),
-                          shortened(table.text(column, 0)), chains[0].size()),
-              "cut the chains to one length");
-    }
-  }
-  return chains;
+DataTable columns_of_draws(Table table) {
+  const DataRows rows = find_data_rows(table);
+  return named_columns(std::move(table), rows);
 }
 
-void sort_by_draw(const DataTable& table, const std::vector<double>& numbers, Rows& rows) {
-  const auto number = [&](std::size_t row) { return numbers[row]; };
-  if (!std::ranges::is_sorted(rows, {}, number)) {
-    std::ranges::stable_sort(rows, {}, number);
+/// Adds the number of Stan's saved warm-up draws, which are left out, to `warmup`.
+ReadDraws read_one_file(const std::filesystem::path& path, std::size_t& warmup) {
+  std::string text = read_text_file(path, max_table_bytes);
+  const StanSettings stan(text);
+  if (!stan.is_stan()) {
+    Table table(text, path);
+    std::string().swap(text);
+    return arrange_draws(columns_of_draws(std::move(table)), true);
   }
-  if (const auto twin = std::ranges::adjacent_find(rows, {}, number); twin != rows.end()) {
-    fail_at(table, twin[1], fmt::format("the chain has draw {} twice", numbers[*twin]),
-            "give each draw one row, with a column for each variable");
+  if (const std::string method = stan.text("method", "sample");
+      method != "sample" && method != "generate_quantities") {
+    fail_in_file(path, 0, fmt::format("Stan's method {} gives no Markov chain", shortened(method)),
+                 "diagnose the output of the method sample");
   }
+  std::size_t skipped = stan.saved_warmup();
+  text = without_stan_comments(text, skipped);
+  warmup += skipped;
+  return arrange_draws(columns_of_draws(Table(text, path, ',')), false);
+}
+
+/// Appends the chains of `more`, whose variables may come in another order.
+void append_chains(Draws& draws, const std::string& first_file, const Draws& more,
+                   const std::string& file) {
+  if (more.length != draws.length) {
+    fail_in_file(file, 0,
+                 fmt::format("its chains have {} draws, but those of {} have {}", more.length,
+                             first_file, draws.length),
+                 "cut the chains to one length, or wait until the sampler has finished");
+  }
+  std::unordered_map<std::string, std::size_t> unmatched;
+  for (std::size_t k = 0; k < more.variables.size(); ++k) {
+    unmatched.emplace(more.variables[k], k);
+  }
+  const auto refuse = [&](const std::string& variable) {
+    fail_in_file(file, 0,
+                 fmt::format("only one of this file and {} has the variable {}", first_file,
+                             shortened(variable)),
+                 "give the files of one run, with the same columns");
+  };
+  for (std::size_t k = 0; k < draws.variables.size(); ++k) {
+    const auto match = unmatched.extract(draws.variables[k]);
+    if (!match) {
+      refuse(draws.variables[k]);
+    }
+    const std::vector<double>& values = more.values[match.mapped()];
+    draws.values[k].insert(draws.values[k].end(), values.begin(), values.end());
+  }
+  if (!unmatched.empty()) {
+    refuse(unmatched.begin()->first);
+  }
+  draws.chains += more.chains;
 }
 
 }  // namespace
 
 Draws read_draws(const std::filesystem::path& path) {
+  return read_draws({&path, 1});
+}
+
+Draws read_draws(std::span<const std::filesystem::path> paths) {
   const FloatingPointScope scope;
-  const DataTable table = read_data_table(path);
-  const auto chain = find_any(table, {"chain", ".chain"});
-  const auto draw = find_any(table, {".iteration", "draw", "iteration", ".draw"});
-  if (!chain || !draw) {
-    fail_in_file(table.file, 0, fmt::format("there is no column {}", chain ? "draw" : "chain"),
-                 "the header must name the columns chain and draw, and then the variables");
+  if (paths.empty()) {
+    throw InputError("there is no file of draws");
   }
-  std::vector<Rows> chains = rows_by_chain(table, *chain);
-  const std::vector<double>& draw_numbers = table.numbers(*draw);
-  for (Rows& rows : chains) {
-    sort_by_draw(table, draw_numbers, rows);
-  }
-  Draws draws{{}, chains.size(), chains.empty() ? 0 : chains[0].size()};
-  for (std::size_t column = 0; column < table.names.size(); ++column) {
-    const bool has_numbers =
-        std::ranges::any_of(table.columns[column], [](double x) { return !std::isnan(x); });
-    // A column without a name holds row numbers, and one without a number holds remarks.
-    if (column == chain || column == draw || table.names[column] == ".draw" ||
-        table.names[column].empty() || !has_numbers) {
-      continue;
+  std::size_t warmup = 0;
+  ReadDraws all = read_one_file(paths[0], warmup);
+  for (std::size_t k = 1; k < paths.size(); ++k) {
+    // A chain agrees with its own copy, so R-hat would pass for no reason.
+    if (std::ranges::any_of(paths.first(k), [&](const std::filesystem::path& earlier) {
+          std::error_code ignored;
+          return std::filesystem::equivalent(earlier, paths[k], ignored);
+        })) {
+      fail_in_file(paths[k], 0, "the file is given twice", "give each chain once");
     }
-    const std::vector<double>& numbers = table.numbers(column);
-    draws.variables.push_back(table.names[column]);
-    std::vector<double>& values = draws.values.emplace_back();
-    values.reserve(numbers.size());
-    for (const Rows& rows : chains) {
-      std::ranges::transform(rows, std::back_inserter(values),
-                             [&](std::size_t row) { return numbers[row]; });
-    }
+    const ReadDraws more = read_one_file(paths[k], warmup);
+    append_chains(all.draws, paths[0], more.draws, paths[k]);
+    all.divergences += more.divergences;
   }
-  if (draws.variables.empty()) {
-    fail_in_file(table.file, 0, "there are no draws", "add a column of numbers for each variable");
+  if (warmup > 0) {
+    all.draws.notes.push_back(fmt::format("Stan's warm-up draws are left out: {} in all.", warmup));
   }
-  return draws;
+  return with_notes(std::move(all));
 }
 
 }  // namespace tallywalk

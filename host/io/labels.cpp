@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <cctype>
 #include <numeric>
@@ -115,6 +116,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool is_missing_value(std::string_view cell) {
+  constexpr std::array spellings = {"", "NA", "<NA>", "N/A", "#N/A", "nan", "-nan", "NaN", "NAN"};
+  return std::ranges::find(spellings, cell) != spellings.end();
+}
+
 Matches find_labels(const std::vector<std::string>& labels, const std::vector<std::string>& names) {
   Matches matches(labels.size());
   add_matches(labels, unchanged, names, unchanged, matches);
@@ -153,6 +159,28 @@ std::vector<std::uint32_t> match_labels(const std::vector<std::string>& row_labe
         key, "give the rows and the columns the same labels, or label only one of the two");
   }
   return columns;
+}
+
+LabelColumn::LabelColumn(const DataTable& table, std::size_t column) {
+  std::unordered_map<std::string, std::uint32_t> known;
+  codes.reserve(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    std::string label = table.text(column, row);
+    if (row > 0 && label == labels[codes.back()]) {
+      codes.push_back(codes.back());
+      continue;
+    }
+    const auto [entry, is_new] = known.try_emplace(std::move(label), labels.size());
+    if (is_new) {
+      labels.push_back(entry->first);
+    }
+    codes.push_back(entry->second);
+  }
+}
+
+std::size_t LabelColumn::first_row(const std::string& label) const {
+  const auto code = std::ranges::find(labels, label) - labels.begin();
+  return std::ranges::find(codes, code) - codes.begin();
 }
 
 std::optional<Misspelling> find_misspelling(const std::map<std::string, std::size_t>& rows) {

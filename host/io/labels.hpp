@@ -8,10 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "tallywalk/inputs.hpp"
+
 namespace tallywalk {
 
 /// Returns `text` with its ASCII letters in lower case.
 std::string lower_case(std::string_view text);
+
+/// Returns whether a cell is how R, pandas, MATLAB, Stan or a spreadsheet writes a missing value.
+bool is_missing_value(std::string_view cell);
 
 /// Returns, for each of `labels`, the index of the entry of `names` that it stands for. A label
 /// stands for a name that is equal to it, or else for the only one that differs from it in letter
@@ -30,6 +35,19 @@ bool is_numbering(const std::vector<std::string>& labels);
 std::vector<std::uint32_t> match_labels(const std::vector<std::string>& row_labels,
                                         const std::vector<std::string>& column_labels,
                                         const std::string& key);
+
+/// A column of labels, stored as its distinct labels in order of appearance and a code for each
+/// row.
+struct LabelColumn {
+  LabelColumn(const DataTable& table, std::size_t column);
+
+  /// Returns the first row with this label, or the number of rows.
+  std::size_t first_row(const std::string& label) const;
+
+  std::vector<std::string> labels;
+  /// Each code is an index into `labels`.
+  std::vector<std::uint32_t> codes;
+};
 
 /// Two labels that are probably meant to be one.
 struct Misspelling {

@@ -12,29 +12,6 @@
 namespace tallywalk {
 namespace {
 
-/// Reads data that are written in the study, as a list of cells under each column's name.
-DataTable inline_data(const Value& columns) {
-  DataTable table{.names = columns.names()};
-  for (const std::string& name : table.names) {
-    const Value column = *columns.find(name);
-    const std::vector<Value> cells = column.list();
-    if (cells.empty() || (!table.columns.empty() && cells.size() != table.rows())) {
-      column.fail("a cell for each row", "give the columns the same length, of at least 1");
-    }
-    std::vector<double>& numbers = table.columns.emplace_back();
-    std::vector<std::string>& texts = table.texts.emplace_back();
-    for (const Value& cell : cells) {
-      numbers.push_back(!cell.is_text()                ? cell.number()
-                        : looks_like_date(cell.text()) ? std::nan("")
-                                                       : number_or_nan(cell.text(), '.'));
-    }
-    if (std::ranges::any_of(cells, &Value::is_text)) {
-      std::ranges::transform(cells, std::back_inserter(texts), &Value::formula);
-    }
-  }
-  return table;
-}
-
 void check_type(const Value& value, const Key& key) {
   switch (key.type) {
     case Key::count:
@@ -58,6 +35,28 @@ void check_type(const Value& value, const Key& key) {
 }
 
 }  // namespace
+
+DataTable inline_data(const Value& columns) {
+  DataTable table{.names = columns.names()};
+  for (const std::string& name : table.names) {
+    const Value column = *columns.find(name);
+    const std::vector<Value> cells = column.list();
+    if (cells.empty() || (!table.columns.empty() && cells.size() != table.rows())) {
+      column.fail("a cell for each row", "give the columns the same length, of at least 1");
+    }
+    std::vector<double>& numbers = table.columns.emplace_back();
+    std::vector<std::string>& texts = table.texts.emplace_back();
+    for (const Value& cell : cells) {
+      numbers.push_back(!cell.is_text()                ? cell.number()
+                        : looks_like_date(cell.text()) ? std::nan("")
+                                                       : number_or_nan(cell.text(), '.'));
+    }
+    if (std::ranges::any_of(cells, &Value::is_text)) {
+      std::ranges::transform(cells, std::back_inserter(texts), &Value::formula);
+    }
+  }
+  return table;
+}
 
 const Keys& common_keys() {
   static const Keys keys = {

@@ -12,6 +12,9 @@
 
 namespace tallywalk {
 
+/// Reads a table that a study gives as a list of cells under each column's name.
+DataTable inline_data(const Value& columns);
+
 /// The top-level table of a study, read by the declarations of its keys.
 class StudyReader : public Value {
  public:

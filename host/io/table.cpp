@@ -196,18 +196,18 @@ void Table::remove_comments() {
       return parse_number(cells_.at(k), '.') || parse_number(cells_.at(k), ',');
     });
   };
-  std::erase_if(cells_.rows, [&](const Row& row) {
-    return is_remark(cells_, row) || (row.starts_with_hash && !has_numbers(row));
-  });
+  std::erase_if(cells_.rows, [&](const Row& row) { return is_remark(cells_, row); });
   if (std::ranges::none_of(cells_.rows, &Row::starts_with_hash)) {
     return;
   }
+  const bool is_all_text = std::ranges::none_of(cells_.rows, has_numbers);
   std::unordered_set<std::string_view> first_cells;
   std::size_t numbered_rows = 0;
   std::optional<std::uint32_t> least_width;
   for (const Row& row : cells_.rows) {
     if (const std::string_view first = cells_.at(row.first);
-        !row.starts_with_hash && (has_numbers(row) || parse_number(first))) {
+        !row.starts_with_hash &&
+        (has_numbers(row) || parse_number(first) || (is_all_text && row.width > 1))) {
       first_cells.insert(first);
       numbered_rows += parse_number(first, '.') || parse_number(first, ',') ? 1 : 0;
       least_width = std::min(row.width, least_width.value_or(row.width));
@@ -217,8 +217,8 @@ void Table::remove_comments() {
   const bool holds_measurements = numbered_rows > 0 && 2 * first_cells.size() > numbered_rows;
   std::erase_if(cells_.rows, [&](const Row& row) {
     const std::string_view label = without_hash(cells_.at(row.first));
-    if (!row.starts_with_hash || row.width < least_width || holds_measurements ||
-        first_cells.contains(label)) {
+    if (!row.starts_with_hash || row.width < least_width || !(is_all_text || has_numbers(row)) ||
+        holds_measurements || first_cells.contains(label)) {
       return row.starts_with_hash;
     }
     if (numbered_rows > 0 || label.find_first_not_of("0123456789") != std::string_view::npos) {

@@ -65,6 +65,16 @@ std::string figure(double value, int digits) {
   return std::isnan(value) ? "-" : fmt::format("{:.{}g}", value, digits);
 }
 
+std::string probability_figure(double p, double error_bound, int digits) {
+  if (!(error_bound > 0) || std::isnan(p)) {
+    return figure(p, digits);
+  }
+  if (p < 10 * error_bound) {
+    return fmt::format("<{:.0e}", std::pow(10.0, std::ceil(std::log10(p + error_bound))));
+  }
+  return figure(p, static_cast<int>(std::min<double>(digits, std::log10(p / error_bound))));
+}
+
 std::string shown(const Cell& cell, int digits) {
   return std::visit(
       [digits]<class Type>(const Type& value) -> std::string {

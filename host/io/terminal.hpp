@@ -24,6 +24,10 @@ std::vector<std::string> bars(const std::vector<double>& values);
 /// A number with `digits` significant digits, or "-" for NaN.
 std::string figure(double value, int digits = 6);
 
+/// A computed probability, or "<" and its `error_bound` if it is too small to have a right digit.
+/// It gets no digit beyond that bound.
+std::string probability_figure(double p, double error_bound, int digits = 6);
+
 /// A cell as people read it.
 std::string shown(const Cell& cell, int digits = 6);
 

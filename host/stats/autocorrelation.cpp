@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cmath>
 #include <complex>
 #include <unsupported/Eigen/FFT>
@@ -13,7 +14,7 @@ namespace {
 /// Most sums stop after a few lags. Past these, one Fourier transform for all is cheaper.
 constexpr std::size_t lags_at_a_time = 8;
 constexpr std::size_t most_direct_lags = 64;
-/// Values that stay in the first-level cache while several lags pass over them.
+/// This many values stay in the first-level cache while several lags pass over them.
 constexpr std::size_t piece = 2048;
 
 Eigen::Map<const Eigen::VectorXd> run_of(const double* first, std::size_t count) {
@@ -24,6 +25,7 @@ Eigen::Map<const Eigen::VectorXd> run_of(const double* first, std::size_t count)
 
 ChainSpread::ChainSpread(std::vector<double> values, std::size_t length)
     : deviations_(std::move(values)), length_(length), chains_(deviations_.size() / length) {
+  assert(chains_ >= 2 && chains_ * length_ == deviations_.size());
   Eigen::Map<Eigen::MatrixXd> chains(deviations_.data(), length_, chains_);
   const Eigen::RowVectorXd means = chains.colwise().mean();
   chains.rowwise() -= means;

@@ -6,31 +6,32 @@
 
 namespace tallywalk {
 
-/// At least two chains of `length` values each, end to end.
+/// A `ChainSpread` takes at least two chains of `length` values each, end to end.
 class ChainSpread {
  public:
   ChainSpread(std::vector<double> values, std::size_t length);
 
-  /// The potential scale reduction.
+  /// Returns R-hat, the potential scale reduction.
   double rhat() const;
-  /// By Geyer's initial monotone sequence, with chains that disagree counted as correlated.
+  /// Returns the effective sample size by Geyer's initial monotone sequence, with chains that
+  /// disagree counted as correlated.
   double effective_size();
-  /// The autocorrelation time about each chain's own mean.
+  /// Returns the autocorrelation time about each chain's own mean.
   double time_within();
 
  private:
   template <class Correlation>
   double integrated_time(Correlation correlation) const;
-  /// The mean over chains, with the divisor `length`.
+  /// Returns the mean autocovariance over chains, with the divisor `length`.
   double autocovariance(std::size_t lag);
   void add_lags_directly();
   void add_all_lags();
 
-  /// Each less its chain's mean.
+  /// These are the values, each less its chain's mean.
   std::vector<double> deviations_;
   std::size_t length_;
   std::size_t chains_;
-  /// The variance of the chains' means.
+  /// This is the variance of the chains' means.
   double between_ = 0;
   std::vector<double> autocovariances_;
 };

@@ -21,7 +21,7 @@ double mean_of(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / values.size();
 }
 
-/// 0 for a single value.
+/// Returns the sample variance, or 0 for a single value.
 double variance_of(std::span<const double> values) {
   const double mean = mean_of(values);
   const double squares = std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
@@ -29,11 +29,12 @@ double variance_of(std::span<const double> values) {
   return squares / std::max<std::size_t>(values.size() - 1, 1);
 }
 
-/// The draws moved and scaled to within [-4, 4], so that no square overflows or underflows.
+/// `Rescaled` holds the draws, moved and scaled to within [-4, 4], so that no square overflows or
+/// underflows.
 struct Rescaled {
   explicit Rescaled(std::span<const double> draws) : values(draws.size()) {
     const auto [low, high] = std::ranges::minmax(draws);
-    // A power of two, so that dividing by it loses no digit.
+    // The unit is a power of two, so that dividing by it loses no digit.
     unit = low < high ? std::scalbn(1.0, std::ilogb(high / 2 - low / 2)) : 1;
     std::ranges::transform(draws, values.begin(),
                            [&](double x) { return x / unit - draws[0] / unit; });
@@ -160,6 +161,7 @@ Diagnostics diagnose(const Draws& draws, std::size_t superchains) {
                      "superchains", "give a divisor of the number of chains, from 2 up");
   }
   Diagnostics result = listed(diagnose_variables(draws, false), draws);
+  result.notes.insert(result.notes.begin(), draws.notes.begin(), draws.notes.end());
   if (superchains > 0 && draws.chains * draws.length > 0) {
     std::ranges::transform(draws.values, result.nested_rhat.begin(), [&](const auto& values) {
       return nested_rhat_of(values, draws.length, superchains);

@@ -8,12 +8,12 @@
 
 namespace tallywalk {
 
-/// Bonferroni's correction, which holds however the tests depend on each other.
+/// `Evidence` applies Bonferroni's correction, which holds however the tests depend on each other.
 class Evidence {
  public:
   /// `what` names the quantity tested, as in "the mean at t = 2".
   void add(double p_value, const std::string& what);
-  /// `unchecked`, with the reason `if_none`, when no test was added.
+  /// The verdict is `unchecked`, with the reason `if_none`, when no test was added.
   Verdict verdict(const std::string& if_none = "there was nothing to test") const;
 
  private:

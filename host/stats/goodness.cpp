@@ -15,8 +15,8 @@ namespace {
 constexpr double least_expected = 20;
 constexpr double coarse_cells = 16;
 
-/// x log(x/m) - (x - m) for x = m + excess: the log likelihood ratio of a Poisson count.
-double surprise(double m, double excess) {
+/// Returns x log(x/m) - (x - m) for x = m + excess: the log likelihood ratio of a Poisson count.
+double half_deviance(double m, double excess) {
   const double t = excess / m;
   if (std::abs(t) < 1e-3) {
     return excess * t * (0.5 - t / 6 + t * t / 12);
@@ -24,12 +24,13 @@ double surprise(double m, double excess) {
   return t <= -1 ? m : (m + excess) * std::log1p(t) - excess;
 }
 
-/// Chernoff's bound on the chance that a share of probability p = 1 - q comes out `excess` higher.
-double excess_chance(double draws, double p, double q, double excess) {
+/// Returns Chernoff's bound on the chance that a share of probability p = 1 - q comes out `excess`
+/// higher.
+double chernoff_bound(double draws, double p, double q, double excess) {
   if (excess <= 0) {
     return 1;
   }
-  return std::exp(-draws * (surprise(p, excess) + surprise(q, -excess)));
+  return std::exp(-draws * (half_deviance(p, excess) + half_deviance(q, -excess)));
 }
 
 struct Cell {
@@ -65,19 +66,20 @@ std::vector<Cell> pooled(const std::vector<Cell>& cells, double target) {
   return pools;
 }
 
-/// The likelihood-ratio test. Each count is first moved up to `slack` towards its expectation.
+/// Returns the p-value of the likelihood-ratio test. Each count is first moved up to `slack`
+/// towards its expectation.
 double deviance_p_value(const std::vector<Cell>& cells, double slack) {
   const auto freedom = static_cast<double>(cells.size() - 1);
   if (freedom == 0) {
     return 1;
   }
-  // The steps of a few counts show in the tail, and half a count makes up for them.
+  // With few cells the counts are too discrete for chi-square, so they get a continuity correction.
   slack += freedom <= coarse_cells ? 0.5 : 0;
   double deviance = 0;
   double bias = 0;
   for (const auto& [seen, expected] : cells) {
     const double excess = seen - expected;
-    deviance += 2 * surprise(expected, excess - std::clamp(excess, -slack, slack));
+    deviance += 2 * half_deviance(expected, excess - std::clamp(excess, -slack, slack));
     bias += (1 + 1 / expected) / (6 * expected);
   }
   // Williams' correction matches the mean of the deviance to that of chi-square.
@@ -100,7 +102,7 @@ double rare_p_value(const std::vector<Cell>& cells, double draws, double error_b
   double least = 1;
   for (const auto& [seen, expected] : std::span(groups).first(ceilings.size())) {
     const double p = std::max(expected / draws + error_bound, std::numeric_limits<double>::min());
-    least = std::min(least, excess_chance(draws, p, 1 - p, seen / draws - p));
+    least = std::min(least, chernoff_bound(draws, p, 1 - p, seen / draws - p));
   }
   return least * ceilings.size();
 }
@@ -145,7 +147,7 @@ double mean_p_value(double average, double draws, const BoundedLaw& law) {
   const double reach = average > law.mean ? law.high - law.mean : law.mean - law.low;
   const double b = std::max(reach, gap);
   const double whole = b * b + law.variance;
-  const double chance = excess_chance(draws, law.variance / whole, b * b / whole, gap * b / whole);
+  const double chance = chernoff_bound(draws, law.variance / whole, b * b / whole, gap * b / whole);
   return std::min(2 * chance, 1.0);
 }
 

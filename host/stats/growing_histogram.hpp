@@ -29,7 +29,7 @@ class GrowingHistogram {
 
  private:
   void cover(std::int64_t low, std::int64_t high);
-  /// The bins from the lowest state's to the highest's.
+  /// Returns the bins from the lowest state's to the highest's.
   std::span<const std::uint64_t> used() const;
 
   std::size_t most_entries_;

@@ -15,7 +15,7 @@ namespace {
 using Entry = hwy::uint128_t;
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
-/// An integer that orders as the value does. Adding 0 turns -0 into 0.
+/// Returns an integer that orders as the value does. Adding 0 turns -0 into 0.
 std::uint64_t ordered(double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
   return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
@@ -29,7 +29,7 @@ bool is_before(const Entry& a, const Entry& b) {
   return a.hi < b.hi;
 }
 
-std::vector<double> scores_in_place(const std::vector<Entry>& entries, NormalScores& scores) {
+std::vector<double> scores_by_position(const std::vector<Entry>& entries, NormalScores& scores) {
   std::vector<double> result(entries.size());
   for (std::size_t first = 0; first < entries.size();) {
     std::size_t last = first;
@@ -90,8 +90,8 @@ DrawRanks::DrawRanks(std::span<const double> draws, std::size_t length) {
   std::ranges::sort(middles);
   sorted_.reserve(draws.size());
   std::ranges::transform(entries_, std::back_inserter(sorted_), value_of);
-  const auto seam = sorted_.insert(sorted_.end(), middles.begin(), middles.end());
-  std::inplace_merge(sorted_.begin(), seam, sorted_.end());
+  const auto first_middle = sorted_.insert(sorted_.end(), middles.begin(), middles.end());
+  std::inplace_merge(sorted_.begin(), first_middle, sorted_.end());
 }
 
 double DrawRanks::quantile(double level) const {
@@ -101,7 +101,7 @@ double DrawRanks::quantile(double level) const {
 }
 
 std::vector<double> DrawRanks::bulk(NormalScores& scores) const {
-  return scores_in_place(entries_, scores);
+  return scores_by_position(entries_, scores);
 }
 
 // The distances are already in order on each side of the median, so a merge sorts them.
@@ -120,7 +120,7 @@ std::vector<double> DrawRanks::folded(NormalScores& scores) const {
         (below > 0 && is_before(fold(entries_[below - 1]), fold(entries_[above])));
     entry = fold(entries_[takes_below ? --below : above++]);
   }
-  return scores_in_place(merged, scores);
+  return scores_by_position(merged, scores);
 }
 
 }  // namespace tallywalk

@@ -1,21 +1,26 @@
-// How far the draws of any sampler can be trusted.
+// Convergence diagnostics for the draws of any sampler.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "tallywalk/inputs.hpp"
+
 namespace tallywalk {
 
-/// Chains of equal length.
+/// The draws of some variables in chains of equal length.
 struct Draws {
   std::vector<std::string> variables;
   std::size_t chains = 0;
-  /// Draws in each chain.
+  /// The length is the number of draws in each chain.
   std::size_t length = 0;
-  /// By variable; draw t of chain c is entry c*length + t.
+  /// Each variable has a list, in which draw t of chain c is entry c*length + t.
   std::vector<std::vector<double>> values = {};
+  /// These say what a reader left out or noticed. `diagnose` passes them on.
+  std::vector<std::string> notes = {};
 };
 
 /// Every list follows the variables. NaN stands for undefined, and a note says why.
@@ -31,10 +36,17 @@ struct Diagnostics {
   std::vector<std::string> notes;
 };
 
-/// Reads a CSV file with the columns chain and draw, and one for each variable.
+/// Reads a CSV file of draws: a wide table, a long one, or CmdStan's output.
 Draws read_draws(const std::filesystem::path& path);
 
-/// With `superchains`, that many equal runs of consecutive chains each share a start.
+/// Reads several such files, each with one chain or more of the same variables.
+Draws read_draws(std::span<const std::filesystem::path> paths);
+
+/// Returns the draws in a wide or a long table, whose columns are named as in a file.
+Draws draws_in(const DataTable& table);
+
+/// Computes the diagnostics. With `superchains`, that many equal runs of consecutive chains each
+/// share a start.
 Diagnostics diagnose(const Draws& draws, std::size_t superchains = 0);
 
 }  // namespace tallywalk

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <variant>
@@ -14,18 +15,22 @@
 
 namespace tallywalk {
 
+/// A chain that is given by its transition matrix, or by observations from which that is estimated.
 struct MarkovChain {
-  TransitionMatrix matrix;
-  /// Used if the matrix has no labels. The default is 1, 2, ...
+  TransitionMatrix matrix = {};
+  /// These are used if the matrix has no labels. The default is 1, 2, ...
   States states = {};
+  /// In place of a matrix, this is the table for `estimate_chain`.
+  std::shared_ptr<const DataTable> sequences = {};
 };
 
-/// All integers from `first` on, which are followed until the rest have no weight to speak of.
+/// The states are all integers from `first` on. They are followed until the rest have negligible
+/// mass.
 struct IntegersFrom {
   std::int64_t first = 0;
 };
 
-/// A formula in theta, or a list with one number for each state.
+/// A quantity is given as a formula in theta, or as a list with one number for each state.
 using ByState = std::variant<std::string, std::vector<double>>;
 
 /// Proposes uniformly among the other states up to `width` places away. A proposal past an end is
@@ -46,7 +51,7 @@ struct DiscreteMetropolis {
   /// pi is proportional to prior * exp(log_likelihood).
   ByState prior = "1";
   ByState log_likelihood = "0";
-  /// Weights that stand for both of those.
+  /// These weights stand for the product of the prior and the likelihood.
   std::vector<double> target = {};
   DiscreteProposal proposal = Neighbours{};
   Parameters parameters = {};
@@ -55,7 +60,7 @@ struct DiscreteMetropolis {
 
 using FiniteChain = std::variant<MarkovChain, DiscreteMetropolis>;
 
-/// The first state of a Markov chain, or the most probable state of a Metropolis target.
+/// Chains start in the first state of a Markov chain, or the most probable one of a target.
 struct DefaultStart {};
 
 /// Each chain draws its start from the stationary law, or from the target.
@@ -73,15 +78,23 @@ using ChainStart = std::variant<DefaultStart, double, std::string, StartWeights,
 /// `Neighbours` or `AnyState`. `automatic` picks from the model alone.
 enum class ChainMethod { automatic, table, propose };
 
-/// How many chains to run, from where, and for how long.
+/// A state is named by its number or its name.
+using StateLabel = std::variant<double, std::string>;
+
+/// An ensemble says how many chains to run, from where, and for how long.
 struct ChainEnsemble {
   ChainStart initial = {};
   std::uint64_t chains = 0;
-  /// The steps that are not counted, and those that are.
+  /// The `warmup` steps come first and are not counted. `steps` defaults to the last of the
+  /// `times`.
   std::uint64_t warmup = 0;
   std::uint64_t steps = 0;
   std::uint64_t seed = 0;
   ChainMethod method = ChainMethod::automatic;
+  /// The law is recorded after these increasing numbers of steps, which include the warm-up.
+  std::vector<std::uint64_t> times = {};
+  /// A chain stays where it first reaches one of these states.
+  std::vector<StateLabel> stop_at = {};
 };
 
 struct FiniteChainStudy {
@@ -89,7 +102,13 @@ struct FiniteChainStudy {
   ChainEnsemble ensemble;
 };
 
-/// The states that the lists of `simulate` and `solve` follow.
+/// Reads a CSV file with the column state, and optionally series and time.
+DataTable read_sequences(const std::filesystem::path& path);
+
+/// Estimates a chain from such a table. Its states are those given, or else those observed.
+ChainEstimate estimate_chain(const DataTable& sequences, const States& states = {});
+
+/// Returns the states that the lists of `simulate` and `solve` follow.
 States states_of(const FiniteChain& model, const ChainEnsemble& ensemble = {});
 
 /// Samples the chains.
@@ -99,7 +118,7 @@ FiniteChainSample simulate(const FiniteChain& model, const ChainEnsemble& ensemb
 /// Computes the exact reference. With no `steps`, it leaves out `occupancy` and `final`.
 FiniteChainExact solve(const FiniteChain& model, const ChainEnsemble& ensemble = {});
 
-/// Tests whether the sampler followed its own law: in the last states, and in the visits.
+/// Tests whether the sampler followed its own law: at the `times`, at the end, and in the visits.
 Verdict compare(const FiniteChainSample& sample, const FiniteChainExact& exact);
 
 /// States whether that law had reached the target when the warm-up ended.

@@ -9,12 +9,12 @@
 
 namespace tallywalk {
 
-/// The most states of a finite chain, and the most entries other than 0 in its matrix.
+/// These limit the states of a finite chain, and the entries other than 0 in its matrix.
 inline constexpr std::size_t max_states = std::size_t{1} << 21;
 inline constexpr std::size_t max_matrix_entries = std::size_t{1} << 25;
 
-/// Whether entry (i, j) is the chance of going from i to j (`rows`) or from j to i (`columns`).
-/// `automatic` lets the sums decide, and is an error where they cannot.
+/// This says whether entry (i, j) is the chance of going from i to j (`rows`) or from j to i
+/// (`columns`). `automatic` lets the sums decide, and is an error where they cannot.
 enum class CurrentState { automatic, rows, columns };
 
 /// The most decimals, and the most significant digits, that a matrix's entries were printed with.
@@ -34,17 +34,17 @@ struct TransitionMatrix {
   };
 
   std::size_t size = 0;
-  /// In any order. Entries that are left out are 0, and repeated ones add up.
+  /// Entries may come in any order. Those left out are 0, and repeated ones add up.
   std::vector<Entry> entries = {};
   CurrentState current_state = CurrentState::automatic;
-  /// One for each state, or none.
+  /// There is one label for each state, or there are none.
   std::vector<std::string> labels = {};
-  /// Needed only for trailing zeros, which the values do not show.
+  /// The digits are needed only for trailing zeros, which the values do not show.
   PrintedDigits digits = {};
   /// A pattern only says which moves are possible. The moves from a state are then equally likely.
   bool is_pattern = false;
 
-  /// The matrix as it is laid out on paper.
+  /// Returns the matrix with these rows, as they are laid out on paper.
   static TransitionMatrix dense(const std::vector<std::vector<double>>& rows,
                                 CurrentState current_state = CurrentState::automatic);
 };

@@ -12,13 +12,15 @@ namespace tallywalk::kernels {
 __extension__ using u128 = unsigned __int128;
 
 struct ChainTotals {
-  /// By state.
+  /// These histograms have one entry for each state.
   std::vector<u64> visits;
   std::vector<u64> after_warmup;
   std::vector<u64> final;
-  /// The counted steps that changed the state.
+  /// The count for state i at the k-th time is entry k * states + i.
+  std::vector<u64> at_times;
+  /// This is the number of counted steps that changed the state.
   u64 moves = 0;
-  /// Of the chains' total scores, after `score_shift`.
+  /// These sum the chains' total scores, shifted by `score_shift`, and their squares.
   u128 score_sum = 0;
   u128 score_squares = 0;
 };
@@ -26,10 +28,10 @@ struct ChainTotals {
 /// Runs the chains of a plan, whose tables must outlive it, on one CPU thread or one GPU.
 class ChainLauncher : public Launcher {
  public:
-  /// The chains' numbers all have the same high word. Calls `check_cancellation` every few
-  /// milliseconds.
+  /// Runs a batch of chains whose numbers all have the same high word. Calls `check_cancellation`
+  /// every few milliseconds.
   virtual void run(u64 first, u32 count) = 0;
-  /// What has been counted since the last call.
+  /// Returns what has been counted since the last call.
   virtual ChainTotals take() = 0;
 };
 

@@ -242,8 +242,29 @@ nb::object diagnose_array(const std::vector<std::string>& variables, const DrawA
   return diagnosis(draws, superchains);
 }
 
-nb::object diagnose_file(const std::filesystem::path& path, std::size_t superchains) {
-  return diagnosis(unlocked([&] { return read_draws(path); }), superchains);
+nb::object diagnose_files(const std::vector<std::filesystem::path>& paths,
+                          std::size_t superchains) {
+  return diagnosis(unlocked([&] { return read_draws(paths); }), superchains);
+}
+
+/// A column of a data frame is an array of numbers or a list of labels.
+using FrameColumn =
+    std::variant<nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>,
+                 std::vector<std::string>>;
+
+nb::object diagnose_table(const std::vector<std::string>& names, std::vector<FrameColumn> columns,
+                          std::size_t superchains) {
+  DataTable table{.names = names};
+  for (FrameColumn& column : columns) {
+    if (const auto* numbers = std::get_if<0>(&column)) {
+      table.columns.emplace_back(numbers->data(), numbers->data() + numbers->size());
+      table.texts.emplace_back();
+    } else {
+      table.columns.emplace_back(std::get<1>(column).size(), NAN);
+      table.texts.push_back(std::get<1>(std::move(column)));
+    }
+  }
+  return diagnosis(unlocked([&] { return draws_in(table); }), superchains);
 }
 
 }  // namespace
@@ -256,7 +277,8 @@ NB_MODULE(_core, module) {
   bind_studies(module);
   bind_cells(module);
   module.def("diagnose", diagnose_array);
-  module.def("diagnose_file", diagnose_file);
+  module.def("diagnose_files", diagnose_files);
+  module.def("diagnose_table", diagnose_table);
   module.def("release_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   module.def("models", [] { return models_listing(true); });
   module.def("devices", [] { return devices_listing(true); });

@@ -1,28 +1,48 @@
 """Diagnostics of any sampler's draws."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import InputError
+from ._study import Path
+
+
+def _diagnose_frame(frame: Any, superchains: int) -> dict[str, Any]:
+    """Named levels of the index, such as ArviZ's chain and draw, count as columns."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    columns: list[NDArray[np.float64] | list[str]] = []
+    for _, column in frame.items():
+        try:
+            columns.append(np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan)))
+        except (TypeError, ValueError):
+            columns.append([str(cell) for cell in column])
+    return _core.diagnose_table([str(name) for name in frame.columns], columns, superchains)
 
 
 def diagnose(
-    draws: str | os.PathLike[str] | Mapping[str, ArrayLike] | ArrayLike, *, superchains: int = 0
+    draws: Path | Sequence[Path] | Mapping[str, ArrayLike] | ArrayLike, *, superchains: int = 0
 ) -> dict[str, Any]:
     """R-hat, effective sample sizes and errors of means, as the command `diagnose` gives them.
 
     Args:
-        draws: A CSV file, a dict of arrays by chain and draw, or one array by chain, draw and
-            optionally variable.
+        draws: A CSV file or a list of them, a pandas frame with such a file's columns, a dict of
+            arrays by chain and draw, or one array by chain, draw and optionally variable.
         superchains: For nested R-hat, the number of equal runs of chains that each share a start.
     """
     if isinstance(draws, str | os.PathLike):
-        return _core.diagnose_file(draws, superchains)
+        draws = [draws]
+    if isinstance(draws, list | tuple):
+        paths = [os.fsdecode(path) for path in draws if isinstance(path, str | os.PathLike)]
+        if len(paths) == len(draws):
+            return _core.diagnose_files(paths, superchains)
+    if hasattr(draws, "reset_index") and hasattr(draws, "columns"):
+        return _diagnose_frame(draws, superchains)
     if not isinstance(draws, Mapping):
         array = np.asarray(draws, dtype=np.float64)
         by_variable = array.ndim == 3

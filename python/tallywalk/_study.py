@@ -23,7 +23,7 @@ def _cells(column: Any) -> list[Any]:
     """A column of data as a CSV file would hold it, with a gap for NaN."""
     array = np.ravel(column)
     if array.dtype.kind not in "biuf":
-        return [str(cell) for cell in array]
+        return ["" if cell is None else str(cell) for cell in array]
     return ["" if math.isnan(cell) else cell for cell in array.astype(np.float64).tolist()]
 
 
@@ -64,7 +64,7 @@ def _plain(value: Any, key: str = "", depth: int = 0) -> Any:
         }
     elif key in ("matrix", "proposal") and hasattr(value, "columns") and hasattr(value, "index"):
         value = _labelled_matrix(value)
-    elif key == "data" and hasattr(value, "keys"):
+    elif key in ("data", "sequences") and hasattr(value, "keys"):
         return {str(name): _cells(value[name]) for name in value}
     if isinstance(value, Mapping):
         return {

@@ -18,6 +18,15 @@ TEST_F(GpuChains, GiveTheCountsOfTheCpu) {
   }
 }
 
+TEST_F(GpuChains, GiveTheCountsOfTheCpuAcrossChainTwoToThe32) {
+  constexpr std::uint64_t carry = std::uint64_t{1} << 32;
+  for (const auto& [name, study] : varied_chains(1)) {
+    EXPECT_EQ(tally_of_ranges(study, {.backend = Backend::cuda}, {{carry - 35, carry + 35}}),
+              tally_of_ranges(study, {}, {{carry - 35, carry + 35}}))
+        << name;
+  }
+}
+
 TEST_F(GpuChains, ThreadsTakeManyShortChainsEach) {
   expect_counts_of_the_cpu({lazy_walk(), {.chains = 50'001, .steps = 3}});
 }

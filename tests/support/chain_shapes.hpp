@@ -16,6 +16,18 @@ inline MarkovChain lazy_walk() {
   return by_rows({{0.5, 0.5, 0, 0}, {0.25, 0.5, 0.25, 0}, {0, 0.25, 0.5, 0.25}, {0, 0, 0.5, 0.5}});
 }
 
+/// Returns a fair game that ends at 0 or at `goal`. The labels are 1 more than the coins.
+inline MarkovChain gamblers_ruin(std::uint32_t goal) {
+  TransitionMatrix matrix{.size = goal + 1,
+                          .entries = {{0, 0, 1}, {goal, goal, 1}},
+                          .current_state = CurrentState::rows};
+  for (std::uint32_t i = 1; i < goal; ++i) {
+    matrix.entries.push_back({i, i - 1, 0.5});
+    matrix.entries.push_back({i, i + 1, 0.5});
+  }
+  return {matrix};
+}
+
 /// Row i has `moves(i)` entries with uneven weights, the k-th of them at `to(i, k)`.
 template <class Moves, class To>
 MarkovChain patterned_chain(std::uint32_t size, Moves moves, To to) {

@@ -46,25 +46,31 @@ class ChainWorker final : public Worker {
   std::uint64_t work_ = 0;
 };
 
+/// Returns the parts of a result that need neither the samples nor the reference.
+FiniteChainResult described(const ChainModel& model, const ChainEnsemble& ensemble) {
+  FiniteChainResult result{.states = model.states,
+                           .times = ensemble.times,
+                           .stop_states = model.stop_states,
+                           .estimate = model.estimate};
+  result.notes = model.notes;
+  return result;
+}
+
 FiniteChainResult reference(const std::shared_ptr<const ChainModel>& model,
                             const ChainEnsemble& ensemble) {
-  FiniteChainResult result{.states = model->states, .exact = analyse(model, ensemble)};
+  FiniteChainResult result = described(*model, ensemble);
+  result.exact = analyse(model, ensemble);
   result.notes = result.exact.notes;
   result.convergence = result.exact.convergence;
   return result;
 }
 
-ChainEnsemble ready_to_sample(ChainEnsemble ensemble) {
-  validate_for_sampling(ensemble);
-  return ensemble;
-}
-
 class FiniteChainJob final : public Job {
  public:
   FiniteChainJob(const FiniteChain& chain, const ChainEnsemble& ensemble, kernels::SweepPoint point)
-      : ensemble_(ready_to_sample(ensemble)),
-        model_(prepare_chain(chain, ensemble.initial)),
-        tables_(*model_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point)) {}
+      : ensemble_(validated_for_sampling(ensemble)),
+        model_(prepare_chain(chain, ensemble_)),
+        tables_(*model_, ensemble_, kernels::one_lane::stream_key(ensemble.seed, point)) {}
 
   std::uint64_t size() const override { return ensemble_.chains; }
   int version() const override { return 2; }
@@ -73,19 +79,19 @@ class FiniteChainJob final : public Job {
     return tables_.plan().step == kernels::ChainStep::propose ? "propose" : "table";
   }
   std::unique_ptr<Tally> make_tally() const override {
-    return std::make_unique<ChainTally>(ChainCounts(model_->size()));
+    return std::make_unique<ChainTally>(ChainCounts(model_->size(), ensemble_.times.size()));
   }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return std::make_unique<ChainWorker>(device, tables_.plan());
   }
 
   FiniteChainSample sample(const Tally& tally) const {
-    return ChainTally::counts_in(tally).sample(*model_, ensemble_.steps, tables_.theta_per_score());
+    return ChainTally::counts_in(tally).sample(*model_, ensemble_, tables_.theta_per_score());
   }
 
   Result finish(const Tally& tally) const override {
     FiniteChainResult result =
-        with_reference ? reference(model_, ensemble_) : FiniteChainResult{.states = model_->states};
+        with_reference ? reference(model_, ensemble_) : described(*model_, ensemble_);
     result.empirical = sample(tally);
     if (!with_reference) {
       result.verdict = skipped_verdict();
@@ -109,7 +115,7 @@ std::unique_ptr<Job> make_job(const FiniteChainStudy& study, kernels::SweepPoint
 }
 
 FiniteChainResult solve_study(const FiniteChainStudy& study) {
-  return reference(prepare_chain(study.model, study.ensemble.initial), study.ensemble);
+  return reference(prepare_chain(study.model, study.ensemble), validated(study.ensemble));
 }
 
 FiniteChainSample simulate(const FiniteChain& model, const ChainEnsemble& ensemble,

@@ -8,6 +8,7 @@
 #include "host/io/number.hpp"
 #include "host/kinds/finite_chain/io.hpp"
 #include "host/kinds/finite_chain/job.hpp"
+#include "host/kinds/finite_chain/model/chain_model.hpp"
 #include "host/kinds/kind.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -120,22 +121,69 @@ bool has_no_end(const Value& states) {
   return to && to->formula() == "inf";
 }
 
-/// Where the states are `numbered`, the start may be a formula in the parameters.
+std::vector<std::uint64_t> read_times(const Value& value) {
+  std::vector<std::uint64_t> times;
+  // A grid on a log scale cannot be whole numbers, so it is rounded to them.
+  const bool is_rounded = value.is_table() && value.has("log") && value.find("log")->boolean();
+  for (const double time : value.grid(max_chain_times)) {
+    const double whole = std::round(time);
+    if (!(whole >= 0 && whole <= max_chain_steps) ||
+        (!is_rounded && std::abs(time - whole) > 1e-12 * whole)) {
+      throw InputError(fmt::format("times holds {}, which is no number of steps", time), "times",
+                       "give whole numbers from 0, as in [1, 5, 10] or { from = 0, to = 20 }");
+    }
+    if (!is_rounded || times.empty() || whole != static_cast<double>(times.back())) {
+      times.push_back(static_cast<std::uint64_t>(whole));
+    }
+  }
+  return times;
+}
+
+/// Where the states are `numbered`, a label may be a formula in the parameters.
+StateLabel read_label(const StudyReader& reader, const Value& label, bool numbered) {
+  if (label.is_number() || (numbered && reader.has("parameters") && label.text() != "stationary")) {
+    return reader.number_formula(label);
+  }
+  return label.text();
+}
+
+std::vector<StateLabel> read_stop_at(const StudyReader& reader, const Value& value, bool numbered) {
+  if (value.is_table()) {
+    const std::vector<double> grid = value.grid(max_states);
+    return {grid.begin(), grid.end()};
+  }
+  std::vector<StateLabel> labels;
+  for (const Value& label : value.is_list() ? value.list() : std::vector{value}) {
+    labels.push_back(read_label(reader, label, numbered));
+  }
+  if (labels.empty()) {
+    value.fail("a state's label, or a list of one or more");
+  }
+  return labels;
+}
+
 ChainEnsemble read_ensemble(const StudyReader& reader, bool numbered) {
   ChainEnsemble ensemble{.chains = reader.sample_size("chains"),
-                         .warmup = reader.get("warmup").count(),
-                         .steps = reader.sample_size("steps"),
-                         .seed = reader.seed()};
+                         .warmup = reader.get("warmup").count()};
+  if (const auto times = reader.find("times")) {
+    ensemble.times = read_times(*times);
+  }
+  ensemble.steps =
+      ensemble.times.empty()
+          ? reader.sample_size("steps")
+          : reader.get("steps", fmt::to_string(std::max<std::uint64_t>(ensemble.times.back(), 1)))
+                .count();
+  ensemble.seed = reader.seed();
+  if (const auto stop_at = reader.find("stop_at")) {
+    ensemble.stop_at = read_stop_at(reader, *stop_at, numbered);
+  }
   const auto initial = reader.find("initial");
   if (initial && initial->is_table()) {
     initial->allow({"weights"});
     ensemble.initial = StartWeights{read_numbers(reader, initial->require("weights", "[3, 1]"))};
-  } else if (initial &&
-             (initial->is_number() || (numbered && initial->is_text() && reader.has("parameters") &&
-                                       initial->text() != "stationary"))) {
-    ensemble.initial = reader.number_formula(*initial);
-  } else if (initial && initial->is_text()) {
-    ensemble.initial = initial->text();
+  } else if (initial && (initial->is_number() || initial->is_text())) {
+    std::visit([&](const auto& label) { ensemble.initial = label; },
+               read_label(reader, *initial, numbered));
   } else if (initial) {
     initial->fail("a state's label", "a random start is { weights = [...] }, or \"stationary\"");
   }
@@ -175,7 +223,42 @@ DiscreteProposal read_proposal(StudyReader& reader) {
   return built_in;
 }
 
+/// Reads a list of states, or a list with one such list for each series.
+DataTable listed_sequences(const Value& value) {
+  DataTable table{.names = {"series", "state"}, .columns = {{}, {}}, .texts = {{}, {}}};
+  const std::vector<Value> entries = value.list();
+  const auto all_series = !entries.empty() && entries[0].is_list() ? entries : std::vector{value};
+  for (std::size_t series = 0; series < all_series.size(); ++series) {
+    for (const Value& state : all_series[series].list()) {
+      table.columns[0].push_back(static_cast<double>(series));
+      table.columns[1].push_back(NAN);
+      table.texts[1].push_back(state.formula());
+    }
+  }
+  return table;
+}
+
+Study read_estimated_chain(StudyReader& reader, const Value& sequences) {
+  for (const char* key : {"matrix", "current_state"}) {
+    if (reader.has(key)) {
+      throw InputError(fmt::format("the study has both {} and sequences", key), key,
+                       "remove it: the matrix is estimated from the sequences");
+    }
+  }
+  MarkovChain chain{.states = read_states(reader)};
+  chain.sequences =
+      sequences.is_text()
+          ? reader.read_once(sequences, read_sequences)
+          : std::make_shared<DataTable>(sequences.is_table() ? inline_data(sequences)
+                                                             : listed_sequences(sequences));
+  const bool numbered = chain.states.numeric();
+  return FiniteChainStudy{std::move(chain), read_ensemble(reader, numbered)};
+}
+
 Study read_markov_chain(StudyReader& reader) {
+  if (const auto sequences = reader.find("sequences")) {
+    return read_estimated_chain(reader, *sequences);
+  }
   MarkovChain chain{read_transition_matrix(reader, reader.require("matrix")), read_states(reader)};
   const bool numbered = chain.states.names.empty() && chain.matrix.labels.empty();
   return FiniteChainStudy{std::move(chain), read_ensemble(reader, numbered)};
@@ -220,14 +303,17 @@ Keys chain_keys() {
           {"initial", Key::mixed, R"(a state's label, { weights } or "stationary")"},
           {"chains", Key::count, "the number of chains to run", "", "1000"},
           {"warmup", Key::count, "the number of first steps that are not counted", "0"},
-          {"steps", Key::count, "the number of counted steps in each chain", "", "1000"}};
+          {"steps", Key::count, "the number of counted steps in each chain", "", "1000"},
+          {"times", Key::mixed, "a grid of the numbers of steps after which the law is wanted"},
+          {"stop_at", Key::mixed, "the label of the state where chains stop, or a list of labels"}};
 }
 
 }  // namespace
 
 Kind markov_chain_kind() {
   const Keys keys = {{"matrix", Key::mixed, "the transition matrix, as a file or a list of rows",
-                      "", R"("walk.csv")"}};
+                      "", R"("walk.csv")"},
+                     {"sequences", Key::mixed, "a table of observed states, in place of matrix"}};
   return with_types<FiniteChainStudy, FiniteChainResult>(
       {"markov-chain", "chains.md", keys + chain_keys(), read_markov_chain});
 }

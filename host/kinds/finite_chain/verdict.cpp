@@ -97,6 +97,23 @@ std::optional<double> steps_p_value(const FiniteChainSample& sample,
   return p_value_at_all_scales(divided(sample.counts, 1), std::move(expected), arrivals_p_value);
 }
 
+/// Tests the counts at each time whose law is known, with Bonferroni's correction.
+void add_times(const FiniteChainSample& sample, const FiniteChainExact& exact, Evidence& evidence) {
+  if (sample.at_times.size() != exact.at_times.size()) {
+    throw InputError(fmt::format("the sample has {} times, and the reference has {}",
+                                 sample.at_times.size(), exact.at_times.size()));
+  }
+  Evidence at_times;
+  for (std::size_t k = 0; k < sample.at_times.size(); ++k) {
+    if (exact.at_times[k].size() == sample.at_times[k].size()) {
+      at_times.add(law_p_value(sample.at_times[k], exact.at_times[k], exact.error_bound), "");
+    }
+  }
+  if (const auto p_value = at_times.verdict().p_value) {
+    evidence.add(*p_value, "the states at one of the times");
+  }
+}
+
 /// Laws are compared in this many cells where the exact distance is not known.
 constexpr int coarse_cells = 16;
 
@@ -155,6 +172,7 @@ Verdict compare(const FiniteChainSample& sample, const FiniteChainExact& exact) 
                                  sample.final.size(), exact.final.size()));
   }
   Evidence evidence;
+  add_times(sample, exact, evidence);
   if (has_laws) {
     evidence.add(law_p_value(sample.final, exact.final, exact.error_bound), "the last states");
     evidence.add(occupancy_p_value(sample, exact), "the shares of the visits");
@@ -179,7 +197,7 @@ Convergence assess_convergence(const FiniteChainSample& sample, const FiniteChai
   const auto failed = [](std::string reason) {
     return Convergence{.status = Convergence::Status::failed, .reason = std::move(reason)};
   };
-  const Weights& target = exact.target.empty() ? exact.limit : exact.target;
+  const Weights& target = exact.target.empty() || sample.first_passage ? exact.limit : exact.target;
   if (const double distance = least_distance(sample, target); distance >= converged_distance) {
     return failed(
         fmt::format("the chains were at least {:.2g} from the target after the warm-up", distance));

@@ -1,14 +1,18 @@
 // Counts the states of a batch of finite chains.
 
-/// The lanes of the widest batch.
+/// A row is the lanes of the widest batch.
 using ChainRow = CpuLanes<4>;
 using RowWords = On<ChainRow, u32>;
 
-/// A histogram of states. The state after the last stands for lanes that hold nothing.
+/// A `StateCounter` is a histogram of states. The state after the last stands for lanes that hold
+/// nothing.
 class StateCounter {
  public:
-  explicit StateCounter(u32 states)
-      : states_(states), copies_(states <= 2048 ? 4 : 1), counts_((states + 1) * copies_) {}
+  /// A counter that `is_busy` takes more memory to count faster.
+  explicit StateCounter(u32 states, bool is_busy = true)
+      : states_(states),
+        copies_(is_busy && states <= 2048 ? 4 : 1),
+        counts_((states + 1) * copies_) {}
 
   /// Counts states one by one. Neighbouring lanes count in different copies, so that they do not
   /// wait for each other.

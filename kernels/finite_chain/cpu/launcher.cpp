@@ -1,4 +1,4 @@
-// A batch of chains goes through a stretch of steps in three passes over buffers in the first
+// A batch of chains goes through a segment of steps in three passes over buffers in the first
 // cache: random draws, then steps, then counts. The first and last pass fill their lanes with
 // several steps of each chain where there are few chains.
 // clang-format off
@@ -22,7 +22,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 
-/// The Philox blocks of a stretch, over all its chains.
+/// This is the number of Philox blocks in a segment, over all its chains.
 constexpr int segment_blocks = 512;
 constexpr int draw_stride = segment_blocks + 16;
 constexpr int most_visits = 8 * segment_blocks;
@@ -37,18 +37,23 @@ class CpuChains final : public ChainLauncher {
         block_bits_(std::countr_zero<u32>(128 / plan.draw_bits / draws_per_step(plan.step))),
         visits_(plan.states),
         after_warmup_(plan.states),
-        final_(plan.states) {}
+        final_(plan.states) {
+    for (u32 k = 0; k < plan.time_count; ++k) {
+      at_times_.emplace_back(plan.states, false);
+    }
+  }
 
   u32 capacity() const override { return 1 << 20; }
   u32 width() const override { return ChainRow::count; }
 
   void run(u64 first, u32 count) override {
-    for (u32 done = 0; done < count; done += live_) {
+    for (u32 done = 0; done < count; done += active_) {
       begin_batch(first + done, count - done);
+      count_times(0, 0);
       walk(0, plan_.warmup, false);
-      count_places(after_warmup_);
+      count_states(after_warmup_);
       walk(plan_.warmup, plan_.warmup + plan_.steps, true);
-      count_places(final_);
+      count_states(final_);
       add_scores();
     }
   }
@@ -58,6 +63,10 @@ class CpuChains final : public ChainLauncher {
     totals.visits = visits_.take();
     totals.after_warmup = after_warmup_.take();
     totals.final = final_.take();
+    for (StateCounter& counter : at_times_) {
+      const std::vector<u64> counts = counter.take();
+      totals.at_times.insert(totals.at_times.end(), counts.begin(), counts.end());
+    }
     return totals;
   }
 
@@ -65,9 +74,10 @@ class CpuChains final : public ChainLauncher {
   /// Idle lanes run chains that nobody counts, unless a narrower batch first wastes much less.
   void begin_batch(u64 first, u32 left) {
     first_ = first;
+    next_time_ = 0;
     width_ = static_cast<int>(std::bit_ceil(std::min<u32>(left, ChainRow::count)));
     width_ /= width_ > 16 && 4 * left <= 3U * width_ ? 2 : 1;
-    live_ = std::min<u32>(left, width_);
+    active_ = std::min<u32>(left, width_);
     constexpr std::array choosers = {stepper_for<ChainStep::dense>, stepper_for<ChainStep::band>,
                                      stepper_for<ChainStep::sparse>,
                                      stepper_for<ChainStep::propose>};
@@ -77,10 +87,10 @@ class CpuChains final : public ChainLauncher {
     store(On<ChainRow, u64>(0), scores_.data());
   }
 
-  bool is_full() const { return live_ == static_cast<u32>(width_); }
+  bool is_full() const { return active_ == static_cast<u32>(width_); }
   bool steps_count() const { return is_full() && visits_.counts_one_by_one(); }
 
-  /// Stretches end at multiples of their length, so the high word of their blocks never changes.
+  /// Segments end at multiples of their length, so the high word of their blocks never changes.
   void walk(u64 from, u64 to, bool counted) {
     const u64 length = u64{segment_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
     while (from < to) {
@@ -97,16 +107,18 @@ class CpuChains final : public ChainLauncher {
       if (counted) {
         count_visits(steps * width_);
       }
+      count_times(from, from + steps);
       // Lanes past the batch's width keep whatever states they had.
       store(ChainRow::load(&states_[steps * width_]), states_.data());
       from += steps;
-      if (++stretches_ % 1024 == 0) {
+      if (++segments_ % 1024 == 0) {
         check_cancellation();
       }
     }
   }
 
-  /// Of the `size` states that a stretch wrote. Its draws have been used, so their buffer is free.
+  /// Counts the `size` states that a segment wrote. Its draws have been used, so their buffer is
+  /// free.
   HWY_NOINLINE void count_visits(const int size) {
     const int whole = is_full() ? size - size % ChainRow::count : 0;
     if (plan_.counts_moves) {
@@ -116,7 +128,7 @@ class CpuChains final : public ChainLauncher {
     // What is not to be counted becomes the state after the last, whose score is 0.
     int rounded = whole == size ? size : 0;
     for (; rounded < size; rounded += ChainRow::count) {
-      store(select(held(rounded, size), ChainRow::load(visits + rounded), plan_.states),
+      store(select(counted_lanes(rounded, size), ChainRow::load(visits + rounded), plan_.states),
             &draws_[rounded]);
     }
     const u32* const keys = whole == size ? visits : draws_.data();
@@ -126,12 +138,12 @@ class CpuChains final : public ChainLauncher {
     }
   }
 
-  /// The lanes of the row at `at` that hold a counted chain, and lie below `size`.
-  TALLYWALK_INLINE MaskOn<ChainRow, u32> held(int at, int size) const {
-    return ((ChainRow::iota() & (width_ - 1)) < live_) & (ChainRow::iota() < size - at);
+  /// Returns the lanes of the row at `at` that hold a counted chain, and lie below `size`.
+  TALLYWALK_INLINE MaskOn<ChainRow, u32> counted_lanes(int at, int size) const {
+    return ((ChainRow::iota() & (width_ - 1)) < active_) & (ChainRow::iota() < size - at);
   }
 
-  /// All lanes are held up to `whole`.
+  /// Counts the steps that changed the state. All lanes hold counted chains up to `whole`.
   TALLYWALK_INLINE u64 count_moves(int whole, int size) const {
     const auto stayed = [&](int at) HWY_ATTR {
       return ChainRow::load(&states_[at]) == ChainRow::load(&states_[at + width_]);
@@ -141,7 +153,7 @@ class CpuChains final : public ChainLauncher {
       moves -= count(stayed(at));
     }
     for (int at = whole; at < size; at += ChainRow::count) {
-      moves += count(held(at, size) & !stayed(at));
+      moves += count(counted_lanes(at, size) & !stayed(at));
     }
     return moves;
   }
@@ -159,10 +171,19 @@ class CpuChains final : public ChainLauncher {
     store(scores + convert<u64>(numbers), scores_.data());
   }
 
-  void count_places(StateCounter& counter) {
-    store(select(ChainRow::iota() < live_, ChainRow::load(states_.data()), plan_.states),
-          draws_.data());
+  /// Counts the states that the chains had `steps` steps into the segment.
+  void count_states(StateCounter& counter, u64 steps = 0) {
+    store(
+        select(ChainRow::iota() < active_, ChainRow::load(&states_[steps * width_]), plan_.states),
+        draws_.data());
     counter.add(draws_.data(), ChainRow::count);
+  }
+
+  /// Counts the states at the times up to `to`, out of a segment that began at step `from`.
+  void count_times(u64 from, u64 to) {
+    for (; next_time_ < plan_.time_count && plan_.times[next_time_] <= to; ++next_time_) {
+      count_states(at_times_[next_time_], plan_.times[next_time_] - from);
+    }
   }
 
   void add_scores() {
@@ -171,7 +192,7 @@ class CpuChains final : public ChainLauncher {
     }
     u64 sum = 0;
     u128 squares = 0;
-    for (u32 lane = 0; lane < live_; ++lane) {
+    for (u32 lane = 0; lane < active_; ++lane) {
       const u64 score = scores_[lane] >> plan_.score_shift;
       sum += score;
       squares += u128{score} * score;
@@ -188,13 +209,15 @@ class CpuChains final : public ChainLauncher {
   StateCounter visits_;
   StateCounter after_warmup_;
   StateCounter final_;
+  std::vector<StateCounter> at_times_;
   ChainTotals totals_;
-  u64 stretches_ = 0;
+  u64 segments_ = 0;
 
-  /// The batch: its first chain, its lanes, and how many of them are counted.
+  /// These describe the batch: its first chain, its lanes, and how many of them are counted.
   u64 first_ = 0;
   int width_ = 1;
-  u32 live_ = 0;
+  u32 active_ = 0;
+  u32 next_time_ = 0;
   Stepper stepper_ = nullptr;
 };
 

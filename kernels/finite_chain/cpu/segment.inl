@@ -1,18 +1,19 @@
-// Takes a batch of finite chains through a stretch of steps.
+// Takes a batch of finite chains through a segment of steps.
 
 struct Segment {
-  /// The first chain and the first step.
-  ChainMoment begin;
+  /// These are the first chain and the first step.
+  StepIndex begin;
   int steps;
-  /// The lanes that one step of the batch takes up: a power of two.
+  /// One step of the batch takes up this many lanes, which is a power of two.
   int width;
-  /// log2 of the steps that a block serves.
+  /// A Philox block serves 2^block_bits steps.
   int block_bits;
-  /// Draw k of the stretch's b-th block of chain c is at k * draw_stride + b * width + c.
+  /// Draw k of the segment's b-th block of chain c is at k * draw_stride + b * width + c.
   u32* draws;
-  /// The states at the beginning, then after each step.
+  /// These are the states at the beginning, then after each step.
   u32* states;
-  /// Set if the steps are to count their own visits, which they do while they wait for look-ups.
+  /// This is set if the steps are to count their own visits, which they do while they wait for
+  /// look-ups.
   StateCounter* visits;
 
   u64 first_block() const { return begin.step >> block_bits; }
@@ -29,11 +30,11 @@ HWY_NOINLINE void fill_draws(const StreamKey key, const Segment segment) {
   const u64 first_block = segment.first_block();
   const int size = segment.blocks() * segment.width;
   for (int at = 0; at < size; at += L::count) {
-    const On<L, u32> place = L::iota() + at;
+    const On<L, u32> index = L::iota() + at;
     const Block<L> block =
-        philox<L>({{(place >> width_bits) + static_cast<u32>(first_block),
+        philox<L>({{(index >> width_bits) + static_cast<u32>(first_block),
                     static_cast<u32>(first_block >> 32),
-                    (place & (segment.width - 1)) + static_cast<u32>(segment.begin.chain),
+                    (index & (segment.width - 1)) + static_cast<u32>(segment.begin.chain),
                     static_cast<u32>(segment.begin.chain >> 32)}},
                   key);
     TALLYWALK_UNROLL

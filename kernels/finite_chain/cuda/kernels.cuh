@@ -1,5 +1,5 @@
-// The kernels of finite chains. A thread takes one chain at a time through a stretch of steps, and
-// the states wait in global memory between stretches.
+// The kernels of finite chains. A thread takes one chain at a time through a segment of steps, and
+// the states wait in global memory between segments.
 #pragma once
 
 #include "kernels/finite_chain/cuda/visits.cuh"
@@ -9,7 +9,7 @@ namespace tallywalk::kernels::one_lane {
 
 constexpr int chain_threads = 256;
 
-/// The chains of one call of `run`.
+/// A batch is the chains of one call of `run`.
 struct ChainBatch {
   u64 first;
   u32 count;
@@ -17,7 +17,8 @@ struct ChainBatch {
   u64* scores;
 };
 
-/// `moves`, then the sum of the scores, then that of their squares in three parts of 32 bits.
+/// The sums are `moves`, then the sum of the scores, then that of their squares in three parts of
+/// 32 bits.
 constexpr int chain_sums = 5;
 
 __device__ inline u32 first_item() {
@@ -41,14 +42,14 @@ __device__ inline void add_warp_sum(Counter* total, Counter value) {
 struct ChainLaunch {
   ChainPlan plan;
   ChainBatch batch;
-  /// The stretch, which does not pass a multiple of 2^32.
+  /// The segment of steps does not pass a multiple of 2^32.
   u64 first_step;
   u32 steps;
   StateCounts visits;
   Counter* sums;
 };
 
-/// Takes one chain through the stretch, a Philox block at a time.
+/// Takes one chain through the segment, a Philox block at a time.
 template <ChainStep Step, int DrawBits, class Visits>
 class ChainWalk {
  public:
@@ -58,18 +59,20 @@ class ChainWalk {
         item_(item),
         chains_(launch.plan, launch.batch.states[item]) {}
 
-  /// Returns how often the state changed.
-  __device__ __forceinline__ u32 run() {
+  /// Returns how often the state changed. `warp` has a bit for each thread that calls this.
+  __device__ __forceinline__ u32 run(u32 warp) {
     const u32 begin = launch_.first_step % block_steps;
     const u32 end = begin + launch_.steps;
     for (u32 b = 0; b * block_steps < end; ++b) {
-      // Nearly all blocks are whole and need no leftovers. Their loop has no other branch.
-      Block<OneLane> block = draw_block(b);
-      const u32 whole_blocks = b > 0 || begin == 0 ? end / block_steps : 0;
-      for (; b + 1 < whole_blocks && !may_refine(block); block = draw_block(++b)) {
+      // Nearly all blocks are whole and need no residual draw. The threads with one that does must
+      // rejoin the others, or the warp would run in parts from there on.
+      const Block<OneLane> block = draw_block(b);
+      if ((b > 0 || begin == 0) && b < end / block_steps && !may_refine(block)) {
         take_steps<false>(block, b, 0, block_steps);
+      } else {
+        take_steps<true>(block, b, b == 0 ? begin : 0, end - b * block_steps);
       }
-      take_steps<true>(block, b, b == 0 ? begin : 0, end - b * block_steps);
+      __syncwarp(warp);
     }
     launch_.batch.states[item_] = chains_.state.value;
     launch_.batch.scores[item_] += visits_.finish(launch_.plan, counts_);
@@ -130,7 +133,9 @@ __global__ __launch_bounds__(chain_threads, 4) void walk_chains_kernel(const Cha
   const BlockCounts counts(launch.visits);
   u32 moves = 0;
   for (u32 item = first_item(); item < launch.batch.count; item += item_stride()) {
-    moves += ChainWalk<Step, DrawBits, Visits>(launch, counts, item).run();
+    const u32 left_for_warp = launch.batch.count - (item - threadIdx.x % 32);
+    const u32 warp = left_for_warp < 32 ? (1U << left_for_warp) - 1 : ~0U;
+    moves += ChainWalk<Step, DrawBits, Visits>(launch, counts, item).run(warp);
   }
   if constexpr (!is_same<Visits, UncountedVisits>) {
     counts.flush();
@@ -146,8 +151,8 @@ static __global__ void start_chains_kernel(const ChainPlan plan, const ChainBatc
   }
 }
 
-static __global__ void count_places_kernel(const ChainBatch batch, const StateCounts places) {
-  const BlockCounts counts(places);
+static __global__ void count_states_kernel(const ChainBatch batch, const StateCounts histogram) {
+  const BlockCounts counts(histogram);
   for (u32 item = first_item(); item < batch.count; item += item_stride()) {
     counts.add(batch.states[item], 1);
   }

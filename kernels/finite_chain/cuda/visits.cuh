@@ -6,7 +6,8 @@
 
 namespace tallywalk::kernels::one_lane {
 
-/// A histogram by state. A block counts the `size` states from `first` on in shared memory.
+/// This describes a histogram by state. A block counts the `size` states from `first` on in shared
+/// memory.
 struct StateCounts {
   Counter* totals;
   u32 first;
@@ -18,35 +19,35 @@ class BlockCounts {
  public:
   __device__ explicit BlockCounts(StateCounts counts) : counts_(counts) {
     for (u32 k = threadIdx.x; k < counts_.size; k += blockDim.x) {
-      near()[k] = 0;
+      shared()[k] = 0;
     }
     __syncthreads();
   }
 
   __device__ __forceinline__ void add(u32 state, u32 visits) const {
     if (state - counts_.first < counts_.size) {
-      atomicAdd(near() + (state - counts_.first), visits);
+      atomicAdd(shared() + (state - counts_.first), visits);
     } else {
       atomicAdd(counts_.totals + state, Counter{visits});
     }
   }
 
-  /// Where shared memory has all the states.
-  __device__ __forceinline__ void add_near(u32 state) const { atomicAdd(near() + state, 1); }
+  /// Counts a visit, where shared memory has all the states.
+  __device__ __forceinline__ void add_shared(u32 state) const { atomicAdd(shared() + state, 1); }
 
   __device__ void flush() const {
     __syncthreads();
     for (u32 k = threadIdx.x; k < counts_.size; k += blockDim.x) {
-      if (near()[k] != 0) {
-        atomicAdd(counts_.totals + counts_.first + k, Counter{near()[k]});
+      if (shared()[k] != 0) {
+        atomicAdd(counts_.totals + counts_.first + k, Counter{shared()[k]});
       }
     }
   }
 
  private:
-  static __device__ __forceinline__ u32* near() {
-    extern __shared__ u32 near_counts[];
-    return near_counts;
+  static __device__ __forceinline__ u32* shared() {
+    extern __shared__ u32 shared_counts[];
+    return shared_counts;
   }
 
   StateCounts counts_;
@@ -56,7 +57,7 @@ __device__ __forceinline__ u64 score_of(const ChainPlan& plan, u32 state) {
   return plan.scores != nullptr ? plan.scores[state] : state;
 }
 
-// Four ways to count one chain's visits. `finish` returns its score.
+// These are four ways to count one chain's visits. `finish` returns its score.
 
 struct UncountedVisits {
   __device__ void add(const ChainPlan&, const BlockCounts&, u32) {}
@@ -64,12 +65,12 @@ struct UncountedVisits {
   __device__ u64 finish(const ChainPlan&, const BlockCounts&) { return 0; }
 };
 
-/// Evenly spaced states that all fit in shared memory.
+/// This counts evenly spaced states that all fit in shared memory.
 struct SharedVisits {
   u32 score = 0;
 
   __device__ void add(const ChainPlan&, const BlockCounts& counts, u32 state) {
-    counts.add_near(state);
+    counts.add_shared(state);
     score += state;
   }
   __device__ void end_block(u32) {}
@@ -87,7 +88,8 @@ struct ScatteredVisits {
   __device__ u64 finish(const ChainPlan&, const BlockCounts&) { return score; }
 };
 
-/// Up to eight states, in registers: four bits each for a block, a byte for 16 blocks, then a word.
+/// This counts up to eight states in registers: four bits each for a block, a byte for 16 blocks,
+/// then a word.
 struct PackedVisits {
   static constexpr u32 most_states = 8;
   u32 nibbles = 0;

@@ -1,4 +1,4 @@
-// What the steps of a finite chain read. States are numbered from 0.
+// The parameters that the steps of a finite chain read. States are numbered from 0.
 #pragma once
 
 #include "../../lanes/one_lane.hpp"
@@ -18,22 +18,22 @@ enum class ChainStep {
   propose,
 };
 
-/// Alias tables, one a row, of a power of two of slots.
+/// Each row is an alias table with a power of two of slots.
 ///
 /// The low bits of a draw pick a slot, whose cell holds a cut above the bits of its alias. So the
 /// low bits of the lesser of draw and cell are the outcome. That gives each outcome its probability
 /// rounded down to whole draws. The few draws whose high bits are all 0 make up for the rounding:
-/// they search the row's `leftovers` with 63 fresh bits.
+/// they search the row's `residual_cdf` with 63 fresh bits.
 struct AliasRows {
   const u32* cells = nullptr;
   i32 cell_count = 0;
-  /// By slot, the distribution function of what the rounding left over, times 2^63.
-  const u64* leftovers = nullptr;
+  /// For each slot, this is the distribution function of what the rounding left over, times 2^63.
+  const u64* residual_cdf = nullptr;
   /// Dense and band rows have 2^slot_bits slots, and sparse rows at most so many.
   i32 slot_bits = 0;
   u32 reach_back = 0;
-  /// Sparse rows: the index of a row's first cell plus its number of slots, which is the lowest
-  /// bit.
+  /// For a sparse row, this is the index of its first cell plus its number of slots, which is the
+  /// lowest bit set.
   const u32* rows = nullptr;
 };
 
@@ -44,8 +44,8 @@ struct ProposalRule {
   u32 relative = 0;
   u32 reach_back = 0;
   u32 skip_from = 0;
-  /// By state, the target as a mantissa from 1 to 2 (or 0) and the bits of an integer exponent. One
-  /// more entry, of 0, stands for everything past the ends.
+  /// For each state, this is the target as a mantissa from 1 to 2 (or 0) and the bits of an integer
+  /// exponent. One more entry, of 0, stands for everything past the ends.
   const FloatPair* weights = nullptr;
 };
 
@@ -54,18 +54,24 @@ struct ChainPlan {
   u32 states = 0;
   u64 warmup = 0;
   u64 steps = 0;
+  /// The chains in each state are counted after these increasing numbers of steps. Only the host
+  /// reads this list.
+  const u64* times = nullptr;
+  u32 time_count = 0;
   StartCuts start;
   const i32* start_states = nullptr;
 
   ChainStep step = ChainStep::dense;
-  /// 16 or 32. Step t reads draw t of its chain's stream, or draws 2t and 2t + 1 to propose.
+  /// A draw has 16 or 32 bits. Step t reads draw t of its chain's stream, or draws 2t and 2t + 1 to
+  /// propose.
   i32 draw_bits = 32;
   AliasRows table;
   ProposalRule proposal;
 
-  /// Whether to count the steps that change the state.
+  /// This says whether to count the steps that change the state.
   bool counts_moves = false;
-  /// Theta as a whole number by state, and one more entry of 0. Null where a state's number serves.
+  /// A state's score is its theta as a whole number, and one more entry holds 0. This is null where
+  /// the state's index serves as its score.
   const u64* scores = nullptr;
   /// Shifts a chain's total score to under 2^40, so that the squares of all chains fit 128 bits.
   i32 score_shift = 0;

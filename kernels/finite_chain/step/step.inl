@@ -1,12 +1,12 @@
 // One step of a finite chain. The lanes hold consecutive chains, all at the same step.
 
-/// Which chain the first lane holds, and the step that it is about to take.
-struct ChainMoment {
+/// A `StepIndex` says which chain the first lane holds, and the step that it is about to take.
+struct StepIndex {
   u64 chain;
   u64 step;
 };
 
-/// Draw `k` of a block: a word, or the low and then the high half of one.
+/// Returns draw `k` of a block: a word, or the low and then the high half of one.
 template <class L>
 TALLYWALK_INLINE On<L, u32> chain_draw(const Block<L>& block, int draw_bits, int k) {
   if (draw_bits == 32) {
@@ -15,8 +15,8 @@ TALLYWALK_INLINE On<L, u32> chain_draw(const Block<L>& block, int draw_bits, int
   return k % 2 == 0 ? block.word[k / 2] & 0xFFFFU : block.word[k / 2] >> 16;
 }
 
-/// Draws a slot from a row's leftovers, with the block that the step has for this purpose.
-TALLYWALK_RARE u32 draw_leftover(const u64* leftovers, u32 slots, StreamKey key, ChainMoment at) {
+/// Draws a slot from a row's residuals, with the block that the step has for this purpose.
+TALLYWALK_RARE u32 draw_residual(const u64* residual_cdf, u32 slots, StreamKey key, StepIndex at) {
   const u32 block_high = first_block_high(Purpose::refinement) | static_cast<u32>(at.step >> 32);
   const Block<OneLane> block =
       philox<OneLane>({{static_cast<u32>(at.step), block_high, static_cast<u32>(at.chain),
@@ -25,12 +25,12 @@ TALLYWALK_RARE u32 draw_leftover(const u64* leftovers, u32 slots, StreamKey key,
   const u64 draw = (u64{block.word[1].value} << 32 | block.word[0].value) >> 1;
   u32 slot = 0;
   for (u32 half = slots / 2; half > 0; half /= 2) {
-    slot += draw >= leftovers[slot + half - 1] ? half : 0;
+    slot += draw >= residual_cdf[slot + half - 1] ? half : 0;
   }
   return slot;
 }
 
-/// Chains that draw their steps from a table of p_ij.
+/// These chains draw their steps from a table of p_ij.
 template <class L, ChainStep Layout>
 class TableChains {
  public:
@@ -39,13 +39,14 @@ class TableChains {
   TableChains() = default;
   TALLYWALK_INLINE TableChains(const ChainPlan& /*plan*/, const Words& start) : state(start) {}
 
-  /// Whether a draw this low can go to the leftovers. If none can, `step<false>` need not look.
+  /// Returns whether a draw this low can go to the residuals. If none can, `step<false>` need not
+  /// look.
   static TALLYWALK_INLINE bool may_refine(const ChainPlan& plan, u32 draw) {
     return draw < 1U << plan.table.slot_bits;
   }
 
   template <bool MayRefine = true>
-  TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, ChainMoment at) {
+  TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, StepIndex at) {
     const AliasRows& table = plan.table;
     constexpr int stride = Layout == ChainStep::sparse ? 1 : 0;
     Words slots = 1U << table.slot_bits;
@@ -57,8 +58,8 @@ class TableChains {
     }
     const Words draw = draws[0];
     const Words low_bits = slots - 1U;
-    const auto place = bit_cast<i32>(first | (draw & low_bits) << stride);
-    Words slot = lesser(draw, look_up_padded(table.cells, table.cell_count, place)) & low_bits;
+    const auto index = bit_cast<i32>(first | (draw & low_bits) << stride);
+    Words slot = lesser(draw, look_up_padded(table.cells, table.cell_count, index)) & low_bits;
     if (MayRefine && any(draw < slots)) [[unlikely]] {
       slot = refine(plan, slot, bits_of(draw < slots), first >> stride, slots, at);
     }
@@ -76,7 +77,7 @@ class TableChains {
  private:
   /// Draws again the slots of the lanes that `picked` has a bit for.
   static TALLYWALK_INLINE Words refine(const ChainPlan& plan, const Words& slot, u64 picked,
-                                       const Words& first, const Words& slots, ChainMoment at) {
+                                       const Words& first, const Words& slots, StepIndex at) {
     u32 fields[3][L::count];
     store(slot, fields[0]);
     store(first, fields[1]);
@@ -86,14 +87,14 @@ class TableChains {
       if constexpr (L::count > 1) {
         lane = __builtin_ctzl(picked);
       }
-      fields[0][lane] = draw_leftover(plan.table.leftovers + fields[1][lane], fields[2][lane],
+      fields[0][lane] = draw_residual(plan.table.residual_cdf + fields[1][lane], fields[2][lane],
                                       plan.key, {at.chain + lane, at.step});
     }
     return L::load(fields[0]);
   }
 };
 
-/// Metropolis chains with a symmetric built-in proposal, which need no matrix.
+/// These Metropolis chains have a symmetric built-in proposal, and need no matrix.
 template <class L>
 class ProposingChains {
  public:
@@ -109,24 +110,24 @@ class ProposingChains {
   /// Two draws make a 64-bit fraction. Times the number of choices, its whole part is the choice
   /// and the rest is u. The move is accepted if u pi_i <= pi_j.
   template <bool MayRefine = true>
-  TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, ChainMoment /*at*/) {
+  TALLYWALK_INLINE void step(const ChainPlan& plan, const Words* draws, StepIndex /*at*/) {
     const ProposalRule& rule = plan.proposal;
     const On<L, u64> product = multiply_spread(spread(draws[0]), rule.choices) +
                                (multiply_spread(spread(draws[1]), rule.choices) >> 32);
     const Words choice = unspread(product >> 32);
-    const Words place = (state & rule.relative) + choice - rule.reach_back;
+    const Words index = (state & rule.relative) + choice - rule.reach_back;
     const Words proposed =
-        lesser(select(choice < rule.skip_from, place, place + 1U), Words(plan.states));
+        lesser(select(choice < rule.skip_from, index, index + 1U), Words(plan.states));
     On<L, float> mantissa;
     On<L, float> exponent;
     gather_pair(rule.weights, bit_cast<i32>(proposed), mantissa, exponent);
 
     const auto u = fma(convert<float>(bit_cast<i32>(unspread(product) >> 1)), 0x1p-31F, 0x1p-32F);
-    // The exponents' difference is held to where it still matters, and added to that of u pi_i.
-    const On<L, i32> fall = bit_cast<i32>(exponent_) - bit_cast<i32>(exponent);
-    const On<L, i32> held = lesser(select(fall < -2, -2, fall), On<L, i32>(40));
+    // The exponents' difference is clamped to where it still matters, and added to that of u pi_i.
+    const On<L, i32> exponent_gap = bit_cast<i32>(exponent_) - bit_cast<i32>(exponent);
+    const On<L, i32> clamped = lesser(select(exponent_gap < -2, -2, exponent_gap), On<L, i32>(40));
     const auto accepted =
-        bit_cast<float>(bit_cast<u32>(u * mantissa_) + (bit_cast<u32>(held) << 23)) <= mantissa;
+        bit_cast<float>(bit_cast<u32>(u * mantissa_) + (bit_cast<u32>(clamped) << 23)) <= mantissa;
     state = select(accepted, proposed, state);
     mantissa_ = select(accepted, mantissa, mantissa_);
     exponent_ = select(accepted, exponent, exponent_);
@@ -149,7 +150,7 @@ struct ChainsFor<L, ChainStep::propose> {
   using Type = ProposingChains<L>;
 };
 
-/// The chains' states at step 0.
+/// Returns the chains' states at step 0.
 template <class L>
 TALLYWALK_INLINE On<L, u32> start_chains(const ChainPlan& plan, const On<L, u32>& number_low,
                                          u32 number_high) {

@@ -11,14 +11,9 @@ namespace tallywalk {
 namespace {
 
 using testing::Contains;
-using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Rows = std::vector<std::vector<double>>;
-
-auto near(const std::vector<double>& expected, double error = 1e-14) {
-  return testing::Pointwise(DoubleNear(error), expected);
-}
 
 /// Steps up and down by one state. On a `ring` the two ends are neighbours.
 MarkovChain walk(std::uint32_t size, double up, double down, bool ring = false) {
@@ -155,10 +150,7 @@ TEST(ChainExact, PeriodicChainNeverConvergesButHasALimit) {
 
 // From k of n, a fair game is won with chance k/n and lasts k(n - k) steps.
 TEST(ChainExact, GamblersRuin) {
-  MarkovChain game = walk(20'001, 0.5, 0.5);
-  for (auto& [row, column, value] : game.matrix.entries) {
-    column = row % 20'000 == 0 ? row : column;
-  }
+  const MarkovChain game = gamblers_ruin(20'000);
   const FiniteChainExact exact = solve(game, {.initial = 5001.0});
   ASSERT_EQ(exact.classes.size(), 3);
   EXPECT_FALSE(exact.classes[1].recurrent);

@@ -14,10 +14,6 @@ namespace {
 
 using Status = Verdict::Status;
 
-FiniteChainSample sample_of(const FiniteChainStudy& study, int threads = 1) {
-  return simulate(study.model, study.ensemble, {.backend = Backend::cpu, .threads = threads});
-}
-
 Verdict verdict_of(const FiniteChainStudy& study) {
   return compare(sample_of(study), solve(study.model, study.ensemble));
 }
@@ -76,7 +72,25 @@ TEST(ChainSampler, TalliesSaveLoadAndMergeExactly) {
   EXPECT_NE(saved(*tally_of({0, 90})), saved(*tally_of({carry, carry + 90})));
 }
 
-// Every half word is tried, and the leftovers are added by their widths.
+// A batch holds only the low word of its chains' numbers. A chain that runs alone has no such
+// limit.
+TEST(ChainSampler, EachChainKeepsItsStreamAcrossChainTwoToThe32) {
+  constexpr std::uint64_t carry = std::uint64_t{1} << 32;
+  std::vector<Range> one_by_one;
+  for (std::uint64_t chain = carry - 70; chain < carry + 70; ++chain) {
+    one_by_one.push_back({chain, chain + 1});
+  }
+  for (const auto& [name, study] : varied_chains(1)) {
+    const Words together = tally_of_ranges(study, {}, {{carry - 70, carry + 70}});
+    EXPECT_EQ(together, tally_of_ranges(study, {}, one_by_one)) << name;
+    // Chains past the carry must not repeat the first ones. One state has only one path.
+    EXPECT_EQ(together == tally_of_ranges(study, {}, {{carry - 70, carry}, {0, 70}}),
+              name == "one state")
+        << name;
+  }
+}
+
+// Every half word is tried, and the residuals are added by their widths.
 TEST(AliasTable, GivesEachProbabilityToTheLastDigits) {
   const std::vector<double> row = {0.3, 0, 1e-13, 0.7 - 1e-13 - 3e-6, 0, 3e-6};
   const AliasTable table(make_chain_model(by_rows(std::vector(6, row)), {}).matrix);
@@ -89,7 +103,7 @@ TEST(AliasTable, GivesEachProbabilityToTheLastDigits) {
   }
   for (std::size_t slot = 0; slot < 8; ++slot) {
     const auto width =
-        plan.table.leftovers[slot] - (slot == 0 ? 0 : plan.table.leftovers[slot - 1]);
+        plan.table.residual_cdf[slot] - (slot == 0 ? 0 : plan.table.residual_cdf[slot - 1]);
     const double expected = slot < row.size() ? row[slot] : 0;
     EXPECT_NEAR(chances[slot] + static_cast<double>(width) * 0x1p-76, expected, 1e-6 * expected);
   }

@@ -231,7 +231,7 @@ TEST_F(SamplerCommands, DiagnoseNamesWhatIsWrongWithAFile) {
   for (const auto& [text, message] :
        {std::pair("chain,draw,x\n0,0,1\n0,1,2\n1,0,3\n", "draws.csv:4: chain 1 has 1 draws"),
         {"chain,draw,x\n0,0,1\n0,0,2\n", "draws.csv:3: the chain has draw 0 twice"},
-        {"draw,x\n0,1\n", "no column chain"}}) {
+        {"draw,x\n0,1\n0,2\n", "a column called chain"}}) {
     write("draws.csv", text);
     const Ended ended = shell("tallywalk diagnose draws.csv");
     EXPECT_EQ(ended.status, 2);

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/base/wording.hpp"
 #include "host/io/labels.hpp"
+#include "host/kinds/finite_chain/model/chain_start.hpp"
 #include "host/kinds/finite_chain/model/chain_states.hpp"
 #include "host/kinds/finite_chain/model/discrete_target.hpp"
 #include "host/kinds/finite_chain/model/stochastic_matrix.hpp"
@@ -27,7 +27,26 @@ void require_size(const States& states, const TransitionMatrix& matrix, const ch
   }
 }
 
+ChainModel estimated_model(const MarkovChain& chain) {
+  if (chain.matrix.size > 0) {
+    throw InputError("the study has both matrix and sequences", "sequences", "remove one of them");
+  }
+  ChainEstimate estimate = estimate_chain(*chain.sequences, chain.states);
+  ChainModel model{.states = estimate.states, .notes = estimate.notes};
+  for (auto entry = estimate.entries.begin(); entry != estimate.entries.end();
+       model.matrix.end_row()) {
+    for (; entry != estimate.entries.end() && entry->from == model.matrix.rows(); ++entry) {
+      model.matrix.add(entry->to, entry->p);
+    }
+  }
+  model.estimate = std::move(estimate);
+  return model;
+}
+
 ChainModel build(const MarkovChain& chain, const ChainStart& /*initial*/) {
+  if (chain.sequences) {
+    return estimated_model(chain);
+  }
   ChainModel model;
   StochasticMatrix stochastic = make_stochastic(chain.matrix, "matrix", model.notes);
   model.matrix = std::move(stochastic.rows);
@@ -50,7 +69,7 @@ ChainModel build(const MarkovChain& chain, const ChainStart& /*initial*/) {
   return model;
 }
 
-/// The states of a Metropolis study that lists none.
+/// Returns the states of a Metropolis study that lists none.
 States implied_states(const DiscreteMetropolis& chain) {
   if (const auto* matrix = std::get_if<TransitionMatrix>(&chain.proposal)) {
     return matrix->labels.empty() ? integer_states(1, matrix->size)
@@ -66,7 +85,7 @@ States implied_states(const DiscreteMetropolis& chain) {
                    "add, for example, states = { from = 1, to = 60 }");
 }
 
-DiscreteTarget weigh(const DiscreteMetropolis& chain, const ChainStart& initial) {
+DiscreteTarget find_target(const DiscreteMetropolis& chain, const ChainStart& initial) {
   if (const auto* integers = std::get_if<IntegersFrom>(&chain.states)) {
     if (!std::holds_alternative<Neighbours>(chain.proposal)) {
       throw InputError("the states have no end, so proposals must come from nearby", "proposal",
@@ -78,12 +97,12 @@ DiscreteTarget weigh(const DiscreteMetropolis& chain, const ChainStart& initial)
     } else if (const auto* weighted = std::get_if<StartWeights>(&initial)) {
       start = static_cast<double>(integers->first + std::ssize(weighted->weights) - 1);
     }
-    return weigh_integers(chain, *integers, start);
+    return truncated_target(chain, *integers, start);
   }
   const auto& given = std::get<States>(chain.states);
   States states = given.size() > 0 ? given : implied_states(chain);
   validate(states, "states");
-  return weigh_states(chain, std::move(states));
+  return finite_target(chain, std::move(states));
 }
 
 /// Returns the row of a labelled proposal that belongs to each state, or nothing if its labels say
@@ -120,7 +139,7 @@ std::vector<std::uint32_t> proposal_rows(const std::vector<std::string>& labels,
 
 /// Moves row and column `order[i]` to index i.
 void reorder(SparseRows& matrix, const std::vector<std::uint32_t>& order) {
-  // Once for the rows, and once for the columns.
+  // The first pass moves the rows, and the second the columns.
   for (int pass = 0; pass < 2; ++pass) {
     SparseRows moved;
     for (const std::uint32_t i : order) {
@@ -180,7 +199,7 @@ void note_heavy_ends(ChainModel& model) {
 }
 
 ChainModel build(const DiscreteMetropolis& chain, const ChainStart& initial) {
-  DiscreteTarget target = weigh(chain, initial);
+  DiscreteTarget target = find_target(chain, initial);
   ChainModel model{.states = std::move(target.states),
                    .log_target = std::move(target.log_weights),
                    .tail = target.tail};
@@ -201,91 +220,79 @@ ChainModel build(const DiscreteMetropolis& chain, const ChainStart& initial) {
   return model;
 }
 
-std::vector<double> all_at(const ChainModel& model, std::size_t place) {
-  std::vector<double> law(model.size());
-  law[place] = 1;
-  return law;
-}
-
-std::vector<double> start_law(const ChainModel& model, DefaultStart /*start*/) {
-  return all_at(model, std::ranges::max_element(model.log_target) - model.log_target.begin());
-}
-
-std::vector<double> start_law(const ChainModel& /*model*/, StationaryStart /*start*/) {
-  return {};
-}
-
-/// From a number or a name.
-template <class Label>
-std::vector<double> start_law(const ChainModel& model, const Label& label) {
-  const States& states = model.states;
-  if (const auto place = find_state(states, label)) {
-    return all_at(model, *place);
+void check_can_stop(const ChainModel& model, bool is_infinite) {
+  if (is_infinite) {
+    throw InputError("stop_at needs a finite set of states", "stop_at",
+                     "give the states an end, as in { from = 0, to = 1000 }");
   }
-  if (fmt::to_string(label) == "stationary") {
-    return {};
-  }
-  throw InputError(
-      fmt::format("initial is {}, which is not a state", shortened(fmt::to_string(label))),
-      "initial",
-      states.numeric() ? fmt::format("the {} states run from {} to {}", states.size(),
-                                     states.values.front(), states.values.back())
-                       : suggest(fmt::to_string(label), states.names));
-}
-
-std::vector<double> start_law(const ChainModel& /*model*/, const StartWeights& start) {
-  std::vector<double> law = start.weights;
-  const double total = std::reduce(law.begin(), law.end());
-  if (std::ranges::any_of(law, [](double weight) { return weight < 0; }) || !(total > 0) ||
-      std::isinf(total)) {
-    throw InputError("the weights of initial are no distribution", "initial",
-                     "weights are finite and not negative, and at least one is positive");
-  }
-  for (double& weight : law) {
-    weight /= total;
-  }
-  return law;
-}
-
-void check_start(const ChainModel& model) {
-  if (!model.start.empty() && model.start.size() != model.size()) {
+  if (model.most_entries() > max_matrix_entries) {
     throw InputError(
-        fmt::format("initial has {} weights for {} states", model.start.size(), model.size()),
-        "initial", "give one weight for each state");
-  }
-  for (std::size_t i = 0; i < model.start.size() && model.is_metropolis(); ++i) {
-    if (model.start[i] > 0 && std::isinf(model.log_target[i])) {
-      throw InputError(fmt::format("chains would start at {}, which has probability 0",
-                                   shortened(model.states.label(i))),
-                       "initial", "leave initial out to start at the most probable state");
-    }
+        fmt::format("stop_at needs the chain's matrix, which would have over {} entries",
+                    max_matrix_entries),
+        "stop_at", "use fewer states, or a narrower proposal");
   }
 }
 
 }  // namespace
 
-ChainModel make_chain_model(const FiniteChain& chain, const ChainStart& initial) {
-  ChainModel model = std::visit([&](const auto& kind) { return build(kind, initial); }, chain);
-  model.start = std::visit([&](const auto& start) { return start_law(model, start); }, initial);
-  // The weights of a start on an infinite set name its first states.
+ChainModel make_chain_model(const FiniteChain& chain, const ChainEnsemble& ensemble) {
+  ChainModel model =
+      std::visit([&](const auto& kind) { return build(kind, ensemble.initial); }, chain);
   const auto* metropolis = std::get_if<DiscreteMetropolis>(&chain);
-  if (metropolis != nullptr && std::holds_alternative<IntegersFrom>(metropolis->states) &&
-      !model.start.empty() && model.start.size() < model.size()) {
-    model.start.resize(model.size());
+  const bool is_infinite =
+      metropolis != nullptr && std::holds_alternative<IntegersFrom>(metropolis->states);
+  model.start = find_start(model, ensemble.initial, is_infinite);
+  if (!ensemble.stop_at.empty()) {
+    check_can_stop(model, is_infinite);
+    model.stop_states = find_stop_states(model.states, ensemble.stop_at);
   }
-  check_start(model);
+  if (ensemble.times.size() > std::min(max_chain_times, max_cells_at_times / model.size())) {
+    throw InputError(
+        fmt::format("{} times are too many for {} states", ensemble.times.size(), model.size()),
+        "times",
+        fmt::format("the limits are {} times, and {} for times by states", max_chain_times,
+                    max_cells_at_times));
+  }
   return model;
 }
 
-void validate(const ChainEnsemble& ensemble) {
+SparseRows with_absorbing_states(const SparseRows& matrix, std::span<const std::uint32_t> states) {
+  SparseRows stopped;
+  for (std::uint32_t i = 0; i < matrix.rows(); ++i, stopped.end_row()) {
+    if (!states.empty() && states.front() == i) {
+      states = states.subspan(1);
+      stopped.add(i, 1);
+      continue;
+    }
+    for (const std::uint32_t k : matrix.row(i)) {
+      stopped.add(matrix.column[k], matrix.value[k]);
+    }
+  }
+  return stopped;
+}
+
+ChainEnsemble validated(ChainEnsemble ensemble) {
+  const std::vector<std::uint64_t>& times = ensemble.times;
+  if (std::ranges::adjacent_find(times, std::greater_equal()) != times.end()) {
+    throw InputError("times must increase", "times", "list each number of steps once, in order");
+  }
+  if (ensemble.steps == 0 && !times.empty()) {
+    ensemble.steps = std::max<std::uint64_t>(times.back(), 1);
+  }
   if (ensemble.warmup > max_chain_steps || ensemble.steps > max_chain_steps - ensemble.warmup) {
     throw InputError(fmt::format("warmup and steps add up to over {}", max_chain_steps), "steps",
                      "run more chains with fewer steps");
   }
+  if (!times.empty() && times.back() > ensemble.warmup + ensemble.steps) {
+    throw InputError(fmt::format("times goes up to {}, but a chain takes only {} steps",
+                                 times.back(), ensemble.warmup + ensemble.steps),
+                     "times", "leave steps out, or raise it");
+  }
+  return ensemble;
 }
 
-void validate_for_sampling(const ChainEnsemble& ensemble) {
-  validate(ensemble);
+ChainEnsemble validated_for_sampling(ChainEnsemble ensemble) {
+  ensemble = validated(std::move(ensemble));
   for (const auto& [key, count] :
        {std::pair{"chains", ensemble.chains}, std::pair{"steps", ensemble.steps}}) {
     if (count == 0) {
@@ -297,6 +304,7 @@ void validate_for_sampling(const ChainEnsemble& ensemble) {
     throw InputError(fmt::format("chains is {}, which is too many", ensemble.chains), "chains",
                      "the limits are 2^44 chains, and 2^63 steps in all");
   }
+  return ensemble;
 }
 
 }  // namespace tallywalk

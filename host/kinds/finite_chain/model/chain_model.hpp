@@ -1,4 +1,4 @@
-// A finite chain, validated: what the samplers and the exact analysis both start from.
+// The validated model of a finite chain, from which the sampler and the reference both start.
 #pragma once
 
 #include <cstdint>
@@ -12,47 +12,63 @@
 namespace tallywalk {
 
 inline constexpr std::uint64_t max_chains = std::uint64_t{1} << 44;
-/// Of one chain, warm-up included.
+/// This limits the steps of one chain, warm-up included.
 inline constexpr std::uint64_t max_chain_steps = std::uint64_t{1} << 40;
+/// These limit the number of `times`, and its product with the number of states.
+inline constexpr std::size_t max_chain_times = 100'000;
+inline constexpr std::size_t max_cells_at_times = std::size_t{1} << 23;
 
 struct ChainModel {
-  /// Where the next state, or the proposal for it, comes from.
+  /// This says where the next state, or the proposal for it, comes from.
   enum class Moves { matrix, neighbours, any_state };
 
   States states;
   Moves moves = Moves::matrix;
-  /// P, or a Metropolis chain's H, with rows as the current state.
+  /// The matrix is P, or a Metropolis chain's H, with rows as the current state.
   SparseRows matrix;
-  /// How many places to either side `neighbours` reaches.
+  /// The proposal `neighbours` reaches this many states to either side.
   std::uint32_t width = 0;
-  /// log(pi_i / max pi), and -inf where pi_i is 0. Empty unless proposals are accepted or rejected.
+  /// For a Metropolis chain this is log(pi_i / max pi), with -inf where pi_i is 0. Otherwise it is
+  /// empty.
   std::vector<double> log_target;
   TailEstimate tail;
   /// See `StochasticMatrix::entry_rounding`.
   double entry_rounding = 0;
-  /// The law at step 0. Empty for a stationary start, until the exact analysis supplies it.
+  /// This is the law at step 0. For a stationary start it is empty until the reference supplies it.
   std::vector<double> start;
+  /// Chains stay in these states, whatever `matrix` and `moves` say. The indices increase.
+  std::vector<std::uint32_t> stop_states;
+  std::optional<ChainEstimate> estimate;
   std::vector<std::string> notes;
 
   std::uint32_t size() const { return states.size(); }
   bool is_metropolis() const { return !log_target.empty(); }
-  /// h_ij of a built-in proposal, for each j that it can propose.
+  /// Returns h_ij of a built-in proposal, for each j that it can propose.
   double proposal_chance() const {
     return 1.0 / (moves == Moves::neighbours ? 2.0 * width : size());
   }
-  /// The first state that a built-in proposal reaches from i, and one past the last.
+  /// These return the first state that a built-in proposal reaches from i, and one past the last.
   std::uint32_t reach_begin(std::uint32_t i) const {
     return moves == Moves::neighbours && i > width ? i - width : 0;
   }
   std::uint32_t reach_end(std::uint32_t i) const {
     return moves == Moves::neighbours ? std::min(size(), i + width + 1) : size();
   }
+  /// Returns a bound on the number of entries in P.
+  std::uint64_t most_entries() const {
+    const std::uint64_t row = moves == Moves::neighbours ? std::min(2 * width + 1, size()) : size();
+    return moves == Moves::matrix ? matrix.entries() : row * size();
+  }
 };
 
-ChainModel make_chain_model(const FiniteChain& chain, const ChainStart& initial);
+ChainModel make_chain_model(const FiniteChain& chain, const ChainEnsemble& ensemble);
 
-/// Checks the number of steps, and for sampling that there are chains and counted steps.
-void validate(const ChainEnsemble& ensemble);
-void validate_for_sampling(const ChainEnsemble& ensemble);
+/// Returns `matrix` with the rows of the increasing `states` replaced by a 1 on the diagonal.
+SparseRows with_absorbing_states(const SparseRows& matrix, std::span<const std::uint32_t> states);
+
+/// Checks the steps and times, and returns the ensemble with the default of `steps` filled in.
+ChainEnsemble validated(ChainEnsemble ensemble);
+/// Does the same, and checks that there are chains and counted steps.
+ChainEnsemble validated_for_sampling(ChainEnsemble ensemble);
 
 }  // namespace tallywalk

@@ -33,9 +33,9 @@ std::optional<Label> repeated(std::vector<Label> labels) {
 
 }  // namespace
 
-std::string States::label(std::size_t place) const {
+std::string States::label(std::size_t index) const {
   const FloatingPointScope scope;
-  return numeric() ? fmt::to_string(values[place]) : names[place];
+  return numeric() ? fmt::to_string(values[index]) : names[index];
 }
 
 States integer_states(double first, std::size_t count) {
@@ -92,9 +92,17 @@ std::optional<std::size_t> find_state(const States& states, double value) {
   // A grid's 0.3 may be 0.30000000000000004, and its 0 may be 1e-17.
   const auto gap = [&](double state) { return std::abs(state - value); };
   const auto nearest = std::ranges::min_element(states.values, {}, gap);
-  const std::size_t place = nearest - states.values.begin();
-  const double beside = states.values[place > 0 ? place - 1 : states.size() - 1];
-  return gap(*nearest) <= 1e-6 * gap(beside) ? std::optional(place) : std::nullopt;
+  const std::size_t index = nearest - states.values.begin();
+  const double beside = states.values[index > 0 ? index - 1 : states.size() - 1];
+  return gap(*nearest) <= 1e-6 * gap(beside) ? std::optional(index) : std::nullopt;
+}
+
+bool is_absorbing(const FiniteChainExact& exact) {
+  const auto& classes = exact.classes;
+  const auto recurrent = std::ranges::count_if(classes, &CommunicatingClass::recurrent);
+  return exact.target.empty() && recurrent < std::ssize(classes) &&
+         (recurrent > 1 ||
+          std::ranges::find_if(classes, &CommunicatingClass::recurrent)->states.size() == 1);
 }
 
 ThetaSummary summarize_theta(const States& states, std::span<const double> weights) {

@@ -17,10 +17,10 @@ namespace tallywalk {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-/// Terms of sum(...) over all states: about a minute's work.
+/// This limits the terms of sum(...) over all states, to about a minute's work.
 constexpr double max_terms = 1e10;
 
-/// The prior or the likelihood, in logs.
+/// A `Factor` is the prior or the likelihood, evaluated in logs.
 class Factor {
  public:
   Factor(const ByState& given, const DiscreteMetropolis& model, std::string key)
@@ -51,28 +51,28 @@ class Factor {
     }
   }
 
-  /// NaN if the factor is negative or undefined.
-  double log_at(std::size_t place, double theta) const {
+  /// Returns NaN if the factor is negative or undefined.
+  double log_at(std::size_t index, double theta) const {
     if (in_logs()) {
-      return written(place, theta);
+      return written(index, theta);
     }
-    return list_ != nullptr ? std::log((*list_)[place]) : log_of(formula_, {&theta, 1});
+    return list_ != nullptr ? std::log((*list_)[index]) : log_of(formula_, {&theta, 1});
   }
 
-  /// No value of a formula's log in `theta` is higher.
+  /// Returns an upper bound on the formula's log over the interval.
   double log_ceiling(const Interval& theta) const {
     const double high = enclose(formula_, {theta}).high;
     return in_logs() ? high : std::log(std::max(high, 0.0));
   }
 
-  double checked_log_at(std::size_t place, double theta) const {
-    const double value = log_at(place, theta);
+  double checked_log_at(std::size_t index, double theta) const {
+    const double value = log_at(index, theta);
     if (std::isnan(value) || value == infinity) {
-      const double shown = written(place, theta);
+      const double shown = written(index, theta);
       throw InputError(
           fmt::format("{} is {} at {}", key_,
                       std::isnan(shown) ? "undefined" : fmt::to_string(shown),
-                      list_ != nullptr ? fmt::format("entry {}", place + 1)
+                      list_ != nullptr ? fmt::format("entry {}", index + 1)
                                        : fmt::format("theta = {}", theta)),
           key_,
           in_logs() ? "leave that state out, or use if(...) there: 0*log(0) is undefined, and "
@@ -89,8 +89,8 @@ class Factor {
 
  private:
   bool in_logs() const { return key_ == "log_likelihood"; }
-  double written(std::size_t place, double theta) const {
-    return list_ != nullptr ? (*list_)[place] : formula_({theta});
+  double written(std::size_t index, double theta) const {
+    return list_ != nullptr ? (*list_)[index] : formula_({theta});
   }
 
   std::string key_;
@@ -98,9 +98,9 @@ class Factor {
   Formula formula_;
 };
 
-class Weigher {
+class LogPosterior {
  public:
-  explicit Weigher(const DiscreteMetropolis& model)
+  explicit LogPosterior(const DiscreteMetropolis& model)
       : prior(model.target.empty() ? Factor(model.prior, model, "prior")
                                    : Factor(model.target, "target")),
         likelihood(model.log_likelihood, model, "log_likelihood") {
@@ -111,7 +111,7 @@ class Weigher {
     }
   }
 
-  /// Weighs the states that `log_weights` does not cover yet.
+  /// Appends the log weights of the states that `log_weights` does not cover yet.
   void extend(const States& states, std::vector<double>& log_weights) const {
     if ((prior.terms() + likelihood.terms()) * static_cast<double>(states.size()) > max_terms) {
       throw InputError(fmt::format("the sums over the data have over {:g} terms for {} states",
@@ -120,25 +120,25 @@ class Weigher {
                        "use fewer states, or keep theta outside: sum(count)*log(theta)");
     }
     log_weights.reserve(states.size());
-    for (std::size_t place = log_weights.size(); place < states.size(); ++place) {
-      if (place % 64 == 0) {
+    for (std::size_t index = log_weights.size(); index < states.size(); ++index) {
+      if (index % 64 == 0) {
         check_cancellation();
       }
-      const double theta = states.numeric() ? states.values[place] : 0;
-      const double log_prior = prior.checked_log_at(place, theta);
+      const double theta = states.numeric() ? states.values[index] : 0;
+      const double log_prior = prior.checked_log_at(index, theta);
       // The likelihood need not be defined where the prior is 0.
       log_weights.push_back(
-          log_prior == -infinity ? log_prior : log_prior + likelihood.checked_log_at(place, theta));
+          log_prior == -infinity ? log_prior : log_prior + likelihood.checked_log_at(index, theta));
     }
   }
 
-  /// For formulas. Minus infinity where they give no weight, or no valid one.
+  /// Returns the log weight that the formulas give, or minus infinity if that is not valid.
   double probe(double theta) const {
     const double log_weight = prior.log_at(0, theta) + likelihood.log_at(0, theta);
     return std::isfinite(log_weight) ? log_weight : -infinity;
   }
 
-  /// The log of the heaviest weight that the formulas' bounds lead to.
+  /// Returns the highest log weight that a search by the formulas' interval bounds finds.
   double heaviest(const Interval& thetas, double floor) const {
     const auto theta = highest_by_halving(thetas, floor, [this](const Interval& part) {
       const double log_prior = prior.log_ceiling(part);
@@ -168,21 +168,21 @@ double log_sum(double a, double b) {
 
 /// Returns the log of the estimated mass in each octave of states, the k-th of which begins at
 /// index 2^k. Each octave up to 2^32 gets 16 probes, and a search for a peak between them.
-std::vector<double> probe_octaves(const Weigher& weigher, double first) {
+std::vector<double> probe_octaves(const LogPosterior& posterior, double first) {
   constexpr int octaves = 32;
   constexpr int probes = 16;
   std::vector<double> mass(octaves, -infinity);
   for (int octave = 4; octave < octaves; ++octave) {
     const double spacing = std::ldexp(1.0, octave) / probes;
     for (int probe = 0; probe < probes; ++probe) {
-      // Two neighbours, in case every other state has no weight.
+      // Two neighbours are probed, in case every other state has no weight.
       for (const double offset : {0, 1}) {
         const double theta = first + (probes + probe) * spacing + offset;
-        mass[octave] = log_sum(mass[octave], weigher.probe(theta) + std::log(spacing / 2));
+        mass[octave] = log_sum(mass[octave], posterior.probe(theta) + std::log(spacing / 2));
       }
     }
     const Interval thetas = {first + probes * spacing, first + 2 * probes * spacing - 1};
-    mass[octave] = std::max(mass[octave], weigher.heaviest(thetas, mass[octave]));
+    mass[octave] = std::max(mass[octave], posterior.heaviest(thetas, mass[octave]));
   }
   return mass;
 }
@@ -208,8 +208,8 @@ double log_tail_moment(const std::vector<double>& octaves, int from, int power) 
 
 /// Finds which results depend on the states from index `kept` on. The number of `log_weights` is a
 /// power of two, and the states past them are known only by their `octaves`.
-void judge_tail(const std::vector<double>& log_weights, std::size_t kept, double first,
-                const std::vector<double>& octaves, TailEstimate& tail) {
+void assess_tail(const std::vector<double>& log_weights, std::size_t kept, double first,
+                 const std::vector<double>& octaves, TailEstimate& tail) {
   const double top = std::ranges::max(log_weights);
   const auto moment = [&](std::size_t begin, std::size_t end, double centre, int power) {
     double sum = 0;
@@ -243,48 +243,48 @@ double log_total(const std::vector<double>& log_weights) {
 
 }  // namespace
 
-DiscreteTarget weigh_states(const DiscreteMetropolis& model, States states) {
-  const Weigher weigher(model);
-  weigher.prior.check_fits(states);
-  weigher.likelihood.check_fits(states);
+DiscreteTarget finite_target(const DiscreteMetropolis& model, States states) {
+  const LogPosterior posterior(model);
+  posterior.prior.check_fits(states);
+  posterior.likelihood.check_fits(states);
   DiscreteTarget target{.states = std::move(states)};
-  weigher.extend(target.states, target.log_weights);
+  posterior.extend(target.states, target.log_weights);
   shift_to_zero(target.log_weights);
   return target;
 }
 
-DiscreteTarget weigh_integers(const DiscreteMetropolis& model, IntegersFrom integers,
-                              std::optional<double> start) {
-  const Weigher weigher(model);
-  weigher.prior.require_formula();
-  weigher.likelihood.require_formula();
+DiscreteTarget truncated_target(const DiscreteMetropolis& model, IntegersFrom integers,
+                                std::optional<double> start) {
+  const LogPosterior posterior(model);
+  posterior.prior.require_formula();
+  posterior.likelihood.require_formula();
   const auto first = static_cast<double>(integers.first);
-  const std::vector<double> octaves = probe_octaves(weigher, first);
-  const double start_place = std::clamp(start.value_or(first) - first, 0.0, max_states - 1.0);
+  const std::vector<double> octaves = probe_octaves(posterior, first);
+  const double start_index = std::clamp(start.value_or(first) - first, 0.0, max_states - 1.0);
 
-  // The rest must be negligible beside the start too, or a chain there would feel the cut.
+  // The tail must be negligible beside the start too, or a chain there would reach the last state.
   DiscreteTarget target;
   std::vector<double>& log_weights = target.log_weights;
   double log_mass = 0;
   double negligible = 0;
   double log_rest = 0;
-  int octave = std::max(6, std::ilogb(start_place + 1) + 1);
+  int octave = std::max(6, std::ilogb(start_index + 1) + 1);
   do {
     octave = std::min(octave, std::ilogb(max_states));
     target.states = integer_states(first, std::size_t{1} << octave);
-    weigher.extend(target.states, log_weights);
+    posterior.extend(target.states, log_weights);
     log_mass = log_total(log_weights);
-    const double at_start = log_weights[static_cast<std::size_t>(start_place)];
+    const double at_start = log_weights[static_cast<std::size_t>(start_index)];
     negligible = (start && at_start > -infinity ? at_start : log_mass) + std::log(1e-10);
     log_rest = log_tail_moment(octaves, octave++, 0);
   } while (log_rest >= negligible && log_weights.size() < max_states);
 
   std::size_t kept = log_weights.size();
-  while (static_cast<double>(kept) > start_place + 1 &&
+  while (static_cast<double>(kept) > start_index + 1 &&
          log_sum(log_rest, log_weights[kept - 1]) < negligible - std::log(100)) {
     log_rest = log_sum(log_rest, log_weights[--kept]);
   }
-  judge_tail(log_weights, kept, first, octaves, target.tail);
+  assess_tail(log_weights, kept, first, octaves, target.tail);
   log_weights.resize(kept);
   target.states.values.resize(kept);
   target.tail.mass = std::exp(log_rest - log_sum(log_rest, log_mass));

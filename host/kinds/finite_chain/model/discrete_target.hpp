@@ -21,16 +21,17 @@ struct TailEstimate {
 
 struct DiscreteTarget {
   States states;
-  /// The largest is 0, and a state of probability 0 has -inf.
+  /// The largest log weight is 0, and a state of probability 0 has -inf.
   std::vector<double> log_weights;
   TailEstimate tail;
 };
 
-/// The target on a finite set.
-DiscreteTarget weigh_states(const DiscreteMetropolis& model, States states);
+/// Returns the target on a finite set.
+DiscreteTarget finite_target(const DiscreteMetropolis& model, States states);
 
-/// The target on as many integers as hold all but a negligible part of it, and reach past `start`.
-DiscreteTarget weigh_integers(const DiscreteMetropolis& model, IntegersFrom integers,
-                              std::optional<double> start);
+/// Returns the target on as many integers as hold all but a negligible part of it, and reach past
+/// `start`.
+DiscreteTarget truncated_target(const DiscreteMetropolis& model, IntegersFrom integers,
+                                std::optional<double> start);
 
 }  // namespace tallywalk

@@ -15,8 +15,8 @@ namespace tallywalk {
 namespace {
 
 /// A sum this near to 1 is taken as exact. It covers matrices that were computed in float32.
-constexpr double exact_miss = 1e-6;
-constexpr double largest_miss = 0.02;
+constexpr double exact_sum_error = 1e-6;
+constexpr double largest_sum_error = 0.02;
 
 void check_entries(const TransitionMatrix& matrix, const std::string& key) {
   if (matrix.size == 0 || matrix.size > max_states || matrix.entries.size() > max_matrix_entries) {
@@ -43,13 +43,13 @@ void check_entries(const TransitionMatrix& matrix, const std::string& key) {
 
 /// Sorts the entries into rows, adds up repeated ones and drops zeros.
 SparseRows by_rows(const TransitionMatrix& matrix) {
-  const auto place = [](const TransitionMatrix::Entry& entry) {
+  const auto index = [](const TransitionMatrix::Entry& entry) {
     return std::uint64_t{entry.row} << 32 | entry.column;
   };
   std::vector<TransitionMatrix::Entry> sorted;
-  if (!std::ranges::is_sorted(matrix.entries, {}, place)) {
+  if (!std::ranges::is_sorted(matrix.entries, {}, index)) {
     sorted = matrix.entries;
-    std::ranges::stable_sort(sorted, {}, place);
+    std::ranges::stable_sort(sorted, {}, index);
   }
   const auto& entries = sorted.empty() ? matrix.entries : sorted;
   SparseRows rows;
@@ -67,36 +67,37 @@ SparseRows by_rows(const TransitionMatrix& matrix) {
   return rows;
 }
 
-/// The sums of the rows, or of the columns, and how far rounding can have moved each.
+/// `Sums` holds the sums of the rows, or of the columns, and how far rounding can have moved each.
 struct Sums {
   std::vector<double> sum;
-  std::vector<double> slack;
+  std::vector<double> tolerance;
 
-  explicit Sums(std::size_t size) : sum(size), slack(size) {}
+  explicit Sums(std::size_t size) : sum(size), tolerance(size) {}
 
   double miss(std::size_t line, double whole) const { return std::abs(sum[line] / whole - 1); }
 
   bool fits(std::size_t line, double whole) const {
-    return miss(line, whole) <= std::clamp(slack[line] / whole, exact_miss, largest_miss) + 1e-12;
+    return miss(line, whole) <=
+           std::clamp(tolerance[line] / whole, exact_sum_error, largest_sum_error) + 1e-12;
   }
 };
 
-class Reading {
+class MatrixNormaliser {
  public:
-  Reading(const TransitionMatrix& matrix, const std::string& key)
+  MatrixNormaliser(const TransitionMatrix& matrix, const std::string& key)
       : matrix_(matrix),
         key_(key),
         rows_(by_rows(matrix)),
-        across_(matrix.size),
-        down_(matrix.size) {
+        row_sums_(matrix.size),
+        column_sums_(matrix.size) {
     if (matrix.is_pattern) {
       std::ranges::fill(rows_.value, 1);
     }
     for_each_entry([&](std::uint32_t i, std::uint32_t j, double value) {
-      across_.sum[i] += value;
-      down_.sum[j] += value;
+      row_sums_.sum[i] += value;
+      column_sums_.sum[j] += value;
     });
-    const double mean = std::reduce(across_.sum.begin(), across_.sum.end()) / rows_.rows();
+    const double mean = std::reduce(row_sums_.sum.begin(), row_sums_.sum.end()) / rows_.rows();
     whole_ = !matrix.is_pattern && mean > 50 && mean < 200 ? 100 : 1;
   }
 
@@ -139,20 +140,24 @@ class Reading {
     }
   }
 
-  const Sums& sums(CurrentState way) const { return way == CurrentState::rows ? across_ : down_; }
-  static const char* noun(CurrentState way) { return way == CurrentState::rows ? "row" : "column"; }
+  const Sums& sums(CurrentState side) const {
+    return side == CurrentState::rows ? row_sums_ : column_sums_;
+  }
+  static const char* noun(CurrentState side) {
+    return side == CurrentState::rows ? "row" : "column";
+  }
 
-  bool fits(CurrentState way) const {
+  bool fits(CurrentState side) const {
     const bool allowed =
-        matrix_.current_state == way || matrix_.current_state == CurrentState::automatic;
-    return allowed && failures(way).empty();
+        matrix_.current_state == side || matrix_.current_state == CurrentState::automatic;
+    return allowed && failures(side).empty();
   }
 
   /// Returns the rows, or the columns, that cannot be the moves from a state.
-  std::vector<std::size_t> failures(CurrentState way) const {
+  std::vector<std::size_t> failures(CurrentState side) const {
     std::vector<std::size_t> lines;
     for (std::size_t line = 0; line < matrix_.size; ++line) {
-      if (matrix_.is_pattern ? sums(way).sum[line] == 0 : !sums(way).fits(line, whole_)) {
+      if (matrix_.is_pattern ? sums(side).sum[line] == 0 : !sums(side).fits(line, whole_)) {
         lines.push_back(line);
       }
     }
@@ -180,10 +185,10 @@ class Reading {
     const double finest = 0.5 * std::pow(10.0, -digits.decimals);
     for_each_entry([&](std::uint32_t i, std::uint32_t j, double value) {
       const double last_place = std::floor(std::log10(value)) + 1 - digits.significant;
-      const double slack =
+      const double tolerance =
           std::max(finest, 0.5 * std::pow(10.0, last_place)) + finest * std::min(zero_share, 1.0);
-      across_.slack[i] += slack;
-      down_.slack[j] += slack;
+      row_sums_.tolerance[i] += tolerance;
+      column_sums_.tolerance[j] += tolerance;
     });
   }
 
@@ -213,49 +218,49 @@ class Reading {
     return rows_fit ? CurrentState::rows : CurrentState::columns;
   }
 
-  std::string name(CurrentState way, std::size_t line) const {
-    return fmt::format("{} {}{}", noun(way), line + 1,
+  std::string name(CurrentState side, std::size_t line) const {
+    return fmt::format("{} {}{}", noun(side), line + 1,
                        matrix_.labels.empty() ? "" : " (" + shortened(matrix_.labels[line]) + ")");
   }
 
   [[noreturn]] void refuse_sums() const {
     const std::size_t bad_rows = failures(CurrentState::rows).size();
     const std::size_t bad_columns = failures(CurrentState::columns).size();
-    CurrentState way = matrix_.current_state;
-    if (way == CurrentState::automatic) {
-      way = bad_columns < bad_rows ? CurrentState::columns : CurrentState::rows;
+    CurrentState side = matrix_.current_state;
+    if (side == CurrentState::automatic) {
+      side = bad_columns < bad_rows ? CurrentState::columns : CurrentState::rows;
     }
-    const std::size_t line = failures(way).front();
+    const std::size_t line = failures(side).front();
     std::string hint =
         "that is more than rounding explains; correct the entries, and divide "
         "counts by their sum";
     if (bad_rows == 0 || bad_columns == 0) {
       hint = fmt::format("the {}s do, so check current_state", bad_rows == 0 ? "row" : "column");
-    } else if (sums(way).sum[line] == 0) {
+    } else if (sums(side).sum[line] == 0) {
       hint = "a state that is never left has 1 on the diagonal";
     }
-    throw InputError(fmt::format("{} of {} sums to {:.10g}, not {}", name(way, line), key_,
-                                 sums(way).sum[line], whole_),
+    throw InputError(fmt::format("{} of {} sums to {:.10g}, not {}", name(side, line), key_,
+                                 sums(side).sum[line], whole_),
                      key_, hint);
   }
 
-  void note_rounding(CurrentState way, std::vector<std::string>& notes) const {
-    const auto miss = [&](std::size_t line) { return sums(way).miss(line, whole_); };
+  void note_rounding(CurrentState side, std::vector<std::string>& notes) const {
+    const auto miss = [&](std::size_t line) { return sums(side).miss(line, whole_); };
     const std::size_t worst = std::ranges::max(std::views::iota(0UL, matrix_.size), {}, miss);
     if (miss(worst) > 1e-9) {
       notes.push_back(fmt::format(
           "The {}s of the {} were rescaled to sum to 1, which they miss by rounding: {} sums to "
           "{:.10g}.",
-          noun(way), key_, name(way, worst), sums(way).sum[worst]));
+          noun(side), key_, name(side, worst), sums(side).sum[worst]));
     }
   }
 
   const TransitionMatrix& matrix_;
   const std::string& key_;
   SparseRows rows_;
-  Sums across_;
-  Sums down_;
-  /// What the sums should be: 1, or 100 for percentages.
+  Sums row_sums_;
+  Sums column_sums_;
+  /// This is what the sums should be: 1, or 100 for percentages.
   double whole_ = 1;
 };
 
@@ -283,7 +288,7 @@ TransitionMatrix TransitionMatrix::dense(const std::vector<std::vector<double>>&
 StochasticMatrix make_stochastic(const TransitionMatrix& matrix, const std::string& key,
                                  std::vector<std::string>& notes) {
   check_entries(matrix, key);
-  return Reading(matrix, key).finish(notes);
+  return MatrixNormaliser(matrix, key).finish(notes);
 }
 
 void count_digits(std::string_view number, PrintedDigits& digits) {

@@ -11,14 +11,15 @@
 namespace tallywalk {
 
 struct StochasticMatrix {
-  /// With rows as the current state, and no entry of 0.
+  /// Rows are the current state, and no entry is 0.
   SparseRows rows;
   /// This bounds the error of an entry that was computed and then printed with six digits or more.
   /// Entries with fewer digits are taken as meant.
   double entry_rounding;
 };
 
-/// Errors are about `key`. Percentages and rounded sums add to `notes`.
+/// Checks and normalises a matrix. Errors are about `key`. Percentages and rounded sums add to
+/// `notes`.
 StochasticMatrix make_stochastic(const TransitionMatrix& matrix, const std::string& key,
                                  std::vector<std::string>& notes);
 

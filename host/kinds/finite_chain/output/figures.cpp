@@ -1,21 +1,57 @@
 #include "host/kinds/finite_chain/io.hpp"
+#include "host/kinds/finite_chain/output/state_rows.hpp"
 
 namespace tallywalk {
+namespace {
+
+constexpr double absent = Figure::absent;
+constexpr std::size_t most_states_in_figures = 16;
+
+/// The samples end at the last step, so they do not estimate the exact figures, which have no
+/// limit.
+void add_passage_figures(std::vector<Figure>& figures, const FiniteChainResult& result) {
+  const auto& passage = result.exact.first_passage;
+  figures.push_back({.name = "passage_probability",
+                     .exact = Figure::of(passage, std::mem_fn(&ChainPassage::probability))});
+  figures.push_back(
+      {.name = "passage_mean", .exact = Figure::of(passage, std::mem_fn(&ChainPassage::mean))});
+  if (result.empirical) {
+    figures.push_back({"arrived", result.empirical->first_passage->share});
+  }
+}
+
+void add_last_time_figures(std::vector<Figure>& figures, const FiniteChainResult& result) {
+  const std::vector<double> sampled = result.empirical
+                                          ? shares_of_counts(result.empirical->at_times.back())
+                                          : std::vector<double>();
+  for (std::size_t i = 0; i < result.states.size(); ++i) {
+    figures.push_back(
+        {"last_time_" + result.states.label(i), Figure::at(sampled, i), absent,
+         has_reference(result) ? Figure::at(result.exact.at_times.back(), i) : absent});
+  }
+}
+
+}  // namespace
 
 void add_figures(PointSummary& summary, const FiniteChainResult& result) {
-  constexpr double absent = Figure::absent;
-  constexpr std::size_t most_states = 16;
+  const bool has_few_states = result.states.size() <= most_states_in_figures;
   const auto& sample = result.empirical;
   const FiniteChainExact& exact = result.exact;
   const auto sampled = [&](std::optional<double> FiniteChainSample::* field) {
     return Figure::of(sample, [&](const auto& found) { return (found.*field).value_or(absent); });
   };
   std::vector<Figure>& figures = summary.figures;
+  if (!result.stop_states.empty()) {
+    add_passage_figures(figures, result);
+  }
+  if (!result.times.empty() && has_few_states) {
+    add_last_time_figures(figures, result);
+  }
   if (result.states.numeric()) {
     figures.push_back({"mean", sampled(&FiniteChainSample::mean),
                        sampled(&FiniteChainSample::mean_se), exact.mean.value_or(absent)});
   }
-  for (std::size_t k = 0; k < result.states.size() && result.states.size() <= most_states; ++k) {
+  for (std::size_t k = 0; k < result.states.size() && has_few_states; ++k) {
     const auto share = [&](const FiniteChainSample& found) {
       return static_cast<double>(found.counts[k]) / static_cast<double>(found.chains) /
              static_cast<double>(found.steps);
@@ -30,8 +66,8 @@ void add_figures(PointSummary& summary, const FiniteChainResult& result) {
        {"spectral_gap", absent, absent, exact.spectral_gap.value_or(absent)},
        {"mixing_time", absent, absent, Figure::of(exact.mixing_time, std::identity())},
        {"autocorrelation_time", absent, absent, exact.autocorrelation_time.value_or(absent)}});
-  if (result.convergence) {
-    summary.convergence = result.convergence->status;
+  if (const auto convergence = shown_convergence(result)) {
+    summary.convergence = convergence->status;
   }
 }
 

@@ -9,20 +9,20 @@ namespace tallywalk {
 namespace {
 
 /// Whole numbers are written without a decimal point.
-Json label(const States& states, std::size_t place) {
+Json label(const States& states, std::size_t index) {
   if (!states.numeric()) {
-    return states.names[place];
+    return states.names[index];
   }
-  const double value = states.values[place];
+  const double value = states.values[index];
   const bool whole = value == std::floor(value) && std::abs(value) < 0x1p53;
   return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
 }
 
-Json labels(const States& states, const auto& places) {
+Json labels(const States& states, const auto& indices) {
   Json::array_t list;
-  list.reserve(places.size());
-  for (const std::size_t place : places) {
-    list.push_back(label(states, place));
+  list.reserve(indices.size());
+  for (const std::size_t index : indices) {
+    list.push_back(label(states, index));
   }
   return list;
 }
@@ -37,7 +37,8 @@ void add_theta(Json& json, const ThetaSummary& theta) {
 }
 
 Json empirical(const FiniteChainSample& sample) {
-  Json json;
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(8);
   add_theta(json, sample);
   json["mean_se"] = sample.mean_se;
   if (sample.acceptance_rate) {
@@ -45,7 +46,41 @@ Json empirical(const FiniteChainSample& sample) {
   }
   json["counts"] = sample.counts;
   json["final"] = sample.final;
+  if (!sample.at_times.empty()) {
+    json["at_times"] = sample.at_times;
+  }
+  if (const auto& passage = sample.first_passage) {
+    json["first_passage"] = {{"share", passage->share}, {"mean", passage->mean}};
+  }
   return json;
+}
+
+Json first_passage(const ChainPassage& passage) {
+  return {{"probability", passage.probability},
+          {"mean", passage.mean},
+          {"by_start",
+           {{"probability", passage.probability_by_start}, {"mean", passage.mean_by_start}}}};
+}
+
+/// The matrices are dense, so those of a large chain are only in its table.
+Json estimated_matrices(const ChainEstimate& estimate) {
+  constexpr std::size_t most_states = 1024;
+  const std::size_t size = estimate.states.size();
+  if (size > most_states) {
+    return {{"counts", nullptr}, {"matrix", nullptr}, {"se", nullptr}};
+  }
+  std::vector counts(size, std::vector<std::uint64_t>(size));
+  std::vector matrix(size, std::vector<double>(size));
+  auto errors = matrix;
+  for (const auto& [from, to, count, p, se] : estimate.entries) {
+    counts[from][to] = count;
+    matrix[from][to] = p;
+    errors[from][to] = se;
+    if (count == 0) {
+      errors[from].assign(size, NAN);
+    }
+  }
+  return {{"counts", counts}, {"matrix", matrix}, {"se", errors}};
 }
 
 Json classes(const FiniteChainResult& result) {
@@ -77,7 +112,7 @@ Json reference(const FiniteChainResult& result) {
                {"distance", {{"step", exact.distance.step}, {"value", exact.distance.value}}}};
   add_theta(json, exact);
   // Growing a table copies its entries, so the long lists come after room has been made.
-  json.get_ref<Json::object_t&>().reserve(json.size() + 8);
+  json.get_ref<Json::object_t&>().reserve(json.size() + 10);
   if (!exact.target.empty()) {
     json["acceptance_rate"] = exact.acceptance_rate;
     json["acceptance_matrix"] = list_or_null(exact.acceptance_matrix);
@@ -86,6 +121,12 @@ Json reference(const FiniteChainResult& result) {
   }
   json["occupancy"] = list_or_null(exact.occupancy);
   json["final"] = list_or_null(exact.final);
+  for (const std::vector<double>& law : exact.at_times) {
+    json["at_times"].push_back(list_or_null(law));
+  }
+  if (!result.stop_states.empty()) {
+    json["first_passage"] = exact.first_passage ? first_passage(*exact.first_passage) : Json();
+  }
   json["limit"] = list_or_null(exact.limit);
   json["classes"] = classes(result);
   return json;
@@ -94,9 +135,18 @@ Json reference(const FiniteChainResult& result) {
 }  // namespace
 
 void add_fields(Json& json, const FiniteChainResult& result) {
-  json.get_ref<Json::object_t&>().reserve(json.size() + 4);
+  json.get_ref<Json::object_t&>().reserve(json.size() + 7);
   json["convergence"] = result.convergence;
   json["states"] = labels(result.states, std::views::iota(0UL, result.states.size()));
+  if (!result.times.empty()) {
+    json["times"] = result.times;
+  }
+  if (!result.stop_states.empty()) {
+    json["stop_at"] = labels(result.states, result.stop_states);
+  }
+  if (result.estimate) {
+    json["estimate"] = estimated_matrices(*result.estimate);
+  }
   if (result.empirical) {
     json["empirical"] = empirical(*result.empirical);
   }

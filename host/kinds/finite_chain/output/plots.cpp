@@ -4,12 +4,14 @@
 
 #include "host/base/wording.hpp"
 #include "host/io/plots/laws.hpp"
+#include "host/io/terminal.hpp"
 #include "host/kinds/finite_chain/io.hpp"
+#include "host/kinds/finite_chain/output/state_rows.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// Runs of neighbouring states that cover the bulk of a law.
+/// `Bins` are runs of neighbouring states that cover the bulk of a law.
 class Bins {
  public:
   Bins(const States& states, const Series& weights) : states_(states), end_(states.size()) {
@@ -61,7 +63,7 @@ class Bins {
   std::size_t count() const { return (end_ - first_ + width_ - 1) / width_; }
   double spacing() const { return states_.values[1] - states_.values[0]; }
 
-  /// Otherwise the states stand side by side under their labels.
+  /// States that are not evenly spaced stand side by side under their labels.
   bool evenly_spaced() const {
     const Series& values = states_.values;
     return values.size() > 1 && spacing() > 0 &&
@@ -76,7 +78,7 @@ class Bins {
   std::size_t width_ = 1;
 };
 
-std::string distance_plot(const DistanceByStep& distance) {
+std::string distance_plot(const char* title, const DistanceByStep& distance, bool with_threshold) {
   const Series steps(distance.step.begin(), distance.step.end());
   if (steps.size() < 2) {
     return {};
@@ -84,12 +86,82 @@ std::string distance_plot(const DistanceByStep& distance) {
   Series values = distance.value;
   // Smaller values are rounding.
   std::ranges::replace_if(values, [](double value) { return value < 1e-12; }, NAN);
-  Plot plot("Distance from the target", Axis("step").use_integers(),
-            Axis("total variation").use_log());
-  plot.line({steps.front(), steps.back()}, {converged_distance, converged_distance},
-            {colour::guide, "converged below this", 1.5, 1, true});
+  Plot plot(title, Axis("step").use_integers(), Axis("total variation").use_log());
+  if (with_threshold) {
+    plot.line({steps.front(), steps.back()}, {converged_distance, converged_distance},
+              {colour::guide, "converged below this", 1.5, 1, true});
+  }
   plot.line(steps, values, {colour::exact, "exact", 2.5});
   return plot.svg();
+}
+
+/// Draws the exact chance of each state as a line, and the sampled shares as points on it.
+std::string times_plot(const FiniteChainResult& result) {
+  constexpr std::size_t most_lines = 8;
+  const LawsAtTimes laws(result);
+  const std::vector<StateRun> runs = shown_states(result.states, laws.peak, most_lines);
+  const auto track = [&](const std::vector<Series>& by_time, StateRun run, std::size_t most) {
+    std::pair<Series, Series> points;
+    for (const std::size_t k : evenly_picked(by_time.size(), most)) {
+      points.first.push_back(static_cast<double>(result.times[k]));
+      points.second.push_back(by_time[k].empty() ? NAN : run.sum(by_time[k]));
+    }
+    return points;
+  };
+  const Series steps(result.times.begin(), result.times.end());
+  Plot plot(laws.sampled.empty() || laws.exact.empty()
+                ? "States by step"
+                : "States by step: exact lines, sampled points",
+            Axis("step").use_integers().use_log(spans_decades(steps)), "chance");
+  for (std::size_t r = 0; r < runs.size(); ++r) {
+    const std::string name = runs[r].name(result.states);
+    const auto [exact_steps, exact] = track(laws.exact, runs[r], 500);
+    const auto [sampled_steps, sampled] = track(laws.sampled, runs[r], 60);
+    if (!exact.empty()) {
+      plot.line(exact_steps, exact, {colour::numbered(r), name});
+    }
+    plot.points(sampled_steps, sampled, {colour::numbered(r), exact.empty() ? name : "", 5});
+  }
+  return plot.svg();
+}
+
+/// Plots the law at the only time as bars, and laws at several times as lines.
+std::string laws_at_times_plot(const FiniteChainResult& result) {
+  if (result.times.size() != 1) {
+    return result.times.empty() ? "" : times_plot(result);
+  }
+  const LawsAtTimes laws(result);
+  const Bins bins(result.states, laws.peak);
+  const auto binned = [&](const std::vector<Series>& law) {
+    return law.empty() ? Series() : bins.shares(law[0]);
+  };
+  return law_plot(fmt::format("States after {} steps", result.times[0]), bins.axis(), "chance",
+                  {bins.edges(), binned(laws.sampled), binned(laws.exact)})
+      .svg();
+}
+
+std::string passage_plots(const States& states, const ChainPassage& passage) {
+  const std::vector<std::size_t> picked = evenly_picked(states.size(), states.numeric() ? 400 : 40);
+  Series starts;
+  std::vector<std::string> names;
+  for (const std::size_t i : picked) {
+    starts.push_back(states.numeric() ? states.values[i] : static_cast<double>(names.size()));
+    names.push_back(shortened(states.label(i)));
+  }
+  const auto by_start = [&](const char* title, const char* unit, const Series& all) {
+    Series values;
+    for (const std::size_t i : picked) {
+      values.push_back(all[i]);
+    }
+    Plot plot(title, states.numeric() ? Axis("start") : Axis("start").use_names(names),
+              Axis(unit).use_log(spans_decades(values)));
+    plot.points(starts, values, {colour::exact, "", 5});
+    return plot.svg();
+  };
+  const bool is_certain = std::ranges::min(passage.probability_by_start) == 1;
+  return (is_certain ? ""
+                     : by_start("Chance of arriving", "chance", passage.probability_by_start)) +
+         by_start("Mean steps, given arrival", "steps", passage.mean_by_start);
 }
 
 }  // namespace
@@ -97,7 +169,8 @@ std::string distance_plot(const DistanceByStep& distance) {
 PageContent page_content(const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
   const auto& sample = result.empirical;
-  const Series& target = exact.target.empty() ? exact.limit : exact.target;
+  const Series& target =
+      exact.target.empty() || is_about_absorption(result) ? exact.limit : exact.target;
   Series weights = target;
   if (sample) {
     weights.resize(sample->counts.size());
@@ -107,15 +180,26 @@ PageContent page_content(const FiniteChainResult& result) {
     }
   }
   const Bins bins(result.states, weights);
-  PageContent content{.convergence = result.convergence};
-  content.plots =
-      law_plot(sample ? "Visits against the target" : "The target", bins.axis(), "share",
-               {bins.edges(), sample ? bins.shares(sample->counts) : Series(), bins.shares(target)})
-          .svg() +
-      distance_plot(exact.distance);
+  PageContent content{.convergence = shown_convergence(result)};
+  content.plots = (exact.first_passage ? passage_plots(result.states, *exact.first_passage) : "") +
+                  laws_at_times_plot(result);
+  if (is_about_absorption(result)) {
+    content.plots += target.empty() ? ""
+                                    : law_plot("Where the chains end in the long run", bins.axis(),
+                                               "chance", {bins.edges(), {}, bins.shares(target)})
+                                          .svg();
+    content.plots += distance_plot("Distance from the long-run law", exact.distance, false);
+  } else {
+    content.plots +=
+        law_plot(
+            sample ? "Visits against the target" : "The target", bins.axis(), "share",
+            {bins.edges(), sample ? bins.shares(sample->counts) : Series(), bins.shares(target)})
+            .svg() +
+        distance_plot("Distance from the target", exact.distance, true);
+  }
   if (sample) {
     const SharesByBin last = {bins.edges(), bins.shares(sample->final), bins.shares(exact.final)};
-    content.plots += law_plot("Where the chains ended", bins.axis(), "share", last).svg() +
+    content.plots += law_plot("States after the last step", bins.axis(), "share", last).svg() +
                      residual_plot("Residuals of the last states", bins.axis(), last,
                                    static_cast<double>(sample->chains));
   }

@@ -1,169 +1,266 @@
+// The summary of a finite chain for people. What the study asked about comes first.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
-#include "host/base/wording.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/finite_chain/io.hpp"
+#include "host/kinds/finite_chain/output/state_rows.hpp"
 
 namespace tallywalk {
 namespace {
 
+using TextRows = std::vector<std::vector<std::string>>;
+
 constexpr std::size_t most_rows = 20;
-constexpr std::size_t most_classes = 8;
+constexpr std::size_t most_columns = 8;
 
-/// The states from `begin` up to `end`, which share a row.
-struct Run {
-  std::size_t begin;
-  std::size_t end;
-};
-
-/// All states if they are few. Otherwise bins over the bulk of the numbers, or the commonest names.
-std::vector<Run> shown_states(const States& states, const std::vector<double>& shares) {
-  std::vector<Run> runs;
-  std::size_t begin = 0;
-  std::size_t end = states.size();
-  const bool ordered = states.numeric() && std::ranges::is_sorted(states.values);
-  if (end > most_rows && ordered) {
-    for (double mass = 0; (mass += shares[begin]) < 5e-4;) {
-      ++begin;
-    }
-    for (double mass = 0; (mass += shares[end - 1]) < 5e-4;) {
-      --end;
-    }
-  }
-  const std::size_t width = ordered ? (end - begin - 1) / most_rows + 1 : 1;
-  for (; begin < end; begin += width) {
-    runs.push_back({begin, std::min(begin + width, end)});
-  }
-  if (runs.size() > most_rows) {
-    std::ranges::stable_sort(runs, std::greater(), [&](Run run) { return shares[run.begin]; });
-    runs.resize(most_rows);
-  }
-  return runs;
+std::string name_of(const States& states, std::size_t i) {
+  return StateRun{i, i + 1}.name(states);
 }
 
-std::string law_table(const FiniteChainResult& result) {
+/// Names a set by its first few states.
+std::string set_name(const States& states, std::span<const std::uint32_t> set, std::size_t named) {
+  std::string text = name_of(states, set[0]);
+  for (std::size_t k = 1; k < std::min(set.size(), named); ++k) {
+    text += ", " + name_of(states, set[k]);
+  }
+  return set.size() > named ? fmt::format("{} and {} more", text, grouped(set.size() - named))
+                            : text;
+}
+
+std::string estimate_table(const ChainEstimate& estimate) {
+  std::uint64_t transitions = 0;
+  for (const ChainEstimate::Entry& entry : estimate.entries) {
+    transitions += entry.count;
+  }
+  std::vector<ChainEstimate::Entry> entries = estimate.entries;
+  const bool is_cut = entries.size() > 2 * most_rows;
+  if (is_cut) {
+    std::ranges::stable_sort(entries, std::greater(), &ChainEstimate::Entry::count);
+    entries.resize(most_rows);
+  }
+  TextRows rows = {{"from", "to", "count", "probability", "standard error"}};
+  for (const auto& [from, to, count, p, se] : entries) {
+    rows.push_back({name_of(estimate.states, from), name_of(estimate.states, to), grouped(count),
+                    figure(p, 4), figure(se, 2)});
+  }
+  return fmt::format("Matrix estimated from {} observed steps{}\n{}\n", grouped(transitions),
+                     is_cut ? "; its commonest moves" : "", text_table(rows));
+}
+
+std::string passage_tables(const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
-  std::vector<double> sampled;
+  const auto& passage = exact.first_passage;
+  TextRows rows = {{"", "chance of arriving", "mean steps, given arrival"}};
+  if (passage) {
+    rows.push_back(
+        {"exact, with no limit on steps", figure(passage->probability), figure(passage->mean)});
+  }
+  if (!exact.final.empty()) {
+    double arrived = 0;
+    for (const std::uint32_t i : result.stop_states) {
+      arrived += exact.final[i];
+    }
+    rows.push_back({"exact, by the last step", probability_figure(arrived, exact.error_bound), ""});
+  }
   if (const auto& sample = result.empirical) {
-    for (const std::uint64_t count : sample->counts) {
-      sampled.push_back(static_cast<double>(count) /
-                        static_cast<double>(sample->chains * sample->steps));
-    }
+    const SampledPassage& sampled = *sample->first_passage;
+    rows.push_back({"sampled, by the last step", figure(sampled.share),
+                    sampled.mean ? figure(*sampled.mean) : ""});
   }
-  std::vector<std::pair<const char*, const std::vector<double>*>> laws = {
-      {"sampled", &sampled},
-      {"expected", &exact.occupancy},
-      {exact.target.empty() ? "long run" : "target",
-       exact.target.empty() ? &exact.limit : &exact.target}};
-  std::erase_if(laws, [](const auto& law) { return law.second->empty(); });
-  if (laws.empty()) {
-    return {};
+  std::string text = fmt::format("First passage to {}\n{}\n",
+                                 set_name(result.states, result.stop_states, 4), text_table(rows));
+  if (passage) {
+    Columns starts(evenly_picked(result.states.size(), most_rows));
+    starts.add("from", [&](std::size_t i) { return name_of(result.states, i); });
+    starts.add_figures("chance of arriving", passage->probability_by_start, 6);
+    starts.add_figures("mean steps, given arrival", passage->mean_by_start, 6);
+    text += starts.text() + "\n";
   }
-  // What the chains missed of the target is shown too.
-  std::vector<double> either(result.states.size());
-  std::ranges::transform(*laws.front().second, *laws.back().second, either.begin(),
-                         [](double a, double b) { return (a + b) / 2; });
-  const std::vector<Run> runs = shown_states(result.states, either);
-  Columns columns(evenly_picked(runs.size(), runs.size()));
-  columns.add("state", [&](std::size_t k) {
-    const auto name = [&](std::size_t i) {
-      return result.states.numeric() ? figure(result.states.values[i], 9)
-                                     : shortened(result.states.names[i]);
-    };
-    const auto [begin, end] = runs[k];
-    return end - begin == 1 ? name(begin) : name(begin) + " to " + name(end - 1);
-  });
-  std::vector<std::string> drawn;
-  for (const auto& [title, law] : laws) {
-    std::vector<double> shares;
-    shares.reserve(runs.size());
-    for (const Run run : runs) {
-      shares.push_back(std::reduce(law->data() + run.begin, law->data() + run.end));
-    }
-    columns.add_figures(title, shares, 5);
-    drawn = drawn.empty() ? bars(shares) : drawn;
-  }
-  columns.add("", [&](std::size_t k) { return drawn[k]; });
-  return "Share of time in each state\n" + columns.text() + "\n";
+  return text;
 }
 
-/// For a chain with more than one class: where it ends, likeliest first.
-std::string class_table(const FiniteChainResult& result) {
+/// Lists where a chain with several classes ends, likeliest first.
+std::string absorption_table(const FiniteChainResult& result) {
+  const FiniteChainExact& exact = result.exact;
   std::vector<const CommunicatingClass*> recurrent;
-  for (const CommunicatingClass& found : result.exact.classes) {
+  for (const CommunicatingClass& found : exact.classes) {
     if (found.recurrent) {
       recurrent.push_back(&found);
     }
   }
   std::ranges::stable_sort(recurrent, std::greater(), &CommunicatingClass::absorption);
-  std::vector<std::vector<std::string>> rows = {
-      {"recurrent class", "period", "chance of ending there"}};
-  for (std::size_t k = 0; k < std::min(recurrent.size(), most_classes); ++k) {
-    const CommunicatingClass& found = *recurrent[k];
-    const std::string others = fmt::format(" and {} more", grouped(found.states.size() - 1));
-    rows.push_back(
-        {shortened(result.states.label(found.states[0])) + (found.states.size() > 1 ? others : ""),
-         std::to_string(found.period), figure(found.absorption.value_or(NAN))});
+  const auto sum_over = [&](std::size_t k, const std::vector<double>& law) {
+    double sum = 0;
+    for (const std::uint32_t i : recurrent[k]->states) {
+      sum += law[i];
+    }
+    return sum;
+  };
+  const std::size_t listed = std::min(recurrent.size(), most_columns);
+  Columns columns(evenly_picked(listed, listed));
+  columns.add("ends in", [&](std::size_t k) {
+    const std::uint32_t period = recurrent[k]->period;
+    return set_name(result.states, recurrent[k]->states, 1) +
+           (period > 1 ? fmt::format(" (period {})", period) : "");
+  });
+  columns.add("chance, in the end",
+              [&](std::size_t k) { return figure(recurrent[k]->absorption.value_or(NAN)); });
+  if (!exact.final.empty()) {
+    columns.add("by the last step", [&](std::size_t k) {
+      return probability_figure(sum_over(k, exact.final), exact.error_bound);
+    });
   }
-  return fmt::format("{} classes, {} recurrent; mean steps until one of those is entered: {}\n{}\n",
-                     grouped(result.exact.classes.size()), grouped(recurrent.size()),
-                     figure(result.exact.mean_steps_to_absorption.value_or(NAN)), text_table(rows));
+  if (result.empirical) {
+    const std::vector<double> last = shares_of_counts(result.empirical->final);
+    columns.add("sampled", [&](std::size_t k) { return figure(sum_over(k, last)); });
+  }
+  return fmt::format("Absorption takes {} steps on average. Recurrent classes: {} of {}\n{}\n",
+                     figure(exact.mean_steps_to_absorption.value_or(NAN)),
+                     grouped(recurrent.size()), grouped(exact.classes.size()), columns.text());
 }
 
-std::string figures(const FiniteChainResult& result) {
+/// Tabulates `laws` by time and state. The longer of the two runs down the page.
+std::string times_table(const FiniteChainResult& result,
+                        const std::vector<std::vector<double>>& laws,
+                        const std::vector<StateRun>& runs, double error_bound) {
+  const bool times_go_down = runs.size() <= most_columns && laws.size() > runs.size();
+  const auto times = evenly_picked(laws.size(), times_go_down ? most_rows + 1 : most_columns);
+  TextRows rows(1 + (times_go_down ? times.size() : runs.size()));
+  const auto add = [&](std::size_t time, std::size_t run, std::string cell) {
+    rows[times_go_down ? time : run].push_back(std::move(cell));
+  };
+  add(0, 0, times_go_down ? "step" : "state");
+  for (std::size_t r = 0; r < runs.size(); ++r) {
+    add(0, 1 + r, runs[r].name(result.states));
+  }
+  for (std::size_t t = 0; t < times.size(); ++t) {
+    const std::vector<double>& law = laws[times[t]];
+    const std::uint64_t step = result.times[times[t]];
+    add(1 + t, 0, (times_go_down ? "" : "step ") + grouped(step));
+    for (std::size_t r = 0; r < runs.size(); ++r) {
+      add(1 + t, 1 + r,
+          law.empty() ? "-" : probability_figure(runs[r].sum(law), step == 0 ? 0 : error_bound, 5));
+    }
+  }
+  return text_table(rows) + "\n";
+}
+
+std::string times_tables(const FiniteChainResult& result) {
+  const LawsAtTimes laws(result);
+  const std::vector<StateRun> runs = shown_states(result.states, laws.peak, most_rows);
+  std::string text;
+  if (!laws.exact.empty()) {
+    text += "Exact chance of each state after so many steps\n" +
+            times_table(result, laws.exact, runs, result.exact.error_bound);
+  }
+  if (!laws.sampled.empty()) {
+    text += "Sampled share of the chains\n" + times_table(result, laws.sampled, runs, 0);
+  }
+  return text;
+}
+
+/// An absorbing chain shows where it was at the last step, and any other where it spent its time.
+std::string law_table(const FiniteChainResult& result) {
+  struct Shares {
+    const char* title;
+    std::vector<double> by_state;
+    double error_bound = 0;
+  };
+  const FiniteChainExact& exact = result.exact;
+  const auto& sample = result.empirical;
+  const bool at_end = is_about_absorption(result);
+  std::vector<Shares> laws;
+  if (sample) {
+    laws.push_back({"sampled", shares_of_counts(at_end ? sample->final : sample->counts)});
+  }
+  laws.push_back({"exact", at_end ? exact.final : exact.occupancy, exact.error_bound});
+  if (!at_end) {
+    laws.push_back(exact.target.empty() ? Shares{"long run", exact.limit}
+                                        : Shares{"target", exact.target});
+  }
+  std::erase_if(laws, [](const Shares& law) { return law.by_state.empty(); });
+  if (laws.empty()) {
+    return {};
+  }
+  // What the chains missed of the target is shown too.
+  std::vector<double> either(result.states.size());
+  std::ranges::transform(laws.front().by_state, laws.back().by_state, either.begin(),
+                         [](double a, double b) { return (a + b) / 2; });
+  const std::vector<StateRun> runs = shown_states(result.states, either, most_rows);
+  Columns columns(evenly_picked(runs.size(), runs.size()));
+  columns.add("state", [&](std::size_t k) { return runs[k].name(result.states); });
+  std::vector<double> heights(runs.size());
+  std::ranges::transform(runs, heights.begin(),
+                         [&](StateRun run) { return run.sum(laws[0].by_state); });
+  for (const Shares& law : laws) {
+    columns.add(law.title, [&](std::size_t k) {
+      return probability_figure(runs[k].sum(law.by_state), law.error_bound, 5);
+    });
+  }
+  columns.add("", [drawn = bars(heights)](std::size_t k) { return drawn[k]; });
+  return (at_end ? "Share of the chains in each state after the last step\n"
+                 : "Share of time in each state\n") +
+         columns.text() + "\n";
+}
+
+std::string equilibrium_table(const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
   const FiniteChainSample none;
   const FiniteChainSample& sample = result.empirical ? *result.empirical : none;
-  std::vector<std::vector<std::string>> rows = {
-      {"", result.empirical ? "sampled" : "", "long run"}};
+  TextRows rows = {
+      {"", result.empirical ? "sampled" : "", has_reference(result) ? "long run" : ""}};
   const auto add = [&](const char* name, const std::string& sampled, const std::string& known) {
     if (!sampled.empty() || !known.empty()) {
       rows.push_back({name, sampled, known});
     }
   };
-  const auto shown = [](std::optional<double> value) { return value ? figure(*value) : ""; };
+  const auto text = [](std::optional<double> value) { return value ? figure(*value) : ""; };
   const auto interval = [](const std::vector<double>& quantiles) {
     return quantiles.empty() ? ""
                              : figure(quantiles.front(), 9) + " to " + figure(quantiles.back(), 9);
   };
-  add("mean", shown(sample.mean) + (sample.mean_se ? " +- " + figure(*sample.mean_se, 2) : ""),
-      shown(exact.mean));
-  add("middle 95%", interval(sample.quantiles), interval(exact.quantiles));
-  add("acceptance rate", shown(sample.acceptance_rate), shown(exact.acceptance_rate));
-  if (has_reference(result)) {
-    add("detailed balance", "", exact.reversible.value_or(false) ? "holds" : "fails");
-  }
-  add("mixing time", "", exact.mixing_time ? grouped(*exact.mixing_time) : "");
-  add("spectral gap", "", shown(exact.spectral_gap));
-  add("autocorrelation time", "", shown(exact.autocorrelation_time));
-  add("effective sample size", "", shown(exact.effective_sample_size));
-  return text_table(rows) + "\n";
+  add("mean", text(sample.mean) + (sample.mean_se ? " +- " + figure(*sample.mean_se, 2) : ""),
+      text(exact.mean));
+  add("central 95% interval", interval(sample.quantiles), interval(exact.quantiles));
+  add("acceptance rate", text(sample.acceptance_rate), text(exact.acceptance_rate));
+  add("reversible", "", !exact.reversible ? "" : *exact.reversible ? "yes" : "no");
+  add("mixing time, in steps", "", exact.mixing_time ? grouped(*exact.mixing_time) : "");
+  add("spectral gap", "", text(exact.spectral_gap));
+  add("autocorrelation time", "", text(exact.autocorrelation_time));
+  add("effective sample size", "", text(exact.effective_sample_size));
+  return rows.size() > 1 ? text_table(rows) + "\n" : "";
 }
 
 }  // namespace
 
 std::string summarize(const FiniteChainResult& result) {
-  const bool is_metropolis =
-      !result.exact.target.empty() || (result.empirical && result.empirical->acceptance_rate);
-  std::string text =
-      fmt::format("{} on {} states", is_metropolis ? "Metropolis-Hastings" : "Markov chain",
-                  grouped(result.states.size()));
+  const bool absorbs = is_about_absorption(result);
+  std::string text = fmt::format(
+      "{} on {} states", result.exact.target.empty() ? "Markov chain" : "Metropolis-Hastings",
+      grouped(result.states.size()));
   if (const auto& sample = result.empirical) {
     text += fmt::format(", {} chains of {} counted steps", grouped(sample->chains),
                         grouped(sample->steps));
   }
-  text += "\n\n" + law_table(result);
-  if (result.exact.classes.size() > 1) {
-    text += class_table(result);
+  text += "\n\n";
+  text += result.estimate ? estimate_table(*result.estimate) : "";
+  if (!result.stop_states.empty()) {
+    text += passage_tables(result);
+  } else if (absorbs) {
+    text += absorption_table(result);
   }
-  text += figures(result);
-  if (result.run) {
-    text += describe(*result.run, "steps");
+  text += times_tables(result);
+  text += absorbs && !result.times.empty() ? "" : law_table(result);
+  if (!absorbs) {
+    text += result.exact.classes.size() > 1 ? absorption_table(result) : "";
+    text += equilibrium_table(result);
   }
-  return text + (result.convergence ? describe(*result.convergence) : "");
+  text += result.run ? describe(*result.run, "steps") : "";
+  const std::optional<Convergence> convergence = shown_convergence(result);
+  return text + (convergence ? describe(*convergence) : "");
 }
 
 }  // namespace tallywalk

@@ -3,8 +3,8 @@
 namespace tallywalk {
 namespace {
 
-Cell label_cell(const States& states, std::size_t place) {
-  return states.numeric() ? Cell(states.values[place]) : Cell(states.names[place]);
+Cell label_cell(const States& states, std::size_t index) {
+  return states.numeric() ? Cell(states.values[index]) : Cell(states.names[index]);
 }
 
 void add_states(TidyTables& tables, const FiniteChainResult& result) {
@@ -41,6 +41,32 @@ void add_classes(TidyTables& tables, const std::vector<CommunicatingClass>& clas
   }
 }
 
+void add_times(TidyTables& tables, const FiniteChainResult& result) {
+  const TidyTable& table = tables.table("at_times", {"step", "state", "count", "exact"});
+  const auto& sample = result.empirical;
+  for (std::size_t k = 0; k < result.times.size() && table.is_wanted(); ++k) {
+    for (std::size_t i = 0; i < result.states.size(); ++i) {
+      table.row({result.times[k], label_cell(result.states, i),
+                 sample ? Cell(sample->at_times[k][i]) : Cell(),
+                 has_reference(result) ? entry(result.exact.at_times[k], i) : Cell()});
+    }
+  }
+}
+
+void add_passage(TidyTables& tables, const States& states, const ChainPassage& passage) {
+  const TidyTable& table = tables.table("first_passage", {"start", "probability", "mean"});
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    table.row({label_cell(states, i), passage.probability_by_start[i], passage.mean_by_start[i]});
+  }
+}
+
+void add_estimate(TidyTables& tables, const ChainEstimate& estimate) {
+  const TidyTable& table = tables.table("estimate", {"from", "to", "count", "p", "se"});
+  for (const auto& [from, to, count, p, se] : estimate.entries) {
+    table.row({label_cell(estimate.states, from), label_cell(estimate.states, to), count, p, se});
+  }
+}
+
 }  // namespace
 
 void add_tables(TidyTables& tables, const FiniteChainResult& result) {
@@ -50,6 +76,15 @@ void add_tables(TidyTables& tables, const FiniteChainResult& result) {
   }
   const FiniteChainExact& exact = result.exact;
   add_classes(tables, exact.classes);
+  if (!result.times.empty()) {
+    add_times(tables, result);
+  }
+  if (exact.first_passage) {
+    add_passage(tables, result.states, *exact.first_passage);
+  }
+  if (result.estimate) {
+    add_estimate(tables, *result.estimate);
+  }
   for (std::size_t k = 0; k < exact.distance.step.size(); ++k) {
     tables.table("distance", {"step", "distance"})
         .row({exact.distance.step[k], exact.distance.value[k]});

@@ -1,4 +1,4 @@
-// The whole exact analysis of a finite chain.
+// Runs the whole exact analysis of a finite chain.
 #pragma once
 
 #include <memory>
@@ -7,11 +7,11 @@
 
 namespace tallywalk {
 
-/// The validated model, with the law of a stationary start filled in.
+/// Returns the validated model, with the law of a stationary start filled in.
 std::shared_ptr<const ChainModel> prepare_chain(const FiniteChain& chain,
-                                                const ChainStart& initial);
+                                                const ChainEnsemble& ensemble);
 
-FiniteChainExact analyse(const std::shared_ptr<const ChainModel>& model,
-                         const ChainEnsemble& ensemble);
+/// Returns the exact reference for a `validated` ensemble.
+FiniteChainExact analyse(std::shared_ptr<const ChainModel> model, const ChainEnsemble& ensemble);
 
 }  // namespace tallywalk

@@ -10,13 +10,14 @@ namespace {
 
 constexpr std::uint32_t none = UINT32_MAX;
 
-/// A graph with the classes of a built-in proposal's chain, in a few edges a state: to the nearest
-/// possible state on each side and, from an impossible state, to the nearest other one. Each class
-/// has a state that can stay, so every state gets a loop.
-SparseRows sketch_of_moves(const ChainModel& model) {
+/// Returns a graph with the same classes as a built-in proposal's chain, and only a few edges a
+/// state. They lead to the nearest possible state on each side and, from an impossible state, to
+/// the nearest impossible one. Each class has a state that can stay, so every state gets a loop.
+SparseRows reduced_move_graph(const ChainModel& model) {
   const std::uint32_t size = model.size();
   const auto impossible = [&](std::uint32_t i) { return std::isinf(model.log_target[i]); };
-  // By whether it is impossible, the nearest state after each state, and before the current one.
+  // These hold the nearest possible and impossible states after each state, and before the current
+  // one.
   std::vector<std::array<std::uint32_t, 2>> after(size, {none, none});
   for (std::uint32_t i = size - 1; i > 0; --i) {
     after[i - 1] = after[i];
@@ -37,10 +38,11 @@ SparseRows sketch_of_moves(const ChainModel& model) {
   return graph;
 }
 
-/// Tarjan's search, on a stack of its own because a path can be a million states long.
-class Search {
+/// Tarjan's search for strongly connected components uses a stack of its own, because a path can be
+/// a million states long.
+class TarjanSearch {
  public:
-  explicit Search(const SparseRows& graph)
+  explicit TarjanSearch(const SparseRows& graph)
       : root(graph.rows(), none), depth(graph.rows()), graph_(graph), low_(graph.rows(), none) {
     for (std::uint32_t i = 0; i < graph.rows(); ++i) {
       if (low_[i] == none) {
@@ -52,12 +54,12 @@ class Search {
     }
   }
 
-  /// By state: the first state found of its class, and its depth in the search.
+  /// For each state, these are the first state found of its class, and its depth in the search.
   std::vector<std::uint32_t> root;
   std::vector<std::uint32_t> depth;
 
  private:
-  struct Visit {
+  struct StackFrame {
     std::uint32_t state;
     std::uint32_t number;
     std::uint32_t next_edge;
@@ -89,14 +91,14 @@ class Search {
 
   const SparseRows& graph_;
   std::vector<std::uint32_t> low_;
-  std::vector<Visit> path_;
+  std::vector<StackFrame> path_;
   std::vector<std::uint32_t> open_;
   std::uint32_t entered_ = 0;
 };
 
 /// A class's period is the greatest common divisor of depth(i) + 1 - depth(j) over its edges.
 std::vector<CommunicatingClass> classes_of(const SparseRows& graph) {
-  const Search search(graph);
+  const TarjanSearch search(graph);
   std::vector<CommunicatingClass> classes;
   std::vector<std::uint32_t> class_of_root(graph.rows(), none);
   for (std::uint32_t i = 0; i < graph.rows(); ++i) {
@@ -121,10 +123,26 @@ std::vector<CommunicatingClass> classes_of(const SparseRows& graph) {
 
 }  // namespace
 
+std::vector<bool> reachable(const SparseRows& matrix, std::vector<std::uint32_t> sources) {
+  std::vector<bool> reached(matrix.rows());
+  for (const std::uint32_t i : sources) {
+    reached[i] = true;
+  }
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    for (const std::uint32_t k : matrix.row(sources[next])) {
+      if (!reached[matrix.column[k]]) {
+        reached[matrix.column[k]] = true;
+        sources.push_back(matrix.column[k]);
+      }
+    }
+  }
+  return reached;
+}
+
 std::vector<CommunicatingClass> find_classes(const Transitions& chain) {
   return chain.model().moves == ChainModel::Moves::matrix
              ? classes_of(*chain.matrix())
-             : classes_of(sketch_of_moves(chain.model()));
+             : classes_of(reduced_move_graph(chain.model()));
 }
 
 }  // namespace tallywalk

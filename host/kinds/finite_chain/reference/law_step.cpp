@@ -1,5 +1,7 @@
 #include "host/kinds/finite_chain/reference/law_step.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -96,8 +98,8 @@ class RowStep final : public LawStep {
   double formed_ = 0;
 };
 
-/// The proposal of any state, in one pass each way over the states by rank. State k gains 1/n of
-/// each weight ranked after it, and pi_k/(n pi_i) of each weight i before it.
+/// Takes a step of the uniform proposal in one pass each way over the states by rank. State k gains
+/// 1/n of each weight ranked after it, and pi_k/(n pi_i) of each weight i before it.
 class RankedStep final : public LawStep {
  public:
   explicit RankedStep(const Transitions& chain)
@@ -132,7 +134,7 @@ class RankedStep final : public LawStep {
 
  private:
   const std::vector<std::uint32_t>& ranking_;
-  /// By rank: pi_k / pi_(k-1), and n times the chance of a rejection.
+  /// For the state of rank k, these are pi_k / pi_(k-1), and n times the chance of a rejection.
   std::vector<double> ratio_;
   std::vector<double> rejections_;
 };
@@ -144,6 +146,23 @@ std::unique_ptr<LawStep> make_law_step(const Transitions& chain) {
     return std::make_unique<RankedStep>(chain);
   }
   return std::make_unique<RowStep>(chain);
+}
+
+std::vector<double> step_once(const Transitions& chain, std::span<const double> weights) {
+  if (weights.size() != chain.size()) {
+    throw InputError(
+        fmt::format("there are {} weights for {} states", weights.size(), chain.size()));
+  }
+  const WindowedLaw from({weights.begin(), weights.end()});
+  WindowedLaw to(std::vector<double>(weights.size()));
+  try {
+    if (from.begin < from.end) {
+      make_law_step(chain)->advance(from, to);
+    }
+  } catch (const RunError&) {
+    return {};
+  }
+  return std::move(to.p);
 }
 
 }  // namespace tallywalk

@@ -9,7 +9,7 @@
 
 namespace tallywalk {
 
-/// Weights by state, which are 0 outside the states from `begin` up to `end`.
+/// A `WindowedLaw` holds weights by state, which are 0 outside the states from `begin` up to `end`.
 struct WindowedLaw {
   explicit WindowedLaw(std::vector<double> weights) : p(std::move(weights)), end(p.size()) {
     trim(0);
@@ -40,5 +40,8 @@ class LawStep {
 };
 
 std::unique_ptr<LawStep> make_law_step(const Transitions& chain);
+
+/// Returns `weights` times P, or nothing if the rows needed would take too much memory.
+std::vector<double> step_once(const Transitions& chain, std::span<const double> weights);
 
 }  // namespace tallywalk

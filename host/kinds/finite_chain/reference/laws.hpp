@@ -1,4 +1,4 @@
-// The law of a chain from step to step.
+// Follows the law of a chain from step to step.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace tallywalk {
 
-/// Fills `occupancy`, `final`, `error_bound` and `distance`, given `limit`. Returns the distance
-/// after the warm-up, if that is known.
+/// Fills `occupancy`, `final`, `at_times`, `error_bound` and `distance`, given `limit`. Returns the
+/// distance after the warm-up, if that is known.
 std::optional<double> add_laws(const Transitions& chain, const ChainEnsemble& ensemble,
                                FiniteChainExact& exact);
 

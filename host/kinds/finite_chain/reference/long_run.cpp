@@ -7,13 +7,13 @@
 #include <numeric>
 
 #include "host/kinds/finite_chain/reference/classes.hpp"
-#include "host/kinds/finite_chain/reference/state_reduction.hpp"
+#include "host/kinds/finite_chain/reference/power_iteration.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// Relative gaps between the flows of an edge: what counts as detailed balance, and what leaves the
-/// weights from it as accurate as elimination would.
+/// These are relative gaps between the two flows along an edge. The first counts as detailed
+/// balance. Under the second, the weights that balance gives are as accurate as elimination.
 constexpr double balanced = 1e-9;
 constexpr double exactly_balanced = 1e-12;
 
@@ -32,7 +32,7 @@ double balance_weights(const SparseRows& moves, std::vector<ExtendedDouble>& wei
     for (const std::uint32_t k : moves.row(i)) {
       const std::uint32_t j = moves.column[k];
       const double back = moves.at(j, i);
-      if (back == 0) {
+      if (back == 0 || moves.value[k] == 0) {
         return 1;
       }
       const ExtendedDouble weight = weights[i] * moves.value[k] / back;
@@ -47,78 +47,6 @@ double balance_weights(const SparseRows& moves, std::vector<ExtendedDouble>& wei
   return gap;
 }
 
-/// Iteration, for a large chain that mixes well: just the kind that elimination fills in.
-class Iteration {
- public:
-  explicit Iteration(const Subchain& chain) : chain_(chain) {}
-
-  /// Two starts must meet in every state, or nearly separate parts would pass for settled.
-  std::vector<double> stationary() {
-    std::vector<double> spread(chain_.exits.size(), 1.0 / static_cast<double>(chain_.exits.size()));
-    std::vector<double> pointed(spread.size());
-    pointed[0] = 1;
-    const auto met = [](double a, double b) { return std::abs(a - b) <= 1e-13 * a + 1e-300; };
-    while (!std::ranges::equal(spread, pointed, met)) {
-      advance(spread);
-      advance(pointed);
-    }
-    return shares_of({spread.begin(), spread.end()});
-  }
-
-  std::vector<ExtendedDouble> visits(std::vector<double> law) {
-    std::vector<ExtendedDouble> total(law.size());
-    while (std::reduce(law.begin(), law.end()) > 1e-17) {
-      for (std::size_t i = 0; i < law.size(); ++i) {
-        total[i] += pace * law[i];
-      }
-      advance(law);
-    }
-    return total;
-  }
-
- private:
-  /// The chain is made lazy, so that it has no period.
-  static constexpr double pace = 0.875;
-
-  void advance(std::vector<double>& law) {
-    budget_.spend(static_cast<double>(chain_.moves.entries() + 4 * law.size()));
-    std::vector<double> next(law.size());
-    for (std::size_t i = 0; i < law.size(); ++i) {
-      double left = law[i] - pace * law[i] * chain_.exits[i];
-      for (const std::uint32_t k : chain_.moves.row(i)) {
-        const double flow = pace * law[i] * chain_.moves.value[k];
-        next[chain_.moves.column[k]] += flow;
-        left -= flow;
-      }
-      next[i] += left;
-    }
-    law = std::move(next);
-  }
-
-  const Subchain& chain_;
-  Budget budget_{1e9, RunError("the chain mixes too slowly")};
-};
-
-/// Calls `solve` with the chain's factors, or with its iteration. Elimination gets a short try
-/// first, and the whole budget only if the chain also mixes slowly.
-template <class Solve>
-auto by_either_method(const Subchain& part, Budget& budget, Solve solve) {
-  if (part.exits.size() > max_dense_states) {
-    try {
-      Budget short_try(2e7 + 10 * static_cast<double>(part.moves.entries()), RunError(""));
-      return solve(StateReduction(part, short_try));
-    } catch (const RunError&) {
-      budget.spend(1e8);
-    }
-    try {
-      return solve(Iteration(part));
-    } catch (const RunError&) {
-      budget.spend(2e8);
-    }
-  }
-  return solve(StateReduction(part, budget));
-}
-
 std::vector<double> stationary_law(const Subchain& part, Budget& budget, FiniteChainExact& exact) {
   std::vector<ExtendedDouble> weights;
   const double gap = balance_weights(part.moves, weights);
@@ -126,31 +54,7 @@ std::vector<double> stationary_law(const Subchain& part, Budget& budget, FiniteC
   if (gap <= exactly_balanced) {
     return shares_of(weights);
   }
-  return by_either_method(part, budget, [](auto&& method) { return method.stationary(); });
-}
-
-/// The states that the start can reach, in order.
-std::vector<std::uint32_t> reachable(const SparseRows& matrix, const std::vector<double>& start) {
-  std::vector<bool> seen(start.size());
-  std::vector<std::uint32_t> states;
-  const auto reach = [&](std::uint32_t i) {
-    if (!seen[i]) {
-      seen[i] = true;
-      states.push_back(i);
-    }
-  };
-  for (std::uint32_t i = 0; i < start.size(); ++i) {
-    if (start[i] > 0) {
-      reach(i);
-    }
-  }
-  for (std::size_t next = 0; next < states.size();) {
-    for (const std::uint32_t k : matrix.row(states[next++])) {
-      reach(matrix.column[k]);
-    }
-  }
-  std::ranges::sort(states);
-  return states;
+  return solve_subchain(part, budget, [](auto&& solver) { return solver.stationary(); });
 }
 
 /// Adds to `arrivals` the chance of stepping into each state from a transient one. Returns the
@@ -166,26 +70,31 @@ double follow_transients(const Transitions& chain, const std::vector<std::uint32
   }
   Budget budget = reduction_budget();
   const std::vector<ExtendedDouble> visits =
-      by_either_method(part, budget, [&](auto&& method) { return method.visits(start); });
+      solve_subchain(part, budget, [&](auto&& solver) { return solver.visits(start); });
   ExtendedDouble steps;
-  for (std::size_t place = 0; place < transient.size(); ++place) {
-    steps += visits[place];
-    for (const std::uint32_t k : matrix.row(transient[place])) {
-      arrivals[matrix.column[k]] += static_cast<double>(visits[place] * matrix.value[k]);
+  for (std::size_t index = 0; index < transient.size(); ++index) {
+    steps += visits[index];
+    for (const std::uint32_t k : matrix.row(transient[index])) {
+      arrivals[matrix.column[k]] += static_cast<double>(visits[index] * matrix.value[k]);
     }
   }
   return static_cast<double>(steps);
 }
 
-/// By recurrent state, the chance that it is the first one entered. Empty if that is not known.
+/// Returns the chance that each recurrent state is the first one entered, or nothing if that is not
+/// known.
 std::vector<double> first_arrivals(const Transitions& chain, FiniteChainExact& exact) {
   std::vector<double> arrivals = chain.model().start;
   std::vector<const CommunicatingClass*> class_of(chain.size());
+  std::vector<std::uint32_t> starts;
   bool starts_transient = false;
   for (const CommunicatingClass& found : exact.classes) {
     for (const std::uint32_t i : found.states) {
       class_of[i] = &found;
-      starts_transient |= !found.recurrent && arrivals[i] > 0;
+      if (arrivals[i] > 0) {
+        starts.push_back(i);
+        starts_transient |= !found.recurrent;
+      }
     }
   }
   if (!starts_transient) {
@@ -194,8 +103,11 @@ std::vector<double> first_arrivals(const Transitions& chain, FiniteChainExact& e
   }
   std::vector<std::uint32_t> transient;
   std::vector<std::uint32_t> ends;
-  for (const std::uint32_t i : reachable(*chain.matrix(), arrivals)) {
-    (class_of[i]->recurrent ? ends : transient).push_back(i);
+  const std::vector<bool> reached = reachable(*chain.matrix(), std::move(starts));
+  for (std::uint32_t i = 0; i < chain.size(); ++i) {
+    if (reached[i]) {
+      (class_of[i]->recurrent ? ends : transient).push_back(i);
+    }
   }
   try {
     exact.mean_steps_to_absorption = follow_transients(chain, transient, arrivals);
@@ -266,9 +178,21 @@ void add_absorption(const Transitions& chain, FiniteChainExact& exact) {
   }
 }
 
-std::vector<const CommunicatingClass*> classes_at_stake(const ChainModel& model,
-                                                        const FiniteChainExact& exact) {
-  std::vector<const CommunicatingClass*> classes;
+std::vector<double> joined_stationary_laws(const Classes& classes, std::size_t size) {
+  std::vector<double> law(size);
+  for (const CommunicatingClass* found : classes) {
+    if (found->stationary.empty()) {
+      return {};
+    }
+    for (std::size_t k = 0; k < found->states.size(); ++k) {
+      law[found->states[k]] = found->stationary[k];
+    }
+  }
+  return law;
+}
+
+Classes stationary_classes(const ChainModel& model, const FiniteChainExact& exact) {
+  Classes classes;
   for (const CommunicatingClass& found : exact.classes) {
     if (model.is_metropolis() ? in_target(model, found) : found.recurrent) {
       classes.push_back(&found);

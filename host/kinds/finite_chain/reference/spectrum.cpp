@@ -14,12 +14,12 @@ using Vector = std::vector<double>;
 
 constexpr std::size_t max_states_in_spectrum = 200'000;
 
-/// The inverse of I - P on functions of mean 0. Its largest eigenvalue is 1/gap, which comes out to
-/// full relative accuracy however small the gap is.
-class Fundamental {
+/// The fundamental matrix is the inverse of I - P on functions of mean 0. Its largest eigenvalue is
+/// 1/gap, which comes out to full relative accuracy however small the gap is.
+class FundamentalMatrix {
  public:
   /// Functions are pinned at the most probable state, which the chain soon returns to.
-  Fundamental(const SparseRows& matrix, const std::vector<std::uint32_t>& states, Vector law)
+  FundamentalMatrix(const SparseRows& matrix, const std::vector<std::uint32_t>& states, Vector law)
       : law_(std::move(law)),
         pin_(std::ranges::max_element(law_) - law_.begin()),
         factors_(reduce(matrix, states, pin_)) {}
@@ -69,18 +69,18 @@ class Fundamental {
   StateReduction factors_;
 };
 
-double largest_eigenvalue(const Vector& diagonal, const Vector& beside) {
+double largest_eigenvalue(const Vector& diagonal, const Vector& off_diagonal) {
   const auto size = std::ssize(diagonal);
   const double scale = std::ranges::max(diagonal);
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
   solver.computeFromTridiagonal(Eigen::VectorXd::Map(diagonal.data(), size) / scale,
-                                Eigen::VectorXd::Map(beside.data(), size - 1) / scale,
+                                Eigen::VectorXd::Map(off_diagonal.data(), size - 1) / scale,
                                 Eigen::EigenvaluesOnly);
   return scale * solver.eigenvalues()[size - 1];
 }
 
-/// Lanczos' iteration, until eight more steps change nothing.
-double relaxation_time(const Fundamental& fundamental) {
+/// Returns 1/gap by Lanczos' iteration, which runs until eight more steps change nothing.
+double relaxation_time(const FundamentalMatrix& fundamental) {
   Budget budget(1e9, RunError("the second eigenvalue is too close to the others"));
   std::minstd_rand generator;
   Vector next;
@@ -90,7 +90,7 @@ double relaxation_time(const Fundamental& fundamental) {
   next = fundamental.centred(std::move(next));
   Vector current(next.size());
   Vector diagonal;
-  Vector beside;
+  Vector off_diagonal;
   double length = std::sqrt(fundamental.dot(next, next));
   for (double estimate = 0;;) {
     budget.spend(fundamental.work() + 4 * std::pow(diagonal.size(), 2));
@@ -104,13 +104,13 @@ double relaxation_time(const Fundamental& fundamental) {
       next[i] -= diagonal.back() * current[i] + length * previous[i];
     }
     next = fundamental.centred(std::move(next));
-    length = beside.emplace_back(std::sqrt(fundamental.dot(next, next)));
+    length = off_diagonal.emplace_back(std::sqrt(fundamental.dot(next, next)));
     if (!std::isfinite(length)) {
       throw RunError("the gap is too small to represent");
     }
     const bool exhausted = length <= 1e-12 * std::ranges::max(diagonal);
     if (exhausted || diagonal.size() % 8 == 0) {
-      const double before = std::exchange(estimate, largest_eigenvalue(diagonal, beside));
+      const double before = std::exchange(estimate, largest_eigenvalue(diagonal, off_diagonal));
       if (exhausted || estimate - before <= 1e-11 * estimate) {
         return estimate;
       }
@@ -118,7 +118,7 @@ double relaxation_time(const Fundamental& fundamental) {
   }
 }
 
-/// Theta at `states`, scaled so that its square neither overflows nor underflows.
+/// Returns theta at `states`, scaled so that its square neither overflows nor underflows.
 Vector scaled_theta(const States& all, const std::vector<std::uint32_t>& states) {
   const auto [low, high] = std::ranges::minmax(all.values);
   Vector theta;
@@ -129,7 +129,7 @@ Vector scaled_theta(const States& all, const std::vector<std::uint32_t>& states)
   return theta;
 }
 
-/// The proposal of any state has known eigenvectors (Liu 1996). With states by rank and S_k the
+/// The uniform proposal has known eigenvectors (Liu 1996). With states by rank and S_k the
 /// mass from rank k on, the k-th compares state k with those after it, and its eigenvalue is
 /// 1 - (k + S_k/pi_k)/n.
 Spectrum independent_spectrum(const Transitions& chain) {
@@ -177,7 +177,7 @@ Spectrum find_spectrum(const Transitions& chain, const SparseRows* matrix,
   if (matrix == nullptr || states.size() > max_states_in_spectrum) {
     throw RunError("the chain is too large");
   }
-  const Fundamental fundamental(*matrix, states, std::move(law));
+  const FundamentalMatrix fundamental(*matrix, states, std::move(law));
   Spectrum spectrum{.gap = 1 / relaxation_time(fundamental)};
   if (chain.model().states.numeric()) {
     const Vector theta = fundamental.centred(scaled_theta(chain.model().states, states));

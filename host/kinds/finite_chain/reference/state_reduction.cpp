@@ -1,6 +1,7 @@
 #include "host/kinds/finite_chain/reference/state_reduction.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 #include <queue>
 #include <utility>
@@ -9,7 +10,7 @@ namespace tallywalk {
 namespace {
 
 constexpr std::size_t max_fill = std::size_t{1} << 25;
-/// The cost of updating an entry of a dense matrix, where that of a sparse one is 1.
+/// This is the cost of updating an entry of a dense matrix, where that of a sparse one is 1.
 constexpr double dense_cost = 0.01;
 
 struct Span {
@@ -29,7 +30,7 @@ void reroute(DenseMatrix& matrix, Span rows, Span pivots, Span columns) {
               {rows.size(), pivots.size(), columns.size()});
 }
 
-/// The same from each pivot on to the later ones.
+/// Reroutes the moves of `rows` into each pivot on to the later pivots.
 void reroute_within(DenseMatrix& matrix, Span rows, Span pivots) {
   if (pivots.size() > 16) {
     reroute_within(matrix, rows, pivots.low());
@@ -73,6 +74,7 @@ double dense_work(std::size_t states) {
 
 Subchain::Subchain(const SparseRows& matrix, std::span<const std::uint32_t> states)
     : exits(states.size()) {
+  assert(!states.empty() && std::ranges::is_sorted(states));
   const bool is_run = states.back() - states.front() + 1 == states.size();
   if (states.size() == matrix.rows()) {
     moves.column.reserve(matrix.entries());
@@ -97,11 +99,11 @@ Budget reduction_budget() {
   return {2e9, RunError("solving the chain's equations would take too much time or memory")};
 }
 
-/// The states that are left, with their moves in both directions.
+/// The `Graph` holds the states that are left, with their moves in both directions.
 class StateReduction::Graph {
  public:
   Graph(const Subchain& chain, StateReduction& factors, Budget& budget)
-      : factors_(factors), budget_(budget), nodes_(chain.exits.size()), place_(nodes_.size()) {
+      : factors_(factors), budget_(budget), nodes_(chain.exits.size()), position_(nodes_.size()) {
     for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
       nodes_[i].exit = chain.exits[i];
       nodes_[i].moves.reserve(chain.moves.row(i).size());
@@ -114,7 +116,7 @@ class StateReduction::Graph {
     }
   }
 
-  /// Goes on until the rest is better done dense.
+  /// Removes states until a dense matrix is cheaper for the rest.
   void reduce() {
     for (std::size_t left = nodes_.size(); left > 0; --left) {
       const std::uint32_t state = cheapest();
@@ -180,11 +182,11 @@ class StateReduction::Graph {
     moves.pop_back();
     factors_.inward_.add(i, chance);
     for (std::uint32_t at = 0; at < moves.size(); ++at) {
-      place_[moves[at].to] = at;
+      position_[moves[at].to] = at;
     }
     for (const auto [j, onward] : removed.moves) {
-      if (place_[j] < moves.size() && moves[place_[j]].to == j) {
-        moves[place_[j]].chance += chance * onward;
+      if (position_[j] < moves.size() && moves[position_[j]].to == j) {
+        moves[position_[j]].chance += chance * onward;
       } else if (j != i) {
         link(i, j, chance * onward);
       }
@@ -224,7 +226,7 @@ class StateReduction::Graph {
     std::vector<std::uint32_t> states;
     for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
       if (!nodes_[i].removed) {
-        place_[i] = states.size();
+        position_[i] = states.size();
         states.push_back(i);
       }
     }
@@ -232,9 +234,9 @@ class StateReduction::Graph {
     DenseMatrix matrix(states.size(), states.size() + 1);
     for (const std::uint32_t i : states) {
       for (const auto [j, chance] : nodes_[i].moves) {
-        matrix[place_[i]][place_[j]] = chance;
+        matrix[position_[i]][position_[j]] = chance;
       }
-      matrix[place_[i]][states.size()] = nodes_[i].exit;
+      matrix[position_[i]][states.size()] = nodes_[i].exit;
     }
     nodes_ = {};
     factors_.reduce_dense(std::move(matrix), states);
@@ -243,8 +245,8 @@ class StateReduction::Graph {
   StateReduction& factors_;
   Budget& budget_;
   std::vector<Node> nodes_;
-  /// Where a state stands among the moves being updated, if it is among them.
-  std::vector<std::uint32_t> place_;
+  /// This is each state's position among the moves being updated, if it is among them.
+  std::vector<std::uint32_t> position_;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue_;
   std::size_t fill_ = 0;
 };

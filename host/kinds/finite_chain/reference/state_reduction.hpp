@@ -13,38 +13,38 @@
 
 namespace tallywalk {
 
-/// A chain on some of its states, which are numbered from 0.
+/// A `Subchain` is a chain on some of its states, which are numbered from 0.
 struct Subchain {
-  /// `states` increase.
+  /// The `states` must increase, and there must be at least one.
   Subchain(const SparseRows& matrix, std::span<const std::uint32_t> states);
 
-  /// Q: the chances of moving to another of the states.
+  /// The matrix Q holds the chances of moving to another of the states.
   SparseRows moves;
-  /// The chances of leaving them.
+  /// These are the chances of leaving the states altogether.
   std::vector<double> exits;
 };
 
-/// The most states that are ever put in a dense matrix to be reduced.
+/// At most this many states are put in a dense matrix to be reduced.
 inline constexpr std::size_t max_dense_states = 6000;
 
-/// About ten seconds' worth, for all the reductions of one study.
+/// Returns a budget of about ten seconds' work, for the reductions of one quantity.
 Budget reduction_budget();
 
-/// The factors of I - Q. States are removed one by one, and the paths through each become direct
-/// moves. Sparse chains lose first the states that add the fewest moves.
+/// A `StateReduction` holds the factors of I - Q. States are removed one by one, and the paths
+/// through each become direct moves. Sparse chains lose first the states that add the fewest moves.
 class StateReduction {
  public:
   /// Throws a `RunError` if that costs too much, or if a chance of moving on underflows.
   StateReduction(const Subchain& chain, Budget& budget);
 
-  /// The stationary law of an irreducible chain without exits.
+  /// Returns the stationary law of an irreducible chain without exits.
   std::vector<double> stationary() const;
-  /// The expected visits before leaving, from the weights `start`: x (I - Q) = start.
+  /// Returns the expected visits before leaving, from the weights `start`: x (I - Q) = start.
   std::vector<ExtendedDouble> visits(std::span<const double> start) const;
   /// Replaces each state's reward by the expected total before leaving: (I - Q) y = rewards.
   void accumulate(std::vector<double>& rewards) const;
 
-  /// The work of one of those.
+  /// Returns the number of entries in the factors, which is the work of one solve.
   std::size_t entries() const { return onward_.entries() + inward_.entries() + order_.size(); }
 
  private:
@@ -54,13 +54,13 @@ class StateReduction {
   void end_removal(std::uint32_t state, double departure);
   void substitute_back(std::vector<ExtendedDouble>& weights, std::size_t count) const;
 
-  /// By the order of removal: the state, its chance of moving on, where it then went, and the
-  /// chances of moving to it, among the states that were left.
+  /// In the order of removal, these hold each state, its chance of moving on, and its moves to and
+  /// from the states that were then left.
   std::vector<std::uint32_t> order_;
   std::vector<double> departure_;
   SparseRows onward_;
   SparseRows inward_;
-  /// The removals that must have a way out: all but the last, if there are no exits.
+  /// This many removals must have a way out: all but the last, if there are no exits.
   std::size_t open_removals_;
 };
 

@@ -20,12 +20,12 @@ double proposal(const ChainModel& model, std::uint32_t i, std::uint32_t j) {
   return in_reach && (i != j || model.moves == Moves::any_state) ? model.proposal_chance() : 0;
 }
 
-double log_acceptance(const ChainModel& model, std::uint32_t i, std::uint32_t j, double forth) {
-  if (forth == 0 || std::isinf(model.log_target[i])) {
+double log_acceptance(const ChainModel& model, std::uint32_t i, std::uint32_t j, double forward) {
+  if (forward == 0 || std::isinf(model.log_target[i])) {
     return 0;
   }
-  const double back = model.moves == Moves::matrix ? model.matrix.at(j, i) : forth;
-  const double log_hastings = back == forth ? 0 : std::log(back / forth);
+  const double back = model.moves == Moves::matrix ? model.matrix.at(j, i) : forward;
+  const double log_hastings = back == forward ? 0 : std::log(back / forward);
   return std::min(0.0, model.log_target[j] - model.log_target[i] + log_hastings);
 }
 
@@ -52,7 +52,7 @@ double chance_past_an_end(const ChainModel& model, std::uint32_t i) {
                                           : 0;
 }
 
-/// Near enough for a budget.
+/// Estimates the number of moves that a built-in proposal can make.
 std::uint64_t proposal_count(const ChainModel& model) {
   const std::uint32_t middle = model.size() / 2;
   return model.moves == Moves::matrix
@@ -70,19 +70,19 @@ SparseRows metropolis_rows(const ChainModel& model, std::uint32_t begin, std::ui
   SparseRows rows;
   for (std::uint32_t i = begin; i < end; ++i) {
     double stay = chance_past_an_end(model, i);
-    for_each_proposal(model, i, [&](std::uint32_t j, double forth) {
-      const double log_chance = log_acceptance(model, i, j, forth);
-      const double move = j == i ? 0 : log_chance == 0 ? forth : forth * std::exp(log_chance);
-      stay += forth - move;
+    for_each_proposal(model, i, [&](std::uint32_t j, double forward) {
+      const double log_chance = log_acceptance(model, i, j, forward);
+      const double move = j == i ? 0 : log_chance == 0 ? forward : forward * std::exp(log_chance);
+      stay += forward - move;
       if (j != i && !std::isinf(log_chance)) {
         rows.add(j, move);
       }
     });
     if (stay > 0) {
       const auto first = rows.column.begin() + rows.bounds.back();
-      const auto place = std::lower_bound(first, rows.column.end(), i) - rows.column.begin();
-      rows.column.insert(rows.column.begin() + place, i);
-      rows.value.insert(rows.value.begin() + place, stay);
+      const auto index = std::lower_bound(first, rows.column.end(), i) - rows.column.begin();
+      rows.column.insert(rows.column.begin() + index, i);
+      rows.value.insert(rows.value.begin() + index, stay);
     }
     rows.end_row();
   }
@@ -141,9 +141,9 @@ std::optional<double> Transitions::acceptance_rate() const {
     return std::nullopt;
   }
   for (std::uint32_t i = 0; i < size(); ++i) {
-    for_each_proposal(*model_, i, [&](std::uint32_t j, double forth) {
-      const double back = model_->moves == Moves::matrix ? model_->matrix.at(j, i) : forth;
-      rate += std::min(target_[i] * forth, target_[j] * back);
+    for_each_proposal(*model_, i, [&](std::uint32_t j, double forward) {
+      const double back = model_->moves == Moves::matrix ? model_->matrix.at(j, i) : forward;
+      rate += std::min(target_[i] * forward, target_[j] * back);
     });
   }
   return std::min(rate, 1.0);

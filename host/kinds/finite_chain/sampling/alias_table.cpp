@@ -11,7 +11,7 @@ namespace {
 
 using kernels::ChainStep;
 
-/// Rows up to this long take half a word a step, and still seldom need their leftovers.
+/// Rows up to this long take half a word a step, and still seldom need their residuals.
 constexpr int most_bits_for_half_words = 5;
 /// A table this small stays in the second cache, whatever its layout.
 constexpr std::uint64_t small_table = 1 << 17;
@@ -20,17 +20,17 @@ int bits_for(std::size_t count) {
   return static_cast<int>(std::bit_width(count - 1));
 }
 
-/// Walker's construction in whole draws, for one row after another.
+/// A `RowBuilder` runs Walker's construction in whole draws, for one row after another.
 class RowBuilder {
  public:
   explicit RowBuilder(int draw_bits) : draws_(std::uint64_t{1} << draw_bits) {}
 
-  /// By slot. `build` reads it.
+  /// `build` reads the chance of each slot from here.
   std::vector<double> chances;
 
   /// Cell k goes to `cells[k * stride]`.
-  void build(std::uint32_t* cells, int stride, std::uint64_t* leftovers) {
-    round_down(leftovers);
+  void build(std::uint32_t* cells, int stride, std::uint64_t* residual_cdf) {
+    round_down(residual_cdf);
     const auto slots = static_cast<std::uint32_t>(chances.size());
     const int bits = bits_for(slots);
     const std::uint64_t room = (draws_ >> bits) - 1;
@@ -55,8 +55,9 @@ class RowBuilder {
   }
 
  private:
-  /// Shares all draws out but one a slot, and writes the distribution function of the rest.
-  void round_down(std::uint64_t* leftovers) {
+  /// Rounds the chances down to whole draws, keeping back one draw a slot, and writes the
+  /// distribution function of the residuals.
+  void round_down(std::uint64_t* residual_cdf) {
     units_.clear();
     for (double& chance : chances) {
       chance *= static_cast<double>(draws_);
@@ -75,7 +76,7 @@ class RowBuilder {
       chances[slot] = total += chances[slot] - static_cast<double>(units_[slot]);
     }
     for (std::size_t slot = 0; slot < chances.size(); ++slot) {
-      leftovers[slot] = static_cast<std::uint64_t>(chances[slot] / total * 0x1p63);
+      residual_cdf[slot] = static_cast<std::uint64_t>(chances[slot] / total * 0x1p63);
     }
   }
 
@@ -92,12 +93,12 @@ AliasTable::AliasTable(const SparseRows& matrix) {
   const bool sparse = layout_ == ChainStep::sparse;
   draw_bits_ = slot_bits_ <= most_bits_for_half_words ? 16 : 32;
   if (sparse) {
-    place_sparse_rows(matrix);
+    lay_out_sparse_rows(matrix);
   } else {
-    leftovers_.resize(std::size_t{matrix.rows()} << slot_bits_);
+    residual_cdf_.resize(std::size_t{matrix.rows()} << slot_bits_);
   }
   const int stride = sparse ? 2 : 1;
-  cells_.resize(leftovers_.size() * stride + kernels::short_table);
+  cells_.resize(residual_cdf_.size() * stride + kernels::short_table);
   RowBuilder builder(draw_bits_);
   for (std::uint32_t i = 0; i < matrix.rows(); ++i) {
     const std::uint32_t slots = sparse ? rows_[i] & -rows_[i] : 1U << slot_bits_;
@@ -113,7 +114,7 @@ AliasTable::AliasTable(const SparseRows& matrix) {
       }
       builder.chances[slot] = matrix.value[k];
     }
-    builder.build(&cells_[first], stride, &leftovers_[first / stride]);
+    builder.build(&cells_[first], stride, &residual_cdf_[first / stride]);
   }
 }
 
@@ -138,7 +139,7 @@ void AliasTable::choose_layout(const SparseRows& matrix) {
 }
 
 /// Longer rows come first, so that each begins at a multiple of its length.
-void AliasTable::place_sparse_rows(const SparseRows& matrix) {
+void AliasTable::lay_out_sparse_rows(const SparseRows& matrix) {
   std::array<std::uint32_t, 32> next = {};
   for (std::uint32_t i = 0; i < matrix.rows(); ++i) {
     ++next[bits_for(matrix.row(i).size())];
@@ -147,7 +148,7 @@ void AliasTable::place_sparse_rows(const SparseRows& matrix) {
   for (int bits = slot_bits_; bits >= 0; --bits) {
     total += std::exchange(next[bits], total) << bits;
   }
-  leftovers_.resize(total);
+  residual_cdf_.resize(total);
   for (std::uint32_t i = 0; i < matrix.rows(); ++i) {
     const int bits = bits_for(matrix.row(i).size());
     rows_.push_back(2 * next[bits] + (1U << bits));
@@ -160,7 +161,7 @@ void AliasTable::describe(kernels::ChainPlan& plan) const {
   plan.draw_bits = draw_bits_;
   plan.table = {.cells = cells_.data(),
                 .cell_count = static_cast<int>(cells_.size()) - kernels::short_table,
-                .leftovers = leftovers_.data(),
+                .residual_cdf = residual_cdf_.data(),
                 .slot_bits = slot_bits_,
                 .reach_back = reach_back_,
                 .rows = rows_.empty() ? nullptr : rows_.data()};

@@ -29,25 +29,22 @@ StateWeights start_weights(const ChainModel& model) {
 }
 
 bool uses_table(const ChainModel& model, ChainMethod method) {
-  if (model.moves == Moves::matrix) {
+  if (model.moves == Moves::matrix || !model.stop_states.empty()) {
     if (method == ChainMethod::propose) {
-      throw InputError("the method propose needs a built-in proposal", "method",
-                       "leave method out: a matrix is sampled from a table of the same size");
+      throw InputError("the method propose needs a built-in proposal, and no stop_at", "method",
+                       "leave method out, and the chain is sampled from a table");
     }
     return true;
   }
-  const std::uint64_t row = model.moves == Moves::neighbours
-                                ? std::min<std::uint64_t>(2 * model.width + 1, model.size())
-                                : model.size();
-  if (method == ChainMethod::table && row * model.size() > max_matrix_entries) {
+  if (method == ChainMethod::table && model.most_entries() > max_matrix_entries) {
     throw InputError("the chain is too large for the method table", "method", "leave method out");
   }
   return method == ChainMethod::table ||
-         (method == ChainMethod::automatic && row * model.size() <= max_automatic_entries);
+         (method == ChainMethod::automatic && model.most_entries() <= max_automatic_entries);
 }
 
-/// p_ij = min(h_ij, h_ji pi_j / pi_i), and p_ii takes the rest. No chain enters a state of
-/// probability 0, so its row is left as a loop.
+/// A `MetropolisTable` holds p_ij = min(h_ij, h_ji pi_j / pi_i), and p_ii takes the rest. No chain
+/// enters a state of probability 0, so its row is left as a loop.
 class MetropolisTable {
  public:
   explicit MetropolisTable(const ChainModel& model) : model_(model) {
@@ -79,22 +76,22 @@ class MetropolisTable {
 
   void add_built_in(std::uint32_t i) {
     const double chance = model_.proposal_chance();
-    const bool near = model_.moves == Moves::neighbours;
+    const bool is_local = model_.moves == Moves::neighbours;
     for (std::uint32_t j = model_.reach_begin(i); j < model_.reach_end(i); ++j) {
-      propose(i, j, near && j == i ? 0 : chance, chance);
+      propose(i, j, is_local && j == i ? 0 : chance, chance);
     }
-    if (near) {
+    if (is_local) {
       stay_ += chance * (2 * model_.width + 1 - (model_.reach_end(i) - model_.reach_begin(i)));
     }
   }
 
-  void propose(std::uint32_t i, std::uint32_t j, double forth, double back) {
+  void propose(std::uint32_t i, std::uint32_t j, double forward, double back) {
     if (j >= i) {
       open_diagonal(i);
     }
     const double ratio = std::exp(model_.log_target[j] - model_.log_target[i]);
-    const double move = j == i || back == 0 ? 0 : std::min(forth, back * ratio);
-    stay_ += forth - move;
+    const double move = j == i || back == 0 ? 0 : std::min(forward, back * ratio);
+    stay_ += forward - move;
     if (move > 0) {
       rows.add(j, move);
     }
@@ -112,8 +109,8 @@ class MetropolisTable {
   std::optional<std::size_t> diagonal_;
 };
 
-/// log2 of the target. A fall by 2^64 is never accepted, so where the range would overflow the
-/// kernels' exponents, all larger gaps between weights are closed to that.
+/// Returns log2 of the target. A fall by 2^64 is never accepted, so where the range would overflow
+/// the kernels' exponents, all larger gaps between weights are closed to that.
 std::vector<double> binary_logs(std::vector<double> logs) {
   std::vector<std::uint32_t> possible;
   double lowest = 0;
@@ -152,22 +149,28 @@ ChainTables::ChainTables(const ChainModel& model, const ChainEnsemble& ensemble,
             .warmup = ensemble.warmup,
             .steps = ensemble.steps,
             .counts_moves = model.is_metropolis()},
+      times_(ensemble.times),
       start_(start_weights(model)),
       start_states_(start_.states.begin(), start_.states.end()) {
   start_states_.resize(start_states_.size() + kernels::short_table);
+  plan_.times = times_.data();
+  plan_.time_count = times_.size();
   plan_.start = start_.view();
   plan_.start_states = start_states_.data();
   if (!uses_table(model, ensemble.method)) {
-    lower_proposal(model);
+    build_proposal(model);
   } else {
-    table_ =
-        model.is_metropolis() ? AliasTable(MetropolisTable(model).rows) : AliasTable(model.matrix);
+    const auto table_of = [&](const SparseRows& rows) {
+      return model.stop_states.empty() ? AliasTable(rows)
+                                       : AliasTable(with_absorbing_states(rows, model.stop_states));
+    };
+    table_ = model.is_metropolis() ? table_of(MetropolisTable(model).rows) : table_of(model.matrix);
     table_.describe(plan_);
   }
-  lower_scores(model.states);
+  build_scores(model.states);
 }
 
-void ChainTables::lower_proposal(const ChainModel& model) {
+void ChainTables::build_proposal(const ChainModel& model) {
   weights_.reserve(model.size() + 1);
   for (const double log_weight : binary_logs(model.log_target)) {
     const double exponent = std::isinf(log_weight) ? 0 : std::floor(log_weight);
@@ -183,7 +186,7 @@ void ChainTables::lower_proposal(const ChainModel& model) {
 }
 
 /// Scores serve only the standard error, so theta is rounded to as many bits as their sums allow.
-void ChainTables::lower_scores(const States& states) {
+void ChainTables::build_scores(const States& states) {
   const std::vector<double>& values = states.values;
   const auto step_bits = static_cast<int>(std::bit_width(plan_.steps));
   auto bits = static_cast<int>(std::bit_width(states.size()));

@@ -1,4 +1,5 @@
-// Everything that the kernels of a finite chain read. None of it comes from the exact analysis.
+// Builds everything that the kernels of a finite chain read. None of it comes from the exact
+// analysis.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +18,15 @@ class ChainTables {
   ChainTables& operator=(const ChainTables&) = delete;
 
   const kernels::ChainPlan& plan() const { return plan_; }
-  /// What one unit of a chain's shifted total score adds to its mean of theta.
+  /// Returns what one unit of a chain's shifted total score adds to its mean of theta.
   double theta_per_score() const { return theta_per_score_; }
 
  private:
-  void lower_proposal(const ChainModel& model);
-  void lower_scores(const States& states);
+  void build_proposal(const ChainModel& model);
+  void build_scores(const States& states);
 
   kernels::ChainPlan plan_;
+  std::vector<std::uint64_t> times_;
   StartTable start_;
   std::vector<std::int32_t> start_states_;
   AliasTable table_;

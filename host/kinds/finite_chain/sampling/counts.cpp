@@ -39,9 +39,28 @@ double acceptance_rate(const ChainModel& model, const ChainTotals& totals, doubl
   return std::min(accepted / all_steps, 1.0);
 }
 
+/// A chain that arrives at step T of N stays there, so it is seen in the set at N + 1 - T of the
+/// steps from 0 to N. The visits thus give the sum of the arrival times.
+SampledPassage sampled_passage(const ChainModel& model, const ChainEnsemble& ensemble,
+                               const FiniteChainSample& sample) {
+  u128 arrived = 0;
+  u128 steps_in_set = 0;
+  for (const std::uint32_t i : model.stop_states) {
+    arrived += sample.final[i];
+    steps_in_set += u128{sample.counts[i]} + sample.after_warmup[i];
+  }
+  SampledPassage passage{static_cast<double>(arrived) / static_cast<double>(sample.chains)};
+  if (arrived > 0 && ensemble.warmup == 0) {
+    passage.mean = static_cast<double>(arrived * (sample.steps + 1) - steps_in_set) /
+                   static_cast<double>(arrived);
+  }
+  return passage;
+}
+
 }  // namespace
 
-ChainCounts::ChainCounts(std::size_t states) {
+ChainCounts::ChainCounts(std::size_t states, std::size_t times) {
+  totals_.at_times.resize(times * states);
   for (const auto histogram : histograms) {
     (totals_.*histogram).resize(states);
   }
@@ -55,6 +74,8 @@ void ChainCounts::merge(const ChainCounts& other) {
   for (const auto sum : wide_sums) {
     totals_.*sum += other.totals_.*sum;
   }
+  std::ranges::transform(totals_.at_times, other.totals_.at_times, totals_.at_times.begin(),
+                         std::plus());
   totals_.moves += other.totals_.moves;
 }
 
@@ -67,6 +88,8 @@ void ChainCounts::save(Words& words) const {
     words.push_back(static_cast<std::uint64_t>(totals_.*sum >> 64));
   }
   words.push_back(totals_.moves);
+  // These have no length before them, so a study without times has the words of every release.
+  words.insert(words.end(), totals_.at_times.begin(), totals_.at_times.end());
 }
 
 void ChainCounts::load(WordReader& words) {
@@ -80,12 +103,13 @@ void ChainCounts::load(WordReader& words) {
     totals_.*sum = u128{halves[1]} << 64 | halves[0];
   }
   totals_.moves = words.word();
+  std::ranges::copy(words.take(totals_.at_times.size()), totals_.at_times.begin());
 }
 
-FiniteChainSample ChainCounts::sample(const ChainModel& model, std::uint64_t steps,
+FiniteChainSample ChainCounts::sample(const ChainModel& model, const ChainEnsemble& ensemble,
                                       double theta_per_score) const {
   FiniteChainSample sample{.chains = std::reduce(totals_.final.begin(), totals_.final.end()),
-                           .steps = steps,
+                           .steps = ensemble.steps,
                            .counts = totals_.visits,
                            .after_warmup = totals_.after_warmup,
                            .final = totals_.final};
@@ -94,9 +118,15 @@ FiniteChainSample ChainCounts::sample(const ChainModel& model, std::uint64_t ste
   if (sample.mean && sample.chains > 1) {
     sample.mean_se = theta_per_score * score_standard_error(totals_, sample.chains);
   }
-  if (model.is_metropolis()) {
+  for (auto first = totals_.at_times.begin(); first != totals_.at_times.end();
+       first += model.size()) {
+    sample.at_times.emplace_back(first, first + model.size());
+  }
+  if (!model.stop_states.empty()) {
+    sample.first_passage = sampled_passage(model, ensemble, sample);
+  } else if (model.is_metropolis()) {
     sample.acceptance_rate =
-        acceptance_rate(model, totals_, static_cast<double>(sample.chains * steps));
+        acceptance_rate(model, totals_, static_cast<double>(sample.chains * sample.steps));
   }
   return sample;
 }

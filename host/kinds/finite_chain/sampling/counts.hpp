@@ -11,7 +11,7 @@ namespace tallywalk {
 
 class ChainCounts {
  public:
-  explicit ChainCounts(std::size_t states);
+  ChainCounts(std::size_t states, std::size_t times);
   explicit ChainCounts(kernels::ChainTotals totals) : totals_(std::move(totals)) {}
 
   void merge(const ChainCounts& other);
@@ -19,7 +19,7 @@ class ChainCounts {
   void load(WordReader& words);
 
   /// `theta_per_score` comes from the chain's tables.
-  FiniteChainSample sample(const ChainModel& model, std::uint64_t steps,
+  FiniteChainSample sample(const ChainModel& model, const ChainEnsemble& ensemble,
                            double theta_per_score) const;
 
  private:
