@@ -69,10 +69,11 @@ std::string probability_figure(double p, double error_bound, int digits) {
   if (!(error_bound > 0) || std::isnan(p)) {
     return figure(p, digits);
   }
-  if (p < 10 * error_bound) {
-    return fmt::format("<{:.0e}", std::pow(10.0, std::ceil(std::log10(p + error_bound))));
+  if (p <= error_bound) {
+    return fmt::format("<{:.0e}", std::pow(10, std::ceil(std::log10(p + error_bound))));
   }
-  return figure(p, static_cast<int>(std::min<double>(digits, std::log10(p / error_bound))));
+  const double supported = std::min<double>(std::log10(p / error_bound), digits);
+  return supported >= 1 ? figure(p, static_cast<int>(supported)) : "~" + figure(p, 1);
 }
 
 std::string shown(const Cell& cell, int digits) {

@@ -67,7 +67,7 @@ TEST_F(GpuPrograms, GiveTheGradientOfTheInterpreter) {
     inputs.upload(point);
     tables.upload(data);
     results.resize(variables + 1);
-    const kernels::CompiledKernel kernel(kernels::compile_to_ptx(source), "run");
+    const kernels::CompiledKernel kernel(kernels::KernelSource(source), "run");
     kernel.launch(1, 1, stream, inputs.data(), tables.data(), results.data());
     const std::vector<double> got = results.download(variables + 1);
     for (int k = 0; k <= variables; ++k) {

@@ -11,19 +11,6 @@
 namespace tallywalk {
 namespace {
 
-/// Prints a probability with no more digits than its absolute error supports. One that is under
-/// the error is printed as a bound.
-std::string bounded_figure(double p, double error, int digits) {
-  if (!(error > 0) || std::isnan(p)) {
-    return figure(p, digits);
-  }
-  if (p <= error) {
-    return fmt::format("<{:.0e}", std::pow(10, std::ceil(std::log10(p + error))));
-  }
-  const double supported = std::min<double>(std::log10(p / error), digits);
-  return supported >= 1 ? figure(p, static_cast<int>(supported)) : "~" + figure(p, 1);
-}
-
 /// Returns the absolute error of the chance of one state at time k. Closed forms give the chance of
 /// 0 to a double's digits, and nothing has moved at t = 0.
 double state_error(const BirthDeathExact& exact, std::size_t k) {
@@ -52,12 +39,12 @@ std::string means_table(const BirthDeathResult& result) {
   }
   if (exact) {
     columns.add("exact P(N=0)", [&](std::size_t k) {
-      return bounded_figure(exact->extinct[k], state_error(*exact, k), 4);
+      return probability_figure(exact->extinct[k], state_error(*exact, k), 4);
     });
   }
   if (exact && exact->stationary) {
     columns.add("TV to stationary", [&](std::size_t k) {
-      return bounded_figure(exact->distance[k], exact->error_bound, 3);
+      return probability_figure(exact->distance[k], exact->error_bound, 3);
     });
   }
   return columns.text();
@@ -84,7 +71,7 @@ std::string last_law_plot(const BirthDeathResult& result) {
   }
   if (!laws.p.empty()) {
     columns.add("exact", [&](std::size_t k) {
-      return bounded_figure(laws.p[k], result.exact->error_bound, 4);
+      return probability_figure(laws.p[k], result.exact->error_bound, 4);
     });
   }
   const std::vector<std::string> drawn = bars(shares.empty() ? laws.p : shares);
@@ -117,8 +104,9 @@ std::string passage_table(const BirthDeathResult& result) {
   });
   const auto add_share = [&](const char* source, const auto* list, double error) {
     if (list && !result.times.empty()) {
-      columns.add(fmt::format("{} by t = {:g}", source, result.times.back()),
-                  [&](std::size_t k) { return bounded_figure((*list)[k].cdf.back(), error, 5); });
+      columns.add(fmt::format("{} by t = {:g}", source, result.times.back()), [&](std::size_t k) {
+        return probability_figure((*list)[k].cdf.back(), error, 5);
+      });
     }
   };
   add_share("sampled", sampled, 0);
