@@ -144,7 +144,13 @@ std::string html_page(const PageContent& content, const Outcome& outcome, const 
       "<meta name=\"viewport\" content=\"width=device-width\">\n"
       "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n",
       "tallywalk: " + escaped(study.value("kind", "")), style);
-  html += statuses(outcome.verdict, content.convergence) + "<div class=\"study\">\n";
+  html += content.alarm.empty() ? "" : status(content.alarm, false, true);
+  html += statuses(outcome.verdict, content.convergence);
+  if (!content.opening_plots.empty()) {
+    html += fmt::format("<div class=\"plots\">\n{}</div>\n<pre>{}</pre>\n",
+                        with_links(content.opening_plots), escaped(content.opening_text));
+  }
+  html += "<div class=\"study\">\n";
   for (const auto& [key, value] : study.items()) {
     html += fmt::format("<div><b>{}</b> = {}</div>\n", escaped(key), escaped(as_toml(value)));
   }

@@ -21,6 +21,11 @@ struct PageContent {
   std::string details = {};
   /// The tables are HTML, as `html_tables` gives it.
   std::string tables = {};
+  /// An alarm is plain text, and stands above all else.
+  std::string alarm = {};
+  /// These plots, and then this plain text, stand above the study.
+  std::string opening_plots = {};
+  std::string opening_text = {};
 };
 
 /// The first rows of each table that `produce` adds, folded away under the table's name.

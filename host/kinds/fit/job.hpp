@@ -1,7 +1,8 @@
-// A fit as a job: a Metropolis study whose density is the exact posterior.
+// A fit as a job: Metropolis-Hastings chains on the exact posterior, after a tempered pilot.
 #pragma once
 
 #include "host/schedule/job.hpp"
+#include "tallywalk/fit.hpp"
 
 namespace tallywalk {
 

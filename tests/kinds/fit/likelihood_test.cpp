@@ -1,9 +1,14 @@
 #include <gmock/gmock.h>
 
+#include <Eigen/Core>
 #include <cmath>
+#include <functional>
+#include <numbers>
+#include <numeric>
 
-#include "host/kinds/fit/reference/peaks.hpp"
-#include "tests/support/errors.hpp"
+#include "host/kinds/birth_death/reference/linear_law.hpp"
+#include "host/kinds/fit/reference/laplace_inversion.hpp"
+#include "tallywalk/study.hpp"
 #include "tests/support/fits.hpp"
 
 namespace tallywalk {
@@ -37,94 +42,186 @@ TEST(Likelihood, AnyRatesAgreeWithTheClosedForm) {
   }
 }
 
-TEST(MaximumLikelihood, OfArrivalsIsTheirRateUnderAnyPriorAndUnit) {
-  for (const char* prior : {"uniform(0, 1000*unit)", "normal(0, 50*unit)", "gamma(2, 1/unit)",
-                            "lognormal(log(unit), 3)", "exponential(0.001/unit)"}) {
-    for (const double unit : {1.0, 1e-30}) {
-      const Fit fit{{.birth = "a", .parameters = {{"unit", unit}}},
-                    counts({0, 1 / unit, 4 / unit, 10 / unit}, {3, 5, 14, 28}),
-                    {std::string("a ~ ") + prior}};
-      const MaximumLikelihood found = maximum_likelihood(fit);
-      EXPECT_NEAR(found.estimate[0] / unit, 2.5, 2e-5) << prior;
-      EXPECT_NEAR(found.se[0] / unit, 0.5, 1e-4) << prior;
+// Arrivals at 200 k and deaths at k n: survivors are binomial, and the newcomers Poisson.
+TEST(LaplaceInversion, KeepsItsErrorBoundFromSlowToStiffRates) {
+  for (const double k : {1e-3, 0.1, 3.0, 1e4, 1e9}) {
+    const Process process(BirthDeath{"200*k", "k*n", {{"k", k}}});
+    const std::vector<Transition> transitions = {
+        {200, 200, 1}, {190, 201, 1}, {215, 188, 1}, {150, 260, 1}, {260, 150, 1}};
+    RateCache cache(process);
+    Budget budget(1e9, RunError(""));
+    const auto found = invert_laplace(cache, transitions, budget);
+    const LinearLaw law({.mu = k, .a = 200 * k}, 1);
+    for (std::size_t j = 0; j < found.size(); ++j) {
+      const double truth = std::exp(law.log_transition(transitions[j].from, transitions[j].to));
+      EXPECT_NEAR(found[j].p, truth, found[j].error) << k << " " << j;
+      EXPECT_LT(found[j].error, 1e-11);
     }
   }
 }
 
-TEST(MaximumLikelihood, HasTheErrorsOfTwoCorrelatedRates) {
-  // Series that stay below 100 have arrivals at a, and those above at a + b.
-  auto table = std::make_shared<DataTable>();
-  table->names = {"series", "time", "count"};
-  table->columns = {{1, 1, 2, 2}, {0, 1, 0, 100}, {0, 4, 1000, 1900}};
-  const MaximumLikelihood found =
-      maximum_likelihood({.model = {"if(n < 100, a, a + b)"},
-                          .counts = table,
-                          .priors = {"b ~ uniform(0, 20)", "a ~ uniform(0, 20)"},
-                          .variables = {"a", "b"}});
-  EXPECT_NEAR(found.estimate[0], 4, 1e-3);
-  EXPECT_NEAR(found.estimate[1], 5, 1e-3);
-  EXPECT_NEAR(found.se[0], 2, 5e-3);
-  EXPECT_NEAR(found.se[1], std::sqrt(4 + 0.09), 5e-3);
-  EXPECT_NEAR(found.covariance[0][1], -4, 2e-2);
-}
-
-TEST(MaximumLikelihood, SaysWhenThereIsNoStandardError) {
-  const auto steady = counts({0, 1, 2}, {7, 7, 7});
-  for (const char* prior : {"mu ~ uniform(0, 1)", "mu ~ normal(1, 1)"}) {
-    const MaximumLikelihood at_end = maximum_likelihood({{"0", "mu*n"}, steady, {prior}});
-    EXPECT_NEAR(at_end.estimate[0], 0, 1e-8);
-    EXPECT_TRUE(std::isnan(at_end.se[0]));
-    EXPECT_THAT(at_end.notes, Contains(HasSubstr("end of the range of mu")));
+TEST(Likelihood, OfLargeCountsAddsUpToOneAndHasTheRightVariance) {
+  const LinearLaw law({.lambda = 1, .mu = 1}, 1);
+  double mass = 0;
+  double variance = 0;
+  for (std::int64_t change = -400'000; change <= 400'000; change += 10'000) {
+    const double p = 1e4 * std::exp(law.log_transition(1'000'000'000, 1'000'000'000 + change));
+    mass += p;
+    variance += p * std::pow(change, 2);
   }
-  const MaximumLikelihood ridge = maximum_likelihood(
-      {{"a + b"}, counts({0, 10}, {0, 25}), {"a ~ uniform(0, 2)", "b ~ uniform(0, 2)"}});
-  EXPECT_NEAR(ridge.estimate[0] + ridge.estimate[1], 2.5, 1e-4);
-  EXPECT_TRUE(std::isnan(ridge.se[0]));
-  EXPECT_THAT(ridge.notes, Contains(HasSubstr("flat")));
+  EXPECT_NEAR(mass, 1, 1e-10);
+  EXPECT_NEAR(variance / 2e9, 1, 1e-9);
 }
 
-// At fast rates each count is a fresh Poisson draw, so the likelihood levels off while its cost
-// grows.
-TEST(LogPosterior, IsNeverCutOffWhereItIsCostly) {
-  const FitModel model(
-      {{"5*a*(n >= 0)", "a*n"}, counts({0, 0.3, 1.3}, {5, 5, 30}), {"a ~ lognormal(log(10), 6)"}});
-  const FitPeaks peaks(model);
-  const std::vector<double> fast = {2e5};
-  ASSERT_TRUE(likelihood(model, fast, 1e8).too_costly);
-  EXPECT_NEAR(peaks.log_posterior(fast) - model.log_prior(fast),
-              35 * std::log(5) - 10 - std::lgamma(6) - std::lgamma(31), 1e-5);
+double log_poisson_of(double count, double mean) {
+  return count * std::log(mean) - mean - std::lgamma(count + 1);
 }
 
-auto fitting(const BirthDeath& model, const std::shared_ptr<const DataTable>& table,
-             const DrawStatements& priors = {"a ~ uniform(0, 2)"}) {
-  return [=] { maximum_likelihood({model, table, priors}); };
+TEST(Likelihood, FollowsRatesThatVaryInTime) {
+  const auto table = counts({-2, 1, 2010}, {0, 31, 20'130});
+  const auto arrivals = [](double from, double to) {
+    return 10 * (to - from) + 100 * (std::cos(from / 20) - std::cos(to / 20));
+  };
+  EXPECT_NEAR(log_likelihood({{"a + 5*sin(t/20)"}, table, {"a ~ uniform(0, 20)"}}, {10}),
+              log_poisson_of(31, arrivals(-2, 1)) + log_poisson_of(20'099, arrivals(1, 2010)),
+              1e-8);
+  // The factor abs(n)/n hides the linear form, so the second likelihood comes from the filter.
+  const auto small = counts({2014, 2014.7, 2016, 2019}, {20, 26, 19, 41});
+  for (const std::string course :
+       {"(1 + 0.8*sin(2*pi*t))", "if(t < 2015, 2, 0.5)", "exp(2014 - t)"}) {
+    const auto log_of = [&](const std::string& population) {
+      return log_likelihood(
+          {{"a*" + course + "*" + population, "0.4*n"}, small, {"a ~ uniform(0, 2)"}}, {0.6});
+    };
+    EXPECT_NEAR(log_of("abs(n)"), log_of("n"), 1e-6) << course;
+  }
 }
 
-TEST(MaximumLikelihood, NamesTheRowThatTheModelCannotProduce) {
-  EXPECT_THAT(fitting({"a*n", "n"}, counts({0, 1, 2, 3}, {4, 2, 0, 1})),
-              fails_with("row 4", "from a count of 0 to 1", "immigration"));
-  EXPECT_THAT(fitting({"a*sqrt(n)"}, counts({0, 1, 2}, {4, 6, 5})), fails_with("row 3", "death"));
-  EXPECT_THAT(fitting({"a*(9.5 - n)", "n"}, counts({0, 1}, {10, 4})),
-              fails_with("row 2", "negative"));
+/// A hidden Markov model on the states below 90, with dense matrices from Runge and Kutta's method.
+class DenseFilter {
+ public:
+  using RateOf = std::function<double(double n, double t)>;
+  using Emission = std::function<double(double count, double n)>;
+  static constexpr int states = 90;
+
+  DenseFilter(RateOf birth, RateOf death, const Emission& emission, const std::vector<double>& seen,
+              const std::function<double(double)>& first)
+      : birth_(std::move(birth)), death_(std::move(death)) {
+    std::vector<Eigen::ArrayXd> emissions;
+    for (const double count : seen) {
+      emissions.push_back(by_state([&](double n) { return emission(count, n); }));
+    }
+    // The joint law of the counts and the population at count k, and the same weighted by n.
+    const auto total = [&](std::size_t weighted) {
+      Eigen::ArrayXd law = by_state(first);
+      for (std::size_t k = 0; k < seen.size(); ++k) {
+        law = (k > 0 ? advanced(law, static_cast<double>(k) - 1) : law) * emissions[k];
+        law *= k == weighted ? by_state(std::identity()) : Eigen::ArrayXd::Ones(states);
+      }
+      return law.sum();
+    };
+    log_likelihood = std::log(total(seen.size()));
+    second_mean = total(1) / std::exp(log_likelihood);
+  }
+
+  double log_likelihood;
+  /// The smoothed mean of the population at the second count.
+  double second_mean;
+
+ private:
+  static Eigen::ArrayXd by_state(const std::function<double(double)>& value) {
+    return Eigen::ArrayXd::LinSpaced(states, 0, states - 1).unaryExpr(value);
+  }
+
+  Eigen::ArrayXd slope(const Eigen::ArrayXd& p, double t) const {
+    Eigen::ArrayXd change = Eigen::ArrayXd::Zero(states);
+    for (int n = 0; n + 1 < states; ++n) {
+      const double flow = p[n] * birth_(n, t) - p[n + 1] * death_(n + 1, t);
+      change[n] -= flow;
+      change[n + 1] += flow;
+    }
+    return change;
+  }
+
+  Eigen::ArrayXd advanced(Eigen::ArrayXd p, double t) const {
+    constexpr double h = 1.0 / 400;
+    for (int step = 0; step < 400; ++step, t += h) {
+      const Eigen::ArrayXd a = slope(p, t);
+      const Eigen::ArrayXd b = slope(p + h / 2 * a, t + h / 2);
+      const Eigen::ArrayXd c = slope(p + h / 2 * b, t + h / 2);
+      p += h / 6 * (a + 2 * b + 2 * c + slope(p + h * c, t + h));
+    }
+    return p;
+  }
+
+  RateOf birth_;
+  RateOf death_;
+};
+
+double poisson_of(double count, double mean) {
+  return mean == 0 ? (count == 0 ? 1 : 0) : std::exp(log_poisson_of(count, mean));
 }
 
-TEST(MaximumLikelihood, RefusesBadCounts) {
-  EXPECT_THAT(fitting({"a"}, counts({0, 1}, {4, 4.5})), fails_with("row 2", "4.5"));
-  EXPECT_THAT(fitting({"a"}, counts({0, NAN}, {4, 5})), fails_with("row 2", "time"));
-  EXPECT_THAT(fitting({"a"}, counts({0, 1, 0}, {4, 5, 6})), fails_with("row 3", "row 1", "series"));
-  EXPECT_THAT(fitting({"a"}, counts({0}, {4})), fails_with("two counts"));
-  EXPECT_THAT(fitting({"a"}, nullptr), fails_with("no data"));
+TEST(Filter, AgreesWithDenseMatricesOnNoisySeasonalCounts) {
+  const std::vector<double> seen = {7, 12, 0, 25, 9};
+  const Fit fit{.model = {"a*(1 + 0.5*sin(3*t)) + 0.5*n*exp(-n/20)", "0.6*n"},
+                .counts = counts({0, 1, 2, 3, 4}, seen),
+                .priors = {"a ~ uniform(0, 20)"},
+                .observe = "count ~ poisson(0.7*n)",
+                .first = "n ~ poisson(12)"};
+  const auto result = std::get<FitResult>(exact(FitStudy{fit}));
+  const double a = result.maximum_likelihood.estimate[0];
+  const DenseFilter truth(
+      [&](double n, double t) {
+        return a * (1 + 0.5 * std::sin(3 * t)) + 0.5 * n * std::exp(-n / 20);
+      },
+      [](double n, double) { return 0.6 * n; },
+      [](double count, double n) { return poisson_of(count, 0.7 * n); }, seen,
+      [](double n) { return poisson_of(n, 12); });
+  EXPECT_NEAR(result.maximum_likelihood.log_likelihood, truth.log_likelihood, 1e-6);
+  EXPECT_NEAR(result.hidden[0].mean[1], truth.second_mean, 1e-6);
 }
 
-TEST(MaximumLikelihood, RefusesBadModels) {
-  const auto table = counts({0, 1}, {4, 5});
-  EXPECT_THAT(fitting({"a*t"}, table), fails_with("depend on t"));
-  EXPECT_THAT(fitting({"1"}, table), fails_with("neither rate"));
-  EXPECT_THAT(fitting({"a", "0", {{"a", 1}}}, table), fails_with("fixed value"));
-  EXPECT_THAT(fitting({"a"}, table, {"a ~ poisson(2)"}), fails_with("whole numbers"));
-  EXPECT_THAT(fitting({"a"}, table, {"a ~ uniform(2, 2)"}), fails_with("spread"));
-  EXPECT_THAT(fitting({"a"}, table, {"a ~ beta(1, 1)", "a ~ beta(1, 1)"}),
-              fails_with("two priors"));
+TEST(Filter, IsConditionalOnTheFirstCountWithoutFirst) {
+  const std::vector<double> seen = {9.5, 14.25, 11};
+  const auto normal = [](double count, double n) {
+    return std::exp(-std::pow(count - n, 2) / 8) / std::sqrt(8 * std::numbers::pi);
+  };
+  const auto dense = [&](const std::vector<double>& part) {
+    return DenseFilter([](double, double) { return 4; }, [](double n, double) { return 0.3 * n; },
+                       normal, part, [](double) { return 1; })
+        .log_likelihood;
+  };
+  EXPECT_NEAR(log_likelihood({.model = {"4", "0.3*n"},
+                              .counts = counts({0, 1, 2}, seen),
+                              .priors = {"s ~ uniform(0, 5)"},
+                              .observe = "count ~ normal(n, s)"},
+                             {2}),
+              dense(seen) - dense({9.5}), 1e-8);
+}
+
+// Fast arrivals and deaths forget the past, so each thinned count is a fresh Poisson.
+TEST(Filter, HandlesStiffRatesAndCountsFarInTheTail) {
+  for (const double outlier : {30.0, 110.0}) {
+    const Fit fit{.model = {"50*k", "k*n"},
+                  .counts = counts({0, 1, 2, 3}, {22, 31, outlier, 24}),
+                  .priors = {"k ~ uniform(0, 100)"},
+                  .observe = "count ~ binomial(n, 0.5)"};
+    EXPECT_NEAR(log_likelihood(fit, {60}),
+                log_poisson_of(31, 25) + log_poisson_of(outlier, 25) + log_poisson_of(24, 25),
+                1e-7);
+  }
+}
+
+TEST(Filter, WithPerfectDetectionGivesTheLikelihoodOfExactCounts) {
+  Fit fit{{"g*n*exp(-n/200)", "0.8*n"},
+          counts({0, 1, 2.5, 9}, {30, 37, 35, 86}),
+          {"g ~ uniform(0, 2)"}};
+  const double plain = log_likelihood(fit, {1.1});
+  fit.first = "n ~ poisson(25)";
+  EXPECT_NEAR(log_likelihood(fit, {1.1}), plain + log_poisson_of(30, 25), 1e-9);
+  fit.observe = "count ~ binomial(n, 1)";
+  EXPECT_NEAR(log_likelihood(fit, {1.1}), plain + log_poisson_of(30, 25), 1e-7);
 }
 
 }  // namespace

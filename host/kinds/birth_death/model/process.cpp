@@ -35,6 +35,23 @@ void RateFunction::narrow(double from, double until) {
   }
 }
 
+void RateFunction::shift(double start) {
+  if (start == 0 || !depends_on_time()) {
+    return;
+  }
+  Formula shifted(formula_->shared_data());
+  for (const Node& node : formula_->nodes()) {
+    shifted.push_like(node);
+    if (node.op == Op::variable && node.slot == time_slot) {
+      shifted.push_constant(start);
+      shifted.push(Op::add);
+    }
+  }
+  formula_ = std::move(shifted);
+  narrowed_.reset();
+  start_ += start;
+}
+
 double RateFunction::raw(std::int64_t n, double t) const {
   if (formula_) {
     return (*formula_)({static_cast<double>(n), t});
@@ -59,7 +76,10 @@ double RateFunction::operator()(std::int64_t n, double t) const {
   return root_in_n || root_in_t ? 0 : rate;
 }
 
-std::optional<Line> RateFunction::line() const {
+std::optional<Line> RateFunction::line(std::optional<double> time) const {
+  if (time && depends_on_time()) {
+    return as_line(formula_->given(time_slot, std::span(&*time, 1)), state_slot);
+  }
   return formula_ ? as_line(*formula_, state_slot) : std::nullopt;
 }
 
@@ -77,7 +97,7 @@ std::string RateFunction::too_large_hint(std::int64_t n, double t) const {
 
 void RateFunction::refuse(std::int64_t n, double t) const {
   const std::string place =
-      depends_on_time() ? fmt::format("n = {}, t = {:g}", n, t) : fmt::format("n = {}", n);
+      depends_on_time() ? fmt::format("n = {}, t = {:g}", n, start_ + t) : fmt::format("n = {}", n);
   const auto* list = std::get_if<std::vector<double>>(&rate_);
   if (list != nullptr && n >= std::ssize(*list)) {
     throw InputError(
@@ -118,6 +138,13 @@ Process Process::narrowed(double from, double until) const {
   return process;
 }
 
+Process Process::starting_at(double start) const {
+  Process process = *this;
+  process.birth_.shift(start);
+  process.death_.shift(start);
+  return process;
+}
+
 Rates Process::rates(std::int64_t n, double t) const {
   if (std::ranges::find(stop_at_, n) != stop_at_.end()) {
     return {};
@@ -129,9 +156,9 @@ void Process::refuse(std::int64_t n, double t) const {
   (Rates::usable(birth_(n, t)) ? death_ : birth_).refuse(n, t);
 }
 
-std::optional<LinearRates> Process::linear() const {
-  const auto up = birth_.line();
-  const auto down = death_.line();
+std::optional<LinearRates> Process::linear(std::optional<double> time) const {
+  const auto up = birth_.line(time);
+  const auto down = death_.line(time);
   if (!up || !down || down->intercept != 0 || !Rates::usable(up->intercept) ||
       !Rates{up->slope, down->slope}.valid()) {
     return std::nullopt;

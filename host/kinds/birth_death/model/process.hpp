@@ -30,6 +30,8 @@ class RateFunction {
 
   /// Fixes the values of the unknowns.
   void give(std::span<const double> values);
+  /// Makes t count from the time `start`.
+  void shift(double start);
 
   /// Drops from `formula()` the rows of data that add nothing between these times, inclusive.
   void narrow(double from, double until);
@@ -43,7 +45,8 @@ class RateFunction {
   }
   /// Returns null for a formula or a function.
   const std::vector<double>* list() const { return std::get_if<std::vector<double>>(&rate_); }
-  std::optional<Line> line() const;
+  /// Returns the rate as a line in n, if it is one. A rate that depends on t needs a `time`.
+  std::optional<Line> line(std::optional<double> time = {}) const;
   bool depends_on_time() const { return formula_ && formula_->depends_on(time_slot); }
   /// Returns the hint for an error about this rate being infinite or too large at n and t.
   std::string too_large_hint(std::int64_t n, double t) const;
@@ -57,6 +60,8 @@ class RateFunction {
   std::optional<Formula> formula_;
   std::optional<Formula> narrowed_;
   std::string key_;
+  /// The time at which t is 0, which messages add back.
+  double start_ = 0;
 };
 
 struct Rates {
@@ -76,6 +81,8 @@ class Process {
 
   /// Returns the process with these values of its unknowns. Until then it has no rates.
   Process given(std::span<const double> values) const;
+  /// Returns the process whose time 0 is this one's time `start`.
+  Process starting_at(double start) const;
 
   /// Returns the process with formulas that hold only between these times, and cost less there.
   Process narrowed(double from, double until) const;
@@ -90,8 +97,8 @@ class Process {
   const std::vector<std::int64_t>& stop_at() const { return stop_at_; }
   bool depends_on_time() const { return birth_.depends_on_time() || death_.depends_on_time(); }
   /// Returns the coefficients, if the formulas are linear with immigration. Takes no account of
-  /// `stop_at`.
-  std::optional<LinearRates> linear() const;
+  /// `stop_at`. Rates that depend on t have coefficients only at a given `time`.
+  std::optional<LinearRates> linear(std::optional<double> time = {}) const;
 
  private:
   RateFunction birth_;

@@ -236,6 +236,24 @@ double LinearLaw::log_transition(std::int64_t from, std::int64_t to) const {
   const std::int64_t mode =
       std::ranges::partition_point(counts, [&](auto k) { return next_over_this(k) > 1; }) -
       counts.begin();
+  const auto log_term = [&](double k) {
+    return log_binomial(k, i - k, not_alpha_, alpha_) + log_offspring(k, j - k);
+  };
+  const auto top = static_cast<double>(mode);
+  const double log_top = log_term(top);
+  const double width = 1 / std::sqrt(1 / (i - top) + 1 / (j - top) + 1 / (top + 1) +
+                                     beta_.p / (top * beta_.p + rho_));
+  // The terms are a smooth bell, so every s-th of them gives the sum within 2 e^(-2 (pi
+  // width/s)^2).
+  if (width > 100) {
+    const double stride = std::floor(0.75 * width);
+    double sum = 1;
+    for (int k = 1; k <= 11; ++k) {
+      sum += std::exp(log_term(top + k * stride) - log_top) +
+             std::exp(log_term(top - k * stride) - log_top);
+    }
+    return std::min(0.0, log_top + std::log(stride * std::fmin(sum, 23)));
+  }
   double sum = 1;
   double term = 1;
   for (std::int64_t k = mode; k < most && term > 1e-17; ++k) {
@@ -245,9 +263,7 @@ double LinearLaw::log_transition(std::int64_t from, std::int64_t to) const {
   for (std::int64_t k = mode - 1; k >= 0 && term > 1e-17; --k) {
     sum += term /= next_over_this(k);
   }
-  const auto k = static_cast<double>(mode);
-  return std::min(
-      0.0, log_binomial(k, i - k, not_alpha_, alpha_) + log_offspring(k, j - k) + std::log(sum));
+  return std::min(0.0, log_top + std::log(sum));
 }
 
 }  // namespace tallywalk

@@ -19,9 +19,9 @@ constexpr double never = -std::numeric_limits<double>::infinity();
 /// Above this cost of uniformisation, the forward equation is tried first.
 constexpr double costly = 3e7;
 
-/// The log of a bound on the chance of coming from the state `edge` to the target in time. Each
-/// state m on the way must be left towards the target, and by reversibility the chance of being in
-/// m is never more than pi(m)/pi(edge).
+/// Returns the log of a bound on the chance of coming from the state `edge` to the target in time.
+/// Each state m on the way must be left towards the target, and by reversibility the chance of
+/// being in m is never more than pi(m)/pi(edge).
 double log_return_chance(const RateTable& rates, std::int64_t edge, const Transition& transition) {
   const std::int64_t inwards = edge < transition.to ? 1 : -1;
   const std::vector<double>& towards = inwards > 0 ? rates.birth : rates.death;
@@ -56,18 +56,22 @@ TransitionSolver::TransitionSolver(const Process& process, double tolerance, dou
                    "the cost is the largest rate times the time times the states spanned")) {}
 
 double TransitionSolver::log_p(const Transition& transition) {
+  return log_p(transition, never, budget_);
+}
+
+double TransitionSolver::log_p(const Transition& transition, double floor, Budget& budget) {
   const auto [from, to, time] = transition;
   if (linear_) {
-    budget_.spend(200 * std::sqrt(static_cast<double>(std::min(from, to))));
+    budget.spend(200 * std::sqrt(std::min<double>(std::min(from, to), 2e5)));
     return LinearLaw(*linear_, time).log_transition(from, to);
   }
   if (time == 0) {
     return from == to ? 0 : never;
   }
   if (!process_.depends_on_time()) {
-    return within_reach(transition) ? on_growing_window(transition) : never;
+    return is_reachable(transition, budget) ? on_growing_window(transition, floor, budget) : never;
   }
-  if (const auto found = by_forward_equation(transition, max_operations / 3)) {
+  if (const auto found = by_forward_equation(transition, max_operations / 3, budget)) {
     return *found;
   }
   throw RunError(fmt::format("the transition from {} to {} is too rare, or too costly, to compute "
@@ -77,10 +81,10 @@ double TransitionSolver::log_p(const Transition& transition) {
                  "read it from the law instead: give its start and time to the study");
 }
 
-bool TransitionSolver::within_reach(const Transition& transition) {
+bool TransitionSolver::is_reachable(const Transition& transition, const Budget& budget) {
   const auto [from, to, time] = transition;
   const auto distance = static_cast<double>(std::abs(to - from));
-  budget_.require(distance * distance);
+  budget.require(distance * distance);
   const RateTable rates = cache_.slice(std::min(from, to), std::max(from, to));
   for (std::int64_t state = from;; state += to > from ? 1 : -1) {
     if (std::ranges::binary_search(rates.invalid, state)) {
@@ -92,14 +96,15 @@ bool TransitionSolver::within_reach(const Transition& transition) {
   }
 }
 
-/// The states of the transition, with margins that end early where the process cannot go on.
+/// Returns the rates of the transition's states, with margins that end early where the process
+/// cannot go on.
 RateTable TransitionSolver::window(const Transition& transition, std::int64_t below,
-                                   std::int64_t above) {
+                                   std::int64_t above, const Budget& budget) {
   std::int64_t low = std::min(transition.from, transition.to);
   std::int64_t high = std::max(transition.from, transition.to);
   const std::int64_t lowest = std::max<std::int64_t>(low - below, 0);
   // A window is crossed at one state a jump, so its cost is at least of the order of its square.
-  budget_.require(std::pow(static_cast<double>(high + above - lowest), 2) / 256);
+  budget.require(std::pow(static_cast<double>(high + above - lowest), 2) / 256);
   const RateTable rates = cache_.slice(lowest, high + above);
   while (low > rates.first && rates.at(low).death > 0) {
     --low;
@@ -112,7 +117,8 @@ RateTable TransitionSolver::window(const Transition& transition, std::int64_t be
 
 // The ends of the window absorb. What that leaves out is the mass absorbed, times its chance of
 // having come back to the target.
-double TransitionSolver::on_growing_window(const Transition& transition) {
+double TransitionSolver::on_growing_window(const Transition& transition, double floor,
+                                           Budget& budget) {
   const std::int64_t larger = std::max(transition.from, transition.to);
   const Rates there = cache_.slice(larger, larger).at(larger);
   const double variance =
@@ -120,7 +126,7 @@ double TransitionSolver::on_growing_window(const Transition& transition) {
   auto below = static_cast<std::int64_t>(8 + std::sqrt(-2 * std::log(tolerance_) * variance));
   std::int64_t above = below + below / 4;
   for (bool tried_forward = false;;) {
-    const RateTable rates = window(transition, below, above);
+    const RateTable rates = window(transition, below, above, budget);
     RateTable closed = rates;
     const bool open_below = rates.death.front() > 0;
     const bool open_above = rates.birth.back() > 0;
@@ -130,17 +136,17 @@ double TransitionSolver::on_growing_window(const Transition& transition) {
       return transition.from == transition.to ? 0 : never;
     }
     if (cost > costly && !std::exchange(tried_forward, true)) {
-      if (const auto found = by_forward_equation(transition, cost / 4)) {
+      if (const auto found = by_forward_equation(transition, cost / 4, budget)) {
         return *found;
       }
     }
-    const LogProbabilities found = uniformise(closed, transition, budget_);
+    const LogProbabilities found = uniformise(closed, transition, floor, budget);
     const auto holds = [&](std::int64_t edge, bool open, double log_mass) {
       if (log_mass > std::log(negligible_mass) && std::ranges::binary_search(rates.invalid, edge)) {
         process_.refuse(edge);
       }
       return !open || log_mass + log_return_chance(rates, edge, transition) <
-                          found.target + std::log(tolerance_);
+                          std::max(found.target + std::log(tolerance_), floor - 30);
     };
     const bool low_holds = holds(rates.first, open_below, found.lowest);
     const bool high_holds = holds(rates.last(), open_above, found.highest);
@@ -152,10 +158,10 @@ double TransitionSolver::on_growing_window(const Transition& transition) {
   }
 }
 
-/// Nothing if that costs more than `operations`, or if its absolute error is too large.
+/// Returns nothing if the forward equation costs more than `operations`, or is too inexact.
 std::optional<double> TransitionSolver::by_forward_equation(const Transition& transition,
-                                                            double operations) {
-  const double allowed = std::min(operations, budget_.left() / 3);
+                                                            double operations, Budget& budget) {
+  const double allowed = std::min(operations, budget.left() / 3);
   Budget part(allowed, RunError(""));
   std::vector<Piece> parts;
   double error = 1;
@@ -165,7 +171,7 @@ std::optional<double> TransitionSolver::by_forward_equation(const Transition& tr
   } catch (const RunError&) {
     parts.clear();
   }
-  budget_.spend(2 * (allowed - part.left()));
+  budget.spend(2 * (allowed - part.left()));
   const double p = std::min(1.0, mass_at(joined(std::move(parts)), transition.to));
   return error <= 10 * tolerance_ * p ? std::optional(std::log(p)) : std::nullopt;
 }

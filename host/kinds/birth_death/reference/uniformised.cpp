@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <vector>
 
@@ -11,7 +12,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/kinds/birth_death/reference/uniformised.cpp"
 #include <hwy/foreach_target.h>
-// Only after foreach_target.h.
+// This header must come after foreach_target.h.
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -31,6 +32,25 @@ void jump_in_doubles(const double* from_below, const double* stay, const double*
   }
 }
 
+/// Adds each of `weights` times the law to `sum`, with a jump after each. The law starts and ends
+/// in `law`, and `spare` has the same padding.
+void add_weighted_jumps(const double* from_below, const double* stay, const double* from_above,
+                        double* law, double* spare, double* sum, std::size_t size, double vacuum,
+                        std::span<const double> weights) {
+  const hn::CappedTag<double, 8> tag;
+  for (const double weight : weights) {
+    for (std::size_t j = 0; j < size && weight > 0; j += hn::Lanes(tag)) {
+      hn::Store(hn::MulAdd(hn::Set(tag, weight), hn::Load(tag, law + j), hn::Load(tag, sum + j)),
+                tag, sum + j);
+    }
+    jump_in_doubles(from_below, stay, from_above, law, spare, size, vacuum);
+    std::swap(law, spare);
+  }
+  if (weights.size() % 2 == 1) {
+    std::copy_n(law, size, spare);
+  }
+}
+
 }  // namespace tallywalk::uniformised::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -42,6 +62,7 @@ namespace uniformised {
 namespace {
 
 HWY_EXPORT(jump_in_doubles);
+HWY_EXPORT(add_weighted_jumps);
 
 constexpr std::size_t block = 8;
 /// In doubles, the start has this mass, and every state gains `vacuum` at each jump to keep it from
@@ -49,21 +70,14 @@ constexpr std::size_t block = 8;
 constexpr double unit = 1e50;
 constexpr double vacuum = 1e-250;
 constexpr double least_log = -630;
-/// How much more a jump costs in wide numbers.
-constexpr double wide_cost = 25;
+/// A jump costs this many times more with extended exponents.
+constexpr double extended_cost = 25;
 
 template <class Number>
 using List =
     std::vector<Number, boost::alignment::aligned_allocator<Number, block * sizeof(double)>>;
 
-double clock_rate(const RateTable& rates) {
-  double fastest = 0;
-  for (std::int64_t j = 0; j < rates.size(); ++j) {
-    fastest = std::max(fastest, rates.birth[j] + rates.death[j]);
-  }
-  return fastest;
-}
-
+/// The chances of arriving in each state at one jump, from below, from itself and from above.
 template <class Number>
 struct Chain {
   Chain(const RateTable& rates, double clock)
@@ -129,23 +143,86 @@ LogProbabilities add_jumps(const RateTable& rates, const Transition& transition,
   }
 }
 
+/// Returns `scale` times the Poisson probabilities up to where they fall below e^-depth, and 0 for
+/// the first ones that are below that.
+std::vector<double> poisson_weights(double mean, double depth, double scale) {
+  const double mode = std::floor(mean);
+  const double least = scale * std::exp(-depth) / std::sqrt(1 + mean);
+  std::vector<double> weights(static_cast<std::size_t>(mode) + 1);
+  weights.back() = scale * std::exp(log_poisson(mode, mean));
+  for (std::size_t k = weights.size() - 1; k > 0 && weights[k] > least; --k) {
+    weights[k - 1] = weights[k] * (static_cast<double>(k) / mean);
+  }
+  while (weights.back() > least) {
+    weights.push_back(weights.back() * (mean / static_cast<double>(weights.size())));
+  }
+  return weights;
+}
+
 }  // namespace
 }  // namespace uniformised
 
-double uniformisation_cost(const RateTable& rates, double time) {
-  return uniformised::clock_rate(rates) * time * static_cast<double>(rates.size() + 40);
+double clock_rate(const RateTable& rates) {
+  double fastest = 0;
+  for (std::int64_t j = 0; j < rates.size(); ++j) {
+    fastest = std::max(fastest, rates.birth[j] + rates.death[j]);
+  }
+  return fastest;
 }
 
-LogProbabilities uniformise(const RateTable& rates, const Transition& transition, Budget& budget) {
+double uniformisation_cost(const RateTable& rates, double time) {
+  return clock_rate(rates) * time * static_cast<double>(rates.size() + 40);
+}
+
+LogProbabilities uniformise(const RateTable& rates, const Transition& transition, double floor,
+                            Budget& budget) {
   using namespace uniformised;
   const double cost = uniformisation_cost(rates, transition.time);
   budget.require(cost);
   const LogProbabilities found = add_jumps<double>(rates, transition, 1, budget);
-  if (found.target > least_log && std::isfinite(found.target + found.lowest + found.highest)) {
+  if (std::max(found.target, floor - 1) > least_log &&
+      std::isfinite(found.target + found.lowest + found.highest)) {
     return found;
   }
-  budget.require(wide_cost * cost);
-  return add_jumps<ExtendedDouble>(rates, transition, wide_cost, budget);
+  budget.require(extended_cost * cost);
+  return add_jumps<ExtendedDouble>(rates, transition, extended_cost, budget);
+}
+
+void uniformise_law(const RateTable& rates, double time, Direction direction, double depth,
+                    std::span<double> p, Budget& budget) {
+  using namespace uniformised;
+  assert(std::ssize(p) == rates.size());
+  const double clock = clock_rate(rates);
+  if (clock * time < 1e-280) {
+    return;
+  }
+  budget.require(uniformisation_cost(rates, time));
+  Chain<double> chain(rates, clock);
+  for (std::size_t j = 0; j < p.size() && direction == Direction::backward; ++j) {
+    chain.from_below[j] = rates.death[j] / clock;
+    chain.from_above[j] = rates.birth[j] / clock;
+  }
+  // These scales keep the products of the smallest weights and the vacuum from being subnormal.
+  constexpr double weight_scale = 1e150;
+  constexpr double law_scale = 1e120;
+  constexpr double law_vacuum = 1e-170;
+  const std::vector<double> weights = poisson_weights(clock * time, depth, weight_scale);
+  List<double> law(chain.size + 2 * block);
+  List<double> spare = law;
+  List<double> sum(chain.size);
+  std::ranges::transform(p, law.begin() + block, [](double x) { return x * law_scale; });
+  for (std::span<const double> left = weights; !left.empty();) {
+    const auto part = left.first(std::min(left.size(), 1 + 10'000'000 / chain.size));
+    budget.spend(1.5 * static_cast<double>(part.size() * (chain.size + 4 * block)));
+    HWY_DYNAMIC_DISPATCH(add_weighted_jumps)
+    (chain.from_below.data(), chain.stay.data(), chain.from_above.data(), law.data() + block,
+     spare.data() + block, sum.data(), chain.size, law_vacuum, part);
+    left = left.subspan(part.size());
+  }
+  for (std::size_t j = 0; j < p.size(); ++j) {
+    p[j] =
+        sum[j] > 1e-275 * weight_scale * law_scale ? sum[j] * (1 / (weight_scale * law_scale)) : 0;
+  }
 }
 
 }  // namespace tallywalk

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include "host/base/wording.hpp"
+#include "host/io/dates.hpp"
 #include "host/io/labels.hpp"
 #include "host/kinds/birth_death/model/process.hpp"
 #include "tallywalk/errors.hpp"
@@ -16,69 +16,100 @@
 namespace tallywalk {
 namespace {
 
-struct Count {
-  std::string series;
+struct CountRow {
   double time = 0;
   std::size_t row = 0;
-  std::int64_t value = 0;
+  double count = 0;
 
-  auto operator<=>(const Count&) const = default;
+  auto operator<=>(const CountRow&) const = default;
 };
 
-std::size_t column_called(const DataTable& table, const std::string& name) {
-  if (const auto column = table.find(name)) {
-    return *column;
-  }
-  throw InputError(fmt::format("the data has no column called {}, only {}", name,
+using RowsBySeries = std::map<std::string, std::vector<CountRow>>;
+
+[[noreturn]] void refuse_columns(const DataTable& table, const std::string& missing) {
+  throw InputError(fmt::format("the data has no column called {}, only {}", missing,
                                shortened(fmt::to_string(fmt::join(table.names, ", ")))),
                    "data", "a fit reads the columns time and count, and optionally series");
 }
 
-/// How R, pandas, MATLAB and spreadsheets write a value that is missing.
-bool is_gap(const std::string& cell) {
+/// The column of times, as numbers or as days from the earliest date.
+struct TimeColumn {
+  explicit TimeColumn(const DataTable& table) {
+    const auto found = table.find("time") ? table.find("time") : table.find("date");
+    if (!found) {
+      refuse_columns(table, "time");
+    }
+    column = *found;
+    const auto dates = read_dates(table, column);
+    times = dates.value_or(table.columns[column]);
+    if (dates) {
+      origin = NAN;
+      for (const double days : times) {
+        origin = std::fmin(*origin, days);
+      }
+      for (double& time : times) {
+        time -= *origin;
+      }
+    }
+  }
+
+  double at(const DataTable& table, std::size_t row) const {
+    const std::string text = table.text(column, row);
+    // As a time, 3/12 is as likely a day or a month as a fraction.
+    if (!std::isfinite(times[row]) || (!origin && text.find('/') != std::string::npos)) {
+      refuse_row(table, row, fmt::format("the time is \"{}\"", shortened(text)),
+                 origin ? "other times are dates, so write a date here too, as in 2020-03-31"
+                        : "write times as decimal numbers, or as whole dates such as 2020-03-31");
+    }
+    return times[row];
+  }
+
+  std::size_t column = 0;
+  std::vector<double> times;
+  std::optional<double> origin;
+};
+
+/// Returns whether the cell is one of the ways in which programs write a missing value.
+bool is_missing_count(const std::string& cell) {
   return cell.empty() || cell == "NA" || cell == "nan" || cell == "NaN" || cell == "N/A" ||
          cell == "#N/A";
 }
 
-std::vector<Count> sorted_counts(const DataTable& table) {
-  const std::size_t times = column_called(table, "time");
-  const std::size_t values = column_called(table, "count");
+RowsBySeries counted_rows(const DataTable& table, const TimeColumn& times, bool allows_fractions) {
+  const auto counts = table.find("count");
+  if (!counts) {
+    refuse_columns(table, "count");
+  }
   const auto series = table.find("series");
-  std::vector<Count> counts;
+  RowsBySeries rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    const double time = table.columns[times][row];
-    const double value = table.columns[values][row];
-    const auto quoted = [&](std::size_t column) { return shortened(table.text(column, row)); };
-    if (std::isnan(value) && is_gap(table.text(values, row))) {
+    const double count = table.columns[*counts][row];
+    if (std::isnan(count) && is_missing_count(table.text(*counts, row))) {
       continue;
     }
-    if (!(value >= 0) || value != std::floor(value) || value > max_population) {
-      refuse_row(table, row, fmt::format("the count is \"{}\"", quoted(values)),
+    if (!(std::abs(count) <= max_population) ||
+        (!allows_fractions && (count < 0 || count != std::floor(count)))) {
+      refuse_row(table, row,
+                 fmt::format("the count is \"{}\"", shortened(table.text(*counts, row))),
                  "a count is a whole number from 0; leave the cell empty if there is none");
     }
-    // As a time, 3/12 is as likely a day or a month as a fraction.
-    if (!std::isfinite(time) || table.text(times, row).find('/') != std::string::npos) {
-      refuse_row(table, row, fmt::format("the time is \"{}\"", quoted(times)),
-                 "write times as decimal numbers, in the unit that the rates are to have");
-    }
+    const double time = times.at(table, row);
     if (series && table.text(*series, row).empty()) {
       refuse_row(table, row, "the series is empty", "name the series in every row");
     }
-    counts.push_back(
-        {series ? table.text(*series, row) : "", time, row, static_cast<std::int64_t>(value)});
+    rows[series ? table.text(*series, row) : ""].push_back({time, row, count});
   }
-  std::ranges::sort(counts);
-  return counts;
+  return rows;
 }
 
 /// A mistyped name would split a series, so names that look alike are an error.
-void refuse_misspelt_series(const DataTable& table, const std::vector<Count>& counts) {
-  std::map<std::string, std::size_t> rows;
-  for (const Count& count : counts) {
-    ++rows[count.series];
+void refuse_misspelt_series(const DataTable& table, const RowsBySeries& rows) {
+  std::map<std::string, std::size_t> sizes;
+  for (const auto& [name, counts] : rows) {
+    sizes[name] = counts.size();
   }
-  if (const auto slip = find_misspelling(rows)) {
-    refuse_row(table, std::ranges::find(counts, slip->rare, &Count::series)->row,
+  if (const auto slip = find_misspelling(sizes)) {
+    refuse_row(table, rows.at(slip->rare).front().row,
                fmt::format(R"(the series "{}" and "{}" differ only in {})", shortened(slip->rare),
                            shortened(slip->common),
                            slip->differs_in_case ? "letter case" : "one character"),
@@ -86,28 +117,22 @@ void refuse_misspelt_series(const DataTable& table, const std::vector<Count>& co
   }
 }
 
-/// Returns notes on the rows that the likelihood cannot use.
-std::vector<std::string> review_series(const DataTable& table, const std::vector<Count>& counts) {
-  refuse_misspelt_series(table, counts);
-  std::vector<const Count*> lone;
-  for (auto count = counts.begin(); count != counts.end();) {
-    const auto next = std::ranges::upper_bound(counts, count->series, {}, &Count::series);
-    if (next - count == 1) {
-      lone.push_back(&*count);
+TableSeries in_time_order(const DataTable& table, const TimeColumn& times, const std::string& name,
+                          std::vector<CountRow> rows) {
+  std::ranges::sort(rows);
+  TableSeries series{{name, {}, {}}};
+  for (const auto& [time, row, count] : rows) {
+    if (!series.times.empty() && time == series.times.back()) {
+      refuse_row(table, row,
+                 fmt::format("the time {} also stands at {}", table.text(times.column, row),
+                             table.place(series.rows.back())),
+                 "give each time once, or tell populations apart with a column called series");
     }
-    count = next;
+    series.times.push_back(time);
+    series.counts.push_back(count);
+    series.rows.push_back(row);
   }
-  std::vector<std::string> notes;
-  if (counts.size() < table.rows()) {
-    notes.push_back(fmt::format("Rows of the data without a count are left out: {} in all.",
-                                table.rows() - counts.size()));
-  }
-  if (!lone.empty()) {
-    notes.push_back(fmt::format(
-        R"(Series with only one count are left out: {} in all, such as "{}" at {}. Check its spelling.)",
-        lone.size(), shortened(lone[0]->series), table.place(lone[0]->row)));
-  }
-  return notes;
+  return series;
 }
 
 }  // namespace
@@ -119,35 +144,37 @@ void refuse_row(const DataTable& table, std::size_t row, const std::string& mess
   throw InputError(error);
 }
 
-CountData read_counts(const DataTable& table) {
-  const std::vector<Count> counts = sorted_counts(table);
-  CountData data{.notes = review_series(table, counts)};
-  std::map<std::tuple<std::int64_t, std::int64_t, double>, std::size_t> places;
-  for (std::size_t k = 1; k < counts.size(); ++k) {
-    const Count& before = counts[k - 1];
-    const Count& after = counts[k];
-    if (after.series != before.series) {
-      continue;
-    }
-    const double time = after.time - before.time;
-    if (time == 0) {
-      refuse_row(table, after.row,
-                 fmt::format("the time {} also stands at {}", after.time, table.place(before.row)),
-                 "give each time once, or tell populations apart with a column called series");
-    }
-    const auto [place, is_new] =
-        places.try_emplace({before.value, after.value, time}, data.changes.size());
-    if (is_new) {
-      data.changes.push_back({{before.value, after.value, time}, after.row});
-    } else {
-      ++data.changes[place->second].repeats;
-    }
+std::optional<double> time_origin(const DataTable& table) {
+  return TimeColumn(table).origin;
+}
+
+CountData read_counts(const DataTable& table, const CountRules& rules) {
+  const TimeColumn times(table);
+  const RowsBySeries rows = counted_rows(table, times, rules.allows_fractions);
+  refuse_misspelt_series(table, rows);
+  CountData data{{}, times.origin, {}};
+  std::size_t uncounted = table.rows();
+  std::vector<TableSeries> lone;
+  for (const auto& [name, counts] : rows) {
+    uncounted -= counts.size();
+    (counts.size() > 1 || rules.uses_first_count ? data.series : lone)
+        .push_back(in_time_order(table, times, name, counts));
   }
-  if (data.changes.empty()) {
+  if (data.series.empty()) {
     throw InputError("no series of the data has two counts", "data",
                      "a fit needs counts of the same population at two times or more");
   }
-  std::ranges::sort(data.changes, {}, &Change::row);
+  std::ranges::sort(data.series, {},
+                    [&](const TableSeries& series) { return rows.at(series.name).front().row; });
+  if (uncounted > 0) {
+    data.notes.push_back(
+        fmt::format("Rows of the data without a count are left out: {} in all.", uncounted));
+  }
+  if (!lone.empty()) {
+    data.notes.push_back(fmt::format(
+        R"(Series with only one count are left out: {} in all, such as "{}" at {}. Check its spelling.)",
+        lone.size(), shortened(lone[0].name), table.place(lone[0].rows[0])));
+  }
   return data;
 }
 

@@ -1,31 +1,42 @@
-// The counts that a fit is to explain.
+// The counts that a fit is to explain, read from a table.
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "tallywalk/birth_death_result.hpp"
-#include "tallywalk/inputs.hpp"
+#include "tallywalk/fit.hpp"
 
 namespace tallywalk {
 
-/// A change from one count of a series to the next.
-struct Change : Transition {
-  /// The row of the later count, where the change first occurs.
-  std::size_t row = 0;
-  double repeats = 1;
+struct TableSeries : CountSeries {
+  /// The row of the table that each count came from.
+  std::vector<std::size_t> rows = {};
 };
 
 struct CountData {
-  /// Each distinct change once, in the order of their rows.
-  std::vector<Change> changes;
-  /// On the rows that are left out.
+  /// The series in order of first appearance.
+  std::vector<TableSeries> series;
+  /// If the times are dates, the earliest of them as days since 1970.
+  std::optional<double> origin;
+  /// Notes on the rows that are left out.
   std::vector<std::string> notes;
 };
 
+/// What the model lets a table hold.
+struct CountRules {
+  /// Whether a count may be any number, as a measurement with a continuous error may.
+  bool allows_fractions = false;
+  /// Whether a series with only one count tells anything.
+  bool uses_first_count = false;
+};
+
 /// Rows may come in any order. Throws an `InputError` that points to the first row at fault.
-CountData read_counts(const DataTable& table);
+CountData read_counts(const DataTable& table, const CountRules& rules);
+
+/// Returns the date of time 0 as days since 1970, or nothing if the table's times are numbers.
+std::optional<double> time_origin(const DataTable& table);
 
 /// Throws an `InputError` that points to a row.
 [[noreturn]] void refuse_row(const DataTable& table, std::size_t row, const std::string& message,

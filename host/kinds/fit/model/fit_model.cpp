@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "host/base/wording.hpp"
 #include "tallywalk/errors.hpp"
@@ -57,8 +59,62 @@ std::vector<Prior> read_priors(const Fit& fit) {
   return priors;
 }
 
-bool uses(const RateFunction& rate, int slot) {
-  return rate.formula() != nullptr && rate.formula()->depends_on(slot);
+std::optional<CountLaw> read_law(const std::string& statement, const std::string& subject,
+                                 const std::string& key, const Fit& fit,
+                                 const std::vector<std::string>& unknowns) {
+  if (statement.empty()) {
+    return std::nullopt;
+  }
+  Scope scope{{"n", "t"}, fit.model.parameters, fit.model.data};
+  scope.variables.insert(scope.variables.end(), unknowns.begin(), unknowns.end());
+  return CountLaw(statement, subject, scope, key);
+}
+
+std::vector<SingularEnd> singular_ends_of(const Prior& prior) {
+  std::vector<SingularEnd> ends;
+  for (const auto& [end, inwards] : {std::pair{prior.bounds().low, 1}, {prior.bounds().high, -1}}) {
+    const double offset = inwards * std::max(1e-200, 1e-9 * std::abs(end));
+    const double near = end + offset;
+    const double far = end + 2 * offset;
+    const double exponent = 1 + (prior.log_density(far) - prior.log_density(near)) /
+                                    std::log((far - end) / (near - end));
+    if (exponent > 0 && exponent < 0.99) {
+      ends.push_back({end, offset, exponent});
+    }
+  }
+  return ends;
+}
+
+void check_laws(const FitModel& model) {
+  if (model.observe && !model.observe->depends_on(RateFunction::state_slot)) {
+    throw InputError("observe does not use n, so the counts would say nothing of the population",
+                     "observe", "write, for example, count ~ binomial(n, p)");
+  }
+  if (model.first &&
+      (!model.first->is_discrete() || model.first->depends_on(RateFunction::state_slot))) {
+    throw InputError("first is not a law on whole numbers whose parameters are free of n", "first",
+                     "write, for example, n ~ poisson(15) or n ~ negative_binomial(15, 2)");
+  }
+}
+
+void check_unknowns_are_used(const FitModel& model) {
+  int slot = RateFunction::first_unknown_slot;
+  const auto in_rate = [&](const RateFunction& rate) {
+    return rate.formula() != nullptr && rate.formula()->depends_on(slot);
+  };
+  const auto in_law = [&](const std::optional<CountLaw>& law) {
+    return law && law->depends_on(slot);
+  };
+  for (const std::string& name : model.variables) {
+    if (!in_rate(model.process.birth()) && !in_rate(model.process.death()) &&
+        !in_law(model.observe) && !in_law(model.first)) {
+      throw InputError(
+          fmt::format("{} has a prior, but neither rate uses it, nor does observe or first",
+                      shortened(name)),
+          "priors", "remove the prior, or check its spelling");
+    }
+    ++slot;
+  }
 }
 
 }  // namespace
@@ -67,25 +123,39 @@ FitModel::FitModel(const Fit& fit)
     : priors(read_priors(fit)),
       variables(names_of(priors)),
       process(fit.model, {}, variables),
+      observe(read_law(fit.observe, "count", "observe", fit, variables)),
+      first(read_law(fit.first, "n", "first", fit, variables)),
       table(fit.counts) {
-  if (process.depends_on_time()) {
-    throw InputError("a fit needs rates that do not depend on t",
-                     process.birth().depends_on_time() ? "birth" : "death",
-                     "fit each period with constant rates by itself");
-  }
-  int slot = RateFunction::first_unknown_slot;
-  for (const std::string& name : variables) {
-    if (!uses(process.birth(), slot) && !uses(process.death(), slot)) {
-      throw InputError(fmt::format("{} has a prior, but neither rate uses it", shortened(name)),
-                       "priors", "remove the prior, or check its spelling");
-    }
-    ++slot;
-  }
+  std::ranges::transform(priors, std::back_inserter(singular_ends), singular_ends_of);
+  check_laws(*this);
+  check_unknowns_are_used(*this);
   if (!table) {
     throw InputError("the fit has no data", "data",
                      "add data = \"counts.csv\", a file with the columns time and count");
   }
-  counts = read_counts(*table);
+  counts = read_counts(*table, {.allows_fractions = observe && !observe->is_discrete(),
+                                .uses_first_count = first.has_value()});
+}
+
+FixedModel FitModel::given(std::span<const double> values) const {
+  const auto fixed = [&](const std::optional<CountLaw>& law) {
+    return law ? std::optional(law->given(values)) : std::nullopt;
+  };
+  return {process.given(values), fixed(observe), fixed(first)};
+}
+
+void FitModel::check_forecast(const std::vector<double>& times) const {
+  double last = -std::numeric_limits<double>::infinity();
+  for (const TableSeries& series : counts.series) {
+    last = std::max(last, series.times.back());
+  }
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    if (!std::isfinite(times[k]) || times[k] < last || (k > 0 && times[k] <= times[k - 1])) {
+      throw InputError(fmt::format("the forecast has the time {}", times[k]), "forecast.times",
+                       fmt::format("give increasing times from the data's last on, which is {}{}",
+                                   last, counts.origin ? " days after its first date" : ""));
+    }
+  }
 }
 
 std::vector<double> FitModel::values_at(std::span<const double> position) const {
@@ -94,10 +164,22 @@ std::vector<double> FitModel::values_at(std::span<const double> position) const 
   return values;
 }
 
+// With y the distance from the end in offsets, the distribution function gains a factor 1 - e^-y.
+double FitModel::log_prior(std::size_t unknown, double value) const {
+  double log = priors[unknown].log_density(value);
+  for (const auto& [end, offset, exponent] : singular_ends[unknown]) {
+    if (const double y = (value - end) / offset; y > 0 && y < 60) {
+      log += std::log(y / exponent * std::exp(-y) - std::expm1(-y));
+    }
+  }
+  return log < std::numeric_limits<double>::infinity() ? log
+                                                       : -std::numeric_limits<double>::infinity();
+}
+
 double FitModel::log_prior(std::span<const double> values) const {
   double sum = 0;
   for (std::size_t k = 0; k < priors.size(); ++k) {
-    sum += priors[k].log_density(values[k]);
+    sum += log_prior(k, values[k]);
   }
   return sum;
 }

@@ -1,0 +1,326 @@
+// Each gap has a window of states around the filtered law and the next count. The law is carried
+// twice, with reflecting and with killing ends, and a pass stands if the two likelihoods agree.
+// Otherwise the next pass has wider windows and looks deeper into the tails.
+#include "host/kinds/fit/reference/filter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "host/kinds/fit/reference/large_deviation.hpp"
+#include "host/kinds/fit/reference/partial_budget.hpp"
+
+namespace tallywalk {
+namespace {
+
+constexpr double no_chance = -std::numeric_limits<double>::infinity();
+/// The cost of the density of one count for one state.
+constexpr double emission_cost = 500;
+constexpr std::int64_t max_window = std::int64_t{1} << 22;
+/// A double holds the terms of uniformisation down to e^-max_depth.
+constexpr double max_depth = 620;
+/// An estimate does not spend more than this on one count.
+constexpr double operations_a_count = 1e8;
+
+using LogDensity = std::function<double(std::int64_t)>;
+
+/// Returns the mode of a log density that has one peak, or -1 if it finds no mass. It gallops from
+/// `guess` to a bracket, which it narrows to about a standard deviation.
+std::int64_t find_mode(const LogDensity& log_density, std::int64_t guess) {
+  std::int64_t best = guess;
+  double highest = log_density(best);
+  const auto try_at = [&](std::int64_t n) {
+    const double value = n >= 0 && n <= max_population ? log_density(n) : no_chance;
+    const bool is_higher = value > highest;
+    best = is_higher ? n : best;
+    highest = std::max(highest, value);
+    return is_higher;
+  };
+  for (std::int64_t step = 1; highest == no_chance; step *= 2) {
+    if (step > max_population) {
+      return -1;
+    }
+    try_at(guess + step) || try_at(guess / (2 * step));
+  }
+  const auto finest = 1 + static_cast<std::int64_t>(std::sqrt(best) / 4);
+  for (std::int64_t step = finest; step >= finest;) {
+    step = try_at(best + step) || try_at(best - step) ? 2 * step : step / 4;
+  }
+  return best;
+}
+
+/// Returns a state in `direction` from the mode where the log density has fallen by `depth`.
+std::int64_t find_tail(const LogDensity& log_density, std::int64_t mode, int direction,
+                       double depth) {
+  const double floor = log_density(mode) - depth;
+  for (std::int64_t step = 1;; step += 1 + step / 2) {
+    const std::int64_t n = std::max<std::int64_t>(mode + direction * step, 0);
+    if (n == 0 || step > max_window || log_density(n) < floor) {
+      return n;
+    }
+  }
+}
+
+double sum_of(const std::vector<double>& p) {
+  return std::reduce(p.begin(), p.end());
+}
+
+}  // namespace
+
+struct Filter::Settings {
+  /// States whose filtered probability is e^-trim of the largest need not be in the next window.
+  double trim;
+  /// The window's margins, in standard deviations of the population's change.
+  double margin;
+  double depth;
+  bool may_use_series;
+  bool is_exact;
+};
+
+struct Filter::Window {
+  std::int64_t low;
+  std::int64_t high;
+  /// The likeliest population now, and the one under which the next count is likeliest.
+  std::int64_t from;
+  std::int64_t to;
+};
+
+double Filter::log_emission(std::int64_t n) const {
+  return model_.observe->log_density(series_.counts[index_], n, series_.times[index_]);
+}
+
+/// Sets the emission of the current count with a largest value of 1, and returns the log factor.
+double Filter::set_emission(std::int64_t low, std::int64_t high, Budget& budget) {
+  const auto size = static_cast<std::size_t>(high - low + 1);
+  budget.require(high - low < max_window ? 0 : std::numeric_limits<double>::infinity());
+  const double count = series_.counts[index_];
+  if (!model_.observe) {
+    emission_.assign(size, 0);
+    emission_[static_cast<std::int64_t>(count) - low] = 1;
+    return 0;
+  }
+  budget.spend(emission_cost * static_cast<double>(size + 100));
+  emission_ = model_.observe->log_densities(count, low, size, series_.times[index_]);
+  const double largest = std::ranges::max(emission_);
+  for (double& value : emission_) {
+    value = value - largest > -max_depth ? std::exp(value - largest) : 0;
+  }
+  return largest;
+}
+
+/// Conditions the law on the current count, and returns the log of its weighted sum.
+double Filter::condition() {
+  for (std::vector<double>* p : {&law_.reflected, &law_.killed}) {
+    std::transform(p->begin(), p->end(), emission_.begin(), p->begin(), std::multiplies());
+  }
+  const double sum = sum_of(law_.reflected);
+  if (!(sum > 1e-290)) {
+    return no_chance;
+  }
+  for (std::vector<double>* p : {&law_.reflected, &law_.killed}) {
+    for (double& value : *p) {
+      value *= 1 / sum;
+    }
+  }
+  return std::log(sum);
+}
+
+/// Sets the law after the current count as if it were the first, and returns its log probability.
+double Filter::start(const Settings& settings) {
+  const double time = series_.times[index_];
+  const auto count = static_cast<std::int64_t>(std::max(series_.counts[index_], 0.0));
+  if (!model_.observe) {
+    law_ = {count, {1}, std::vector<double>(settings.is_exact ? 1 : 0, 1)};
+    return 0;
+  }
+  const CountLaw* first = index_ == 0 && model_.first ? &*model_.first : nullptr;
+  const auto log_first = [&](std::int64_t n) {
+    return first != nullptr ? first->log_density(static_cast<double>(n), 0, time)
+           : model_.process.rates(n, time).valid() ? 0
+                                                   : no_chance;
+  };
+  const LogDensity joint = [&](std::int64_t n) { return log_first(n) + log_emission(n); };
+  const std::int64_t mode = find_mode(joint, count);
+  if (mode < 0) {
+    return no_chance;
+  }
+  const std::int64_t low = find_tail(joint, mode, -1, 2 * settings.trim);
+  const std::int64_t high = find_tail(joint, mode, 1, 2 * settings.trim);
+  const double emission_scale = set_emission(low, high, budget_);
+  const double peak = joint(mode);
+  law_ = {low, std::vector<double>(emission_.size())};
+  for (std::int64_t n = low; n <= high; ++n) {
+    const double log_emitted =
+        emission_[n - low] > 0 ? std::log(emission_[n - low]) + emission_scale : log_emission(n);
+    law_.reflected[n - low] = std::exp(log_first(n) + log_emitted - peak);
+  }
+  law_.killed = settings.is_exact ? law_.reflected : std::vector<double>();
+  emission_.assign(emission_.size(), 1);
+  const double log_sum = condition();
+  return first != nullptr ? peak + log_sum : 0;
+}
+
+Filter::Window Filter::next_window(const Settings& settings) {
+  const std::vector<double>& p = law_.reflected;
+  const auto mode = std::ranges::max_element(p);
+  const auto matters = [least = *mode * std::exp(-settings.trim)](double x) { return x > least; };
+  Window window{law_.first + (std::ranges::find_if(p, matters) - p.begin()),
+                law_.last() - (std::find_if(p.rbegin(), p.rend(), matters) - p.rbegin()),
+                law_.first + (mode - p.begin()), static_cast<std::int64_t>(series_.counts[index_])};
+  if (model_.observe) {
+    window.to = find_mode([this](std::int64_t n) { return log_emission(n); }, window.from);
+  }
+  if (window.to < 0) {
+    return window;
+  }
+  const double duration = series_.times[index_] - series_.times[index_ - 1];
+  const auto margin = [&](std::int64_t state) {
+    const Rates rates = model_.process.rates(state, series_.times[index_] - duration / 2);
+    const double variance = std::fmin(std::abs((rates.birth + rates.death) * duration),
+                                      8 * static_cast<double>(state + 16));
+    return static_cast<std::int64_t>(settings.margin * (2 + std::sqrt(variance)));
+  };
+  window.low = std::min(window.low, window.to);
+  window.high = std::max(window.high, window.to);
+  window.low = std::max<std::int64_t>(window.low - margin(window.low), 0);
+  window.high += margin(window.high);
+  return window;
+}
+
+/// Returns the log probability of the current count, or an upper bound if that is not resolved.
+double Filter::advance(const Settings& settings, const Window& window, Budget& budget,
+                       bool& is_resolved) {
+  const double emission_scale = set_emission(window.low, window.high, budget);
+  law_ = law_.on_window(window.low, window.high);
+  const Propagation how{.start = series_.times[index_ - 1],
+                        .duration = series_.times[index_] - series_.times[index_ - 1],
+                        .depth = settings.depth,
+                        .may_use_series = settings.may_use_series,
+                        .tolerance = settings.is_exact ? 1e-7 : 1e-2};
+  const double least = propagate(model_.process, cache_, how, emission_, law_, budget) +
+                       (settings.is_exact ? 18 : 4);
+  const double log_sum = condition();
+  is_resolved = log_sum > least;
+  return emission_scale + std::max(log_sum, least);
+}
+
+std::optional<double> Filter::pass(const Settings& settings, double floor) {
+  double total = 0;
+  for (index_ = 0; index_ < series_.times.size(); ++index_) {
+    bool is_resolved = true;
+    double log_p = no_chance;
+    if (index_ == 0) {
+      log_p = start(settings);
+    } else if (const Window window = next_window(settings); window.to >= 0) {
+      log_p = advance(settings, window, budget_, is_resolved);
+    }
+    total += log_p;
+    const double disagreement = std::abs(1 - sum_of(law_.killed));
+    // The windows may be at fault for a low total, but not for one far below the floor.
+    if (total <= floor - (is_resolved && disagreement < 1e-3 ? 0 : 30) ||
+        (!is_resolved && settings.depth >= max_depth)) {
+      return no_chance;
+    }
+    if (!is_resolved || disagreement > 1e-8) {
+      return std::nullopt;
+    }
+    if (record_ != nullptr) {
+      record_->resize(index_);
+      record_->push_back({{law_.first, law_.reflected}, emission_, log_p});
+    }
+  }
+  return total;
+}
+
+double Filter::log_likelihood(double floor) {
+  for (double scale = 1;; scale *= 1.6) {
+    depth_ = std::min(36 * scale * scale, max_depth);
+    const Settings settings{std::min(22 * scale, max_depth), 3.5 * scale, depth_, scale < 2, true};
+    if (const auto total = pass(settings, floor)) {
+      return *total;
+    }
+  }
+}
+
+double Filter::advance_or_estimate(const Settings& settings) {
+  const Window window = next_window(settings);
+  if (window.to < 0) {
+    return no_chance;
+  }
+  const double duration = series_.times[index_] - series_.times[index_ - 1];
+  const double middle = series_.times[index_] - duration / 2;
+  double bound = 0;
+  bool is_resolved = false;
+  if (2 * emission_cost * static_cast<double>(window.high - window.low) < operations_a_count) {
+    try_within(budget_, operations_a_count,
+               [&](Budget& part) { bound = advance(settings, window, part, is_resolved); });
+  }
+  if (is_resolved) {
+    return bound;
+  }
+  // A likeliest path may be blocked where a less likely one is not.
+  const double estimate =
+      large_deviation_estimate(model_.process, {window.from, window.to, duration}, middle);
+  const double distance = std::abs(static_cast<double>(window.to - window.from));
+  const double blocked = bound - 100 - distance;
+  const Settings narrow{3, 0, 0, false, false};
+  return start(narrow) + std::min(bound, estimate > no_chance ? estimate : blocked);
+}
+
+double Filter::estimate(double floor) {
+  const Settings settings{12, 2.5, 50, true, false};
+  index_ = 0;
+  double total = start(settings);
+  while (total > floor && ++index_ < series_.times.size()) {
+    total += advance_or_estimate(settings);
+  }
+  return total > floor ? total : no_chance;
+}
+
+std::vector<FilteredCount> Filter::filtered() {
+  std::vector<FilteredCount> record;
+  record_ = &record;
+  const double total = log_likelihood(no_chance);
+  record_ = nullptr;
+  if (total == no_chance) {
+    throw RunError("the model cannot produce the counts");
+  }
+  return record;
+}
+
+// The smoothed law is the filtered law times the likelihood of the later counts, which goes
+// backward through the same windows.
+std::vector<Piece> Filter::smoothed(const std::vector<FilteredCount>& filtered) {
+  std::vector<Piece> laws(filtered.size());
+  std::vector<double> later(filtered.back().emission.size(), 1);
+  for (std::size_t k = filtered.size(); k-- > 0;) {
+    laws[k] = filtered[k].law;
+    std::ranges::transform(laws[k].p, later, laws[k].p.begin(), std::multiplies());
+    laws[k].scale(1 / laws[k].mass());
+    if (k == 0) {
+      break;
+    }
+    WindowedLaw carried{laws[k].first, later};
+    std::ranges::transform(later, filtered[k].emission, carried.reflected.begin(),
+                           std::multiplies());
+    const Piece& before = filtered[k - 1].law;
+    const WindowedLaw weights =
+        WindowedLaw{before.first, before.p}.on_window(carried.first, carried.last());
+    const Propagation how{.start = series_.times[k - 1],
+                          .duration = series_.times[k] - series_.times[k - 1],
+                          .direction = Direction::backward,
+                          .depth = std::min(depth_ + 20, max_depth)};
+    propagate(model_.process, cache_, how, weights.reflected, carried, budget_);
+    const double largest = std::ranges::max(carried.reflected);
+    later.assign(before.p.size(), 0);
+    for (std::int64_t n = std::max(before.first, carried.first);
+         n <= std::min(before.last(), carried.last()); ++n) {
+      later[n - before.first] = carried.reflected[n - carried.first] / largest;
+    }
+  }
+  return laws;
+}
+
+}  // namespace tallywalk

@@ -1,0 +1,105 @@
+#include "host/kinds/fit/reference/posterior_moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/kinds/fit/reference/search.hpp"
+#include "host/kinds/mcmc/reference/quadrature.hpp"
+#include "host/numerics/budget.hpp"
+#include "host/numerics/transform.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// The quadrature may spend this much, and each node costs the overhead besides its likelihood.
+constexpr double quadrature_operations = 4e10;
+constexpr double node_overhead = 3e4;
+/// A node whose density is this far below the peak's weighs nothing, and is given up early.
+constexpr double negligible_depth = 60;
+
+/// Returns positions that an integral must not overlook: the peaks of the posterior with the
+/// highest first, a survey of the priors' range, and the places where a prior's mass is gathered.
+std::vector<Candidate> landmarks(const LikelihoodFunction& likelihood) {
+  const FitModel& model = likelihood.model();
+  const Surface estimate = [&](const std::vector<double>& position, double floor) {
+    const std::vector<double> values = model.values_at(position);
+    double log = model.log_prior(values);
+    for (std::size_t k = 0; k < position.size(); ++k) {
+      log += std::log(model.priors[k].slope_at(position[k]));
+    }
+    return std::isfinite(log)
+               ? log + likelihood(values, {.floor = floor - log, .may_estimate = true}).log
+               : Likelihood::impossible;
+  };
+  const std::vector<Candidate> survey = spread_survey(estimate, model.priors.size(), 512);
+  std::vector<Candidate> points = local_maxima(estimate, survey, 16);
+  const std::size_t peaks = points.size();
+  points.insert(points.end(), survey.begin(), survey.end());
+  for (std::size_t k = 0; k < model.priors.size(); ++k) {
+    for (const SingularEnd& end : model.singular_ends[k]) {
+      for (std::size_t peak = 0; peak < peaks; ++peak) {
+        Candidate moved = points[peak];
+        moved.position[k] = model.priors[k].position_of(end.end + end.offset);
+        points.push_back(std::move(moved));
+      }
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+TargetMoments posterior_moments(const LikelihoodPeak& peak) {
+  const FitModel& model = peak.likelihood().model();
+  const std::size_t count = model.priors.size();
+  if (count > 2) {
+    throw RunError("only a posterior in one or two unknowns has an exact reference");
+  }
+  const std::vector<Candidate> points = landmarks(peak.likelihood());
+  if (points.empty()) {
+    throw RunError("the quadrature found no point where the posterior is positive");
+  }
+  const auto pair_at = [&](const Candidate& point) {
+    const std::vector<double> values = model.values_at(point.position);
+    return Pair{values[0], count == 2 ? values[1] : 0};
+  };
+  std::vector<Bounds> bounds(count);
+  std::ranges::transform(model.priors, bounds.begin(), &Prior::bounds);
+  // The floor applies to the density that is integrated, and not to that of the values, which a
+  // vague prior makes enormous where it has little mass.
+  const auto log_weight = [&](std::span<const double> values) {
+    double log = model.log_prior(values);
+    for (std::size_t k = 0; k < count; ++k) {
+      const ConstrainingTransform transform(bounds[k]);
+      log += transform.log_jacobian(transform.inverse(values[k]));
+    }
+    return log;
+  };
+  const std::vector<double> centre = model.values_at(points[0].position);
+  const Likelihood typical = peak.likelihood_above(centre, Likelihood::impossible);
+  const double floor = typical.log + log_weight(centre) - negligible_depth;
+  Budget budget(quadrature_operations,
+                RunError("the quadrature would cost too much for this likelihood"));
+  const auto log_density = [&](const Pair& x) {
+    const std::span<const double> values(x.data(), count);
+    const double needed = floor - log_weight(values);
+    if (!(needed < (model.observe ? typical.log + 1000 : 0))) {
+      return Likelihood::impossible;
+    }
+    const Likelihood found = peak.likelihood_above(values, needed);
+    budget.spend(found.cost);
+    return model.log_prior(values) + found.log;
+  };
+  UnconstrainedDensity density(log_density, bounds,
+                               quadrature_operations / (typical.cost + node_overhead));
+  Survey found = survey_from(density, pair_at(points[0]));
+  for (const Candidate& point : points) {
+    const Pair place = density.unconstrained(pair_at(point));
+    if (const double log = density.log_density(place); std::isfinite(log)) {
+      found.probes.push_back({place, log});
+    }
+  }
+  return integrate(density, std::move(found), count == 1 ? 1e-8 : 1e-3);
+}
+
+}  // namespace tallywalk
