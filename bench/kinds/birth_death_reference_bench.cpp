@@ -1,4 +1,4 @@
-// The exact references of birth-death processes, the verdict, and fits.
+// The exact references of birth-death processes, and the verdict.
 #include <benchmark/benchmark.h>
 
 #include "tallywalk/study.hpp"
@@ -39,23 +39,6 @@ void add(const std::string& name, const BirthDeath& model, const Ensemble& ensem
       ->Unit(benchmark::kMillisecond);
 }
 
-/// The whole default fit, on one thread, of 16 yearly counts with a gap.
-void add_fit(const std::string& name, const std::string& birth, const DrawStatements& priors) {
-  const DataTable counts{{"time", "count"},
-                         {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 21, 22, 23, 24, 25, 26},
-                          {28, 33, 31, 38, 45, 41, 47, 55, 52, 60, 91, 88, 101, 110, 106, 119}}};
-  const FitStudy study{{{birth, "d*n"}, std::make_shared<DataTable>(counts), priors}};
-  benchmark::RegisterBenchmark(
-      ("fit/" + name).c_str(),
-      [study](benchmark::State& state) {
-        for ([[maybe_unused]] const auto iteration : state) {
-          benchmark::DoNotOptimize(run(study, {.backend = Backend::cpu, .threads = 1}));
-        }
-      })
-      ->Unit(benchmark::kMillisecond)
-      ->MeasureProcessCPUTime();
-}
-
 const bool added = [] {
   const BirthDeath linear = BirthDeath::linear({.lambda = 1, .mu = 0.9});
   add("linear", linear, {.initial = 10, .times = times_up_to(5)});
@@ -74,9 +57,6 @@ const bool added = [] {
       {.times = {0}, .stop_at = {0}, .stationary = true});
   benchmark::RegisterBenchmark("reference/sweep_point", reference_and_verdict)
       ->Unit(benchmark::kMicrosecond);
-  add_fit("linear", "g*n", {"g ~ uniform(0, 2)", "d ~ uniform(0, 2)"});
-  add_fit("ricker", "g*n*exp(-x*n)",
-          {"g ~ uniform(0, 2)", "d ~ uniform(0, 2)", "x ~ uniform(0, 0.1)"});
   return true;
 }();
 

@@ -5,6 +5,7 @@
 #include "host/io/dates.hpp"
 #include "host/kinds/fit/reference/forecast.hpp"
 #include "host/kinds/fit/reference/goodness.hpp"
+#include "host/kinds/fit/reference/missed_peak.hpp"
 #include "host/kinds/fit/reference/posterior_moments.hpp"
 #include "host/kinds/fit/sampling/posterior_sampler.hpp"
 #include "host/kinds/mcmc/job.hpp"
@@ -72,8 +73,16 @@ struct SolvedFit {
   FitResult completed(SamplerResult posterior) const {
     FitResult result;
     static_cast<SamplerResult&>(result) = std::move(posterior);
-    result.maximum_likelihood =
-        peak.maximum(result.empirical ? kept_points(result.empirical->draws, 256) : PointList());
+    const PointList draws =
+        result.empirical ? kept_points(result.empirical->draws, 512) : PointList();
+    result.maximum_likelihood = peak.maximum(draws);
+    if (misses_peak(likelihood, result.maximum_likelihood, draws)) {
+      result.empirical->convergence = {
+          Convergence::Status::failed,
+          {},
+          "the chains never came near the narrow peak of the likelihood, "
+          "which holds much of the posterior; narrow the priors"};
+    }
     const std::vector<std::string>& notes = result.maximum_likelihood.notes;
     result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
     result.origin = model.counts.origin ? format_date(*model.counts.origin) : "";
@@ -117,7 +126,7 @@ class FitJob final : public Job {
   std::uint64_t size() const override { return chains_->size(); }
   bool runs_on_gpu() const override { return false; }
   std::string method() const override { return chains_->method(); }
-  int version() const override { return std::max(2, chains_->version()); }
+  int version() const override { return 2; }
   bool pools_versions() const override { return false; }
   std::unique_ptr<Tally> make_tally() const override { return chains_->make_tally(); }
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
@@ -132,7 +141,9 @@ class FitJob final : public Job {
     SamplerResult posterior = sampled(tally);
     posterior.verdict = skipped_verdict();
     if (with_reference) {
-      check_against(posterior, [&] { return posterior_moments(fit_.peak); });
+      check_against(posterior, [&] {
+        return posterior_moments(fit_.peak, kept_points(posterior.empirical->draws, 256));
+      });
     }
     FitResult result = fit_.completed(std::move(posterior));
     if (!forecast_times_.empty()) {
@@ -159,7 +170,7 @@ class FitJob final : public Job {
     }
     StartingPoint start;
     for (const Prior& prior : fit_.model.priors) {
-      start.try_emplace(prior.name(), prior.law());
+      start.try_emplace(prior.name(), "normal(0, 1)");
     }
     sampling.initial = start;
     SamplerModel model(sampler_.chains());

@@ -58,7 +58,8 @@ TEST(Fit, AVaguePriorIsSampledWhereMostOfItIsTooCostly) {
 }
 
 TEST(Fit, APriorThatTheCountsContradictIsSampled) {
-  expect_posterior({{"a"}, counts({0, 1}, {0, 5000}), {"a ~ exponential(1)"}}, 2500.5, 1250.25);
+  expect_posterior({{"a"}, counts({0, 1}, {0, 1000}), {"a ~ exponential(10)"}}, 1001 / 11.0,
+                   1001 / 121.0);
 }
 
 // The peaks are at -10 and 10, and the prior gives the positive one e times the other's weight.
@@ -69,6 +70,17 @@ TEST(Fit, PeaksFarApartGetTheirWeights) {
   EXPECT_NEAR(result.empirical->mean[0], mean, 0.02 + 5 * result.empirical->mean_se[0]);
   EXPECT_LT(result.empirical->mean_se[0], 0.3);
   EXPECT_NEAR(result.exact->mean[0], mean, 2e-3);
+}
+
+// The peak at 7 holds nearly all the mass, in a billionth of the prior's range.
+TEST(Fit, ANeedleThatOnlyTheSearchFindsFailsTheRun) {
+  const Fit fit{{"if(abs(a - 7) < 1e-8, 100 + 1e10*(a - 7), 5 + a/10)"},
+                counts({0, 1}, {0, 100}),
+                {"a ~ uniform(0, 10)"}};
+  const FitStudy study{fit, {StartingPoint{{"a", 7.0}}, 8, 20, 500}};
+  const auto result = std::get<FitResult>(run(study));
+  EXPECT_NEAR(result.maximum_likelihood.se[0], 1e-9, 1e-11);
+  EXPECT_THAT(result.empirical->convergence.reason, HasSubstr("narrow peak"));
 }
 
 // Given a + b, which is gamma(2 + 10^8, 1 + 10^6), the share of a is uniform.

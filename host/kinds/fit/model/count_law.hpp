@@ -1,8 +1,9 @@
 // The distributions that `observe` and `first` name, whose parameters are formulas.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,22 +20,25 @@ class CountLaw {
   CountLaw(const std::string& statement, const std::string& subject, const Scope& scope,
            const std::string& key);
 
-  bool is_discrete() const { return info(law_.distribution).is_discrete; }
+  Distribution distribution() const;
+  bool is_discrete() const { return info(distribution()).is_discrete; }
   bool depends_on(int slot) const;
   /// Returns the law with these values of the unknowns, which the functions below need.
   CountLaw given(std::span<const double> values) const;
 
+  Arguments<double> parameters(std::int64_t n, double t) const;
   /// Returns the log density of x. It is minus infinity where the parameters are not valid.
   double log_density(double x, std::int64_t n, double t) const;
-  /// Returns the same for each of `count` populations from `first` on.
-  std::vector<double> log_densities(double x, std::int64_t first, std::size_t count,
+  /// Returns the same, on SIMD lanes, for each of `count` populations from `first` on. Without an
+  /// x, it is the log density of each population itself.
+  std::vector<double> log_densities(std::optional<double> x, std::int64_t first, std::size_t count,
                                     double t) const;
-  /// Returns the distribution's parameters for a population, padded to three.
-  std::array<double, 3> parameters(std::int64_t n, double t) const;
-  Distribution distribution() const { return law_.distribution; }
 
  private:
-  DrawLaw law_;
+  struct Compiled;
+
+  std::shared_ptr<const Compiled> compiled_;
+  std::vector<double> unknowns_;
 };
 
 }  // namespace tallywalk

@@ -17,7 +17,7 @@ namespace {
 
 constexpr double no_chance = -std::numeric_limits<double>::infinity();
 /// The cost of the density of one count for one state.
-constexpr double emission_cost = 500;
+constexpr double emission_cost = 200;
 constexpr std::int64_t max_window = std::int64_t{1} << 22;
 /// A double holds the terms of uniformisation down to e^-max_depth.
 constexpr double max_depth = 620;
@@ -63,6 +63,20 @@ std::int64_t find_tail(const LogDensity& log_density, std::int64_t mode, int dir
   }
 }
 
+void pay_for_window(std::int64_t low, std::int64_t high, Budget& budget) {
+  budget.spend(high - low < max_window ? emission_cost * static_cast<double>(high - low + 200)
+                                       : std::numeric_limits<double>::infinity());
+}
+
+/// Replaces logs by their exponentials, scaled to a largest of 1, and returns the log of the scale.
+double exponentiate(std::vector<double>& logs) {
+  const double largest = std::ranges::max(logs);
+  for (double& value : logs) {
+    value = value - largest > -max_depth ? std::exp(value - largest) : 0;
+  }
+  return largest;
+}
+
 double sum_of(const std::vector<double>& p) {
   return std::reduce(p.begin(), p.end());
 }
@@ -94,20 +108,15 @@ double Filter::log_emission(std::int64_t n) const {
 /// Sets the emission of the current count with a largest value of 1, and returns the log factor.
 double Filter::set_emission(std::int64_t low, std::int64_t high, Budget& budget) {
   const auto size = static_cast<std::size_t>(high - low + 1);
-  budget.require(high - low < max_window ? 0 : std::numeric_limits<double>::infinity());
+  pay_for_window(low, high, budget);
   const double count = series_.counts[index_];
   if (!model_.observe) {
     emission_.assign(size, 0);
     emission_[static_cast<std::int64_t>(count) - low] = 1;
     return 0;
   }
-  budget.spend(emission_cost * static_cast<double>(size + 100));
   emission_ = model_.observe->log_densities(count, low, size, series_.times[index_]);
-  const double largest = std::ranges::max(emission_);
-  for (double& value : emission_) {
-    value = value - largest > -max_depth ? std::exp(value - largest) : 0;
-  }
-  return largest;
+  return exponentiate(emission_);
 }
 
 /// Conditions the law on the current count, and returns the log of its weighted sum.
@@ -127,6 +136,37 @@ double Filter::condition() {
   return std::log(sum);
 }
 
+/// Returns the log weight of a first population where the study gives no `first`. It is 0 up to
+/// where the expected count is ten times the one seen, and then falls smoothly, which ends the
+/// heavy tail that a law such as the negative binomial would leave.
+double Filter::log_flat_weight(std::int64_t n) const {
+  const CountLaw& observe = *model_.observe;
+  const auto [centre, scale] =
+      info(observe.distribution()).location(observe.parameters(n, series_.times[index_]));
+  const double excess = centre / (10 * (std::abs(series_.counts[index_]) + scale + 4)) - 1;
+  return excess > 0 ? -16 * excess * excess : 0;
+}
+
+/// Returns the log weights of the first populations from `low` to `high`.
+std::vector<double> Filter::log_first_weights(const CountLaw* first, std::int64_t low,
+                                              std::int64_t high) const {
+  const double time = series_.times[index_];
+  if (first != nullptr) {
+    return first->log_densities(std::nullopt, low, high - low + 1, time);
+  }
+  std::vector<double> logs(high - low + 1);
+  for (std::int64_t n = high; n >= low; --n) {
+    logs[n - low] = log_flat_weight(n);
+    if (logs[n - low] == 0) {
+      break;
+    }
+  }
+  for (const std::int64_t n : tabulate(model_.process, low, high, time).invalid) {
+    logs[n - low] = no_chance;
+  }
+  return logs;
+}
+
 /// Sets the law after the current count as if it were the first, and returns its log probability.
 double Filter::start(const Settings& settings) {
   const double time = series_.times[index_];
@@ -136,30 +176,30 @@ double Filter::start(const Settings& settings) {
     return 0;
   }
   const CountLaw* first = index_ == 0 && model_.first ? &*model_.first : nullptr;
-  const auto log_first = [&](std::int64_t n) {
-    return first != nullptr ? first->log_density(static_cast<double>(n), 0, time)
-           : model_.process.rates(n, time).valid() ? 0
-                                                   : no_chance;
+  const LogDensity joint = [&](std::int64_t n) {
+    return log_emission(n) + (first != nullptr ? first->log_density(static_cast<double>(n), 0, time)
+                                               : log_flat_weight(n));
   };
-  const LogDensity joint = [&](std::int64_t n) { return log_first(n) + log_emission(n); };
   const std::int64_t mode = find_mode(joint, count);
   if (mode < 0) {
     return no_chance;
   }
-  const std::int64_t low = find_tail(joint, mode, -1, 2 * settings.trim);
-  const std::int64_t high = find_tail(joint, mode, 1, 2 * settings.trim);
-  const double emission_scale = set_emission(low, high, budget_);
-  const double peak = joint(mode);
-  law_ = {low, std::vector<double>(emission_.size())};
-  for (std::int64_t n = low; n <= high; ++n) {
-    const double log_emitted =
-        emission_[n - low] > 0 ? std::log(emission_[n - low]) + emission_scale : log_emission(n);
-    law_.reflected[n - low] = std::exp(log_first(n) + log_emitted - peak);
+  const std::int64_t low = find_tail(joint, mode, -1, 1.5 * settings.trim);
+  const std::int64_t high = find_tail(joint, mode, 1, 1.5 * settings.trim);
+  if (!settings.is_exact &&
+      emission_cost * static_cast<double>(high - low) > operations_a_count / 10) {
+    law_ = {mode, {1}};
+    return first != nullptr ? joint(mode) : 0;
   }
-  law_.killed = settings.is_exact ? law_.reflected : std::vector<double>();
-  emission_.assign(emission_.size(), 1);
+  pay_for_window(low, high, budget_);
+  std::vector<double> logs =
+      model_.observe->log_densities(series_.counts[index_], low, high - low + 1, time);
+  std::ranges::transform(logs, log_first_weights(first, low, high), logs.begin(), std::plus());
+  const double log_scale = exponentiate(logs);
+  law_ = {low, logs, settings.is_exact ? logs : std::vector<double>()};
+  emission_.assign(logs.size(), 1);
   const double log_sum = condition();
-  return first != nullptr ? peak + log_sum : 0;
+  return first != nullptr || log_sum == no_chance ? log_scale + log_sum : 0;
 }
 
 Filter::Window Filter::next_window(const Settings& settings) {
@@ -170,7 +210,9 @@ Filter::Window Filter::next_window(const Settings& settings) {
                 law_.last() - (std::find_if(p.rbegin(), p.rend(), matters) - p.rbegin()),
                 law_.first + (mode - p.begin()), static_cast<std::int64_t>(series_.counts[index_])};
   if (model_.observe) {
-    window.to = find_mode([this](std::int64_t n) { return log_emission(n); }, window.from);
+    const bool is_possible = log_emission(window.from) > no_chance;
+    window.to = find_mode([this](std::int64_t n) { return log_emission(n); },
+                          is_possible ? window.from : std::max<std::int64_t>(window.to, 0));
   }
   if (window.to < 0) {
     return window;
@@ -253,7 +295,7 @@ double Filter::advance_or_estimate(const Settings& settings) {
   const double middle = series_.times[index_] - duration / 2;
   double bound = 0;
   bool is_resolved = false;
-  if (2 * emission_cost * static_cast<double>(window.high - window.low) < operations_a_count) {
+  if (20 * emission_cost * static_cast<double>(window.high - window.low) < operations_a_count) {
     try_within(budget_, operations_a_count,
                [&](Budget& part) { bound = advance(settings, window, part, is_resolved); });
   }

@@ -46,6 +46,9 @@ class Filter {
   struct Window;
 
   std::optional<double> pass(const Settings& settings, double floor);
+  double log_flat_weight(std::int64_t n) const;
+  std::vector<double> log_first_weights(const CountLaw* first, std::int64_t low,
+                                        std::int64_t high) const;
   double start(const Settings& settings);
   Window next_window(const Settings& settings);
   double advance(const Settings& settings, const Window& window, Budget& budget, bool& is_resolved);

@@ -84,6 +84,7 @@ LikelihoodPeak::LikelihoodPeak(const LikelihoodFunction& likelihood,
     }
   }
   peak_ = summit(peak_);
+  peak_cost_ = likelihood_(model_.values_at(peak_.position)).cost;
 }
 
 /// Returns the peaks of the estimated likelihood, which is cheap even far from them.
@@ -200,7 +201,10 @@ bool LikelihoodPeak::fades_before(std::span<const double> values, double floor,
 
 Likelihood LikelihoodPeak::likelihood_above(std::span<const double> values, double floor) const {
   const double negligible = std::max(floor, peak_.log_density - 1000);
-  for (double operations = allowance_; operations <= Effort::max_operations; operations *= 10) {
+  double operations = std::max(headroom * peak_cost_, 3e6);
+  for (bool is_last = false; !is_last; operations *= 10) {
+    is_last = operations >= Effort::max_operations;
+    operations = std::min(operations, Effort::max_operations);
     Likelihood found = likelihood_(values, {operations, floor});
     if (!found.too_costly ||
         (!(likelihood_(values, {.floor = negligible, .may_estimate = true}).log > negligible) &&

@@ -37,8 +37,9 @@ class LikelihoodPeak {
 
   const LikelihoodFunction& likelihood_;
   const FitModel& model_;
-  /// The operations that one likelihood may usually cost.
+  /// The operations that one likelihood may cost in the search, and those that the peak's does.
   double allowance_;
+  double peak_cost_ = 0;
   /// The highest peak and the others, as positions in the unconstrained coordinates.
   Candidate peak_;
   std::vector<Candidate> rivals_;

@@ -49,7 +49,8 @@ std::vector<Candidate> landmarks(const LikelihoodFunction& likelihood) {
 
 }  // namespace
 
-TargetMoments posterior_moments(const LikelihoodPeak& peak) {
+TargetMoments posterior_moments(const LikelihoodPeak& peak,
+                                const std::vector<std::vector<double>>& draws) {
   const FitModel& model = peak.likelihood().model();
   const std::size_t count = model.priors.size();
   if (count > 2) {
@@ -59,10 +60,14 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak) {
   if (points.empty()) {
     throw RunError("the quadrature found no point where the posterior is positive");
   }
-  const auto pair_at = [&](const Candidate& point) {
-    const std::vector<double> values = model.values_at(point.position);
-    return Pair{values[0], count == 2 ? values[1] : 0};
+  std::vector<Pair> probes;
+  const auto add_probe = [&](const std::vector<double>& values) {
+    probes.push_back({values[0], count == 2 ? values[1] : 0});
   };
+  for (const Candidate& point : points) {
+    add_probe(model.values_at(point.position));
+  }
+  std::ranges::for_each(draws, add_probe);
   std::vector<Bounds> bounds(count);
   std::ranges::transform(model.priors, bounds.begin(), &Prior::bounds);
   // The floor applies to the density that is integrated, and not to that of the values, which a
@@ -92,11 +97,11 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak) {
   };
   UnconstrainedDensity density(log_density, bounds,
                                quadrature_operations / (typical.cost + node_overhead));
-  Survey found = survey_from(density, pair_at(points[0]));
-  for (const Candidate& point : points) {
-    const Pair place = density.unconstrained(pair_at(point));
-    if (const double log = density.log_density(place); std::isfinite(log)) {
-      found.probes.push_back({place, log});
+  Survey found = survey_from(density, probes[0]);
+  for (const Pair& values : probes) {
+    const Pair position = density.unconstrained(values);
+    if (const double log = density.log_density(position); std::isfinite(log)) {
+      found.probes.push_back({position, log});
     }
   }
   return integrate(density, std::move(found), count == 1 ? 1e-8 : 1e-3);
