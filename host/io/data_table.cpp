@@ -9,19 +9,33 @@
 #include <set>
 
 #include "host/base/wording.hpp"
+#include "host/io/dates.hpp"
 #include "host/io/labels.hpp"
 #include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// Returns the first row without numbers that stands above a row with some. One too narrow for that
+/// Returns whether a row has a number, or a date in the same column as a row next to it.
+bool holds_data(const Table& table, std::size_t row) {
+  if (table.has_number(row)) {
+    return true;
+  }
+  const auto has_date = [&](std::size_t other, std::size_t column) {
+    return other < table.rows() && is_date(table.cell(other, column));
+  };
+  return std::ranges::any_of(std::views::iota(0UL, table.width(row)), [&](std::size_t column) {
+    return has_date(row, column) && (has_date(row + 1, column) || has_date(row - 1, column));
+  });
+}
+
+/// Returns the first row without data that stands above a row with some. One too narrow for that
 /// row is a title, and is taken only if no other follows.
 std::size_t find_header(const Table& table) {
   std::optional<std::size_t> narrow;
   const std::size_t full_width = table.width(table.rows() / 2);
   for (std::size_t row = 0; row + 1 < std::min(table.rows(), max_title_rows); ++row) {
-    if (table.has_number(row) || !table.has_number(row + 1)) {
+    if (holds_data(table, row) || !holds_data(table, row + 1)) {
       continue;
     }
     if (table.width(row) >= std::max(table.width(row + 1), full_width)) {

@@ -193,7 +193,7 @@ Readings readings_of(std::string_view cell) {
   return readings;
 }
 
-bool is_date(const Readings& readings) {
+bool has_reading(const Readings& readings) {
   return std::ranges::any_of(readings, [](double days) { return !std::isnan(days); });
 }
 
@@ -218,11 +218,11 @@ std::vector<Readings> column_readings(const DataTable& table, std::size_t column
   bool has_dates = false;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::string text = table.text(column, row);
-    const bool is_read = is_date(cells.emplace_back(readings_of(text)));
+    const bool is_read = has_reading(cells.emplace_back(readings_of(text)));
     has_dates |= is_read && !is_season(text) && std::isnan(table.columns[column][row]);
   }
   // Numbers such as 20200301 are dates only if all of them are.
-  const bool all_dates = std::ranges::all_of(cells, is_date);
+  const bool all_dates = std::ranges::all_of(cells, has_reading);
   return has_dates || (all_dates && !cells.empty() && !is_season(table.text(column, 0)))
              ? cells
              : std::vector<Readings>();
@@ -244,7 +244,7 @@ std::optional<std::vector<double>> read_dates(const DataTable& table, std::size_
   std::vector<std::size_t> possible = {0, 1, 2};
   for (std::size_t row = 0; row < cells.size(); ++row) {
     std::erase_if(possible, [&](std::size_t order) {
-      return is_date(cells[row]) && std::isnan(meaning(row, order));
+      return has_reading(cells[row]) && std::isnan(meaning(row, order));
     });
     if (possible.empty()) {
       refuse(table, column, row, "has its day, month and year in another order than earlier rows");
@@ -254,7 +254,7 @@ std::optional<std::vector<double>> read_dates(const DataTable& table, std::size_
   for (std::size_t row = 0; row < cells.size(); ++row) {
     days[row] = meaning(row, possible.front());
     for (const std::size_t order : possible) {
-      if (is_date(cells[row]) && meaning(row, order) != days[row]) {
+      if (has_reading(cells[row]) && meaning(row, order) != days[row]) {
         refuse(table, column, row,
                fmt::format("may be {} or {}, and no row tells the day from the month or the year",
                            format_date(days[row]), format_date(meaning(row, order))));
@@ -262,6 +262,10 @@ std::optional<std::vector<double>> read_dates(const DataTable& table, std::size_
     }
   }
   return days;
+}
+
+bool is_date(std::string_view text) {
+  return has_reading(readings_of(text));
 }
 
 std::optional<double> parse_date(std::string_view text) {

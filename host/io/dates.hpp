@@ -16,6 +16,9 @@ namespace tallywalk {
 /// Throws an `InputError` that points to a row if no order fits all cells, or if several do.
 std::optional<std::vector<double>> read_dates(const DataTable& table, std::size_t column);
 
+/// Returns whether the text is a date in some order of day, month and year.
+bool is_date(std::string_view text);
+
 /// Returns the days since 1970-01-01 of a date that can be read in only one way.
 std::optional<double> parse_date(std::string_view text);
 

@@ -50,6 +50,13 @@ TEST(Dates, AreReadInTheUsualSpellings) {
   EXPECT_THAT(days({"Feb 2020", "March 2020"}), Optional(ElementsAre(february, february + 29)));
 }
 
+TEST(Dates, MakeARowWithoutNumbersData) {
+  const DataTable table =
+      data_table(Table("Survey of 1 May 2020\ntime,count\n1/2/2020,NA\n1/3/2020,4\n", "dated.csv"));
+  EXPECT_THAT(table.names, ElementsAre("time", "count"));
+  EXPECT_EQ(table.rows(), 2U);
+}
+
 TEST(Dates, KeepTheTimeOfDay) {
   EXPECT_THAT(parse_date("2020-02-01 6:00 pm"), Optional(DoubleNear(february + 0.75, 1e-9)));
   EXPECT_EQ(format_date(february + 0.75), "2020-02-01 18:00:00");

@@ -97,14 +97,7 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak,
   };
   UnconstrainedDensity density(log_density, bounds,
                                quadrature_operations / (typical.cost + node_overhead));
-  Survey found = survey_from(density, probes[0]);
-  for (const Pair& values : probes) {
-    const Pair position = density.unconstrained(values);
-    if (const double log = density.log_density(position); std::isfinite(log)) {
-      found.probes.push_back({position, log});
-    }
-  }
-  return integrate(density, std::move(found), count == 1 ? 1e-8 : 1e-3);
+  return integrate(density, survey_from(density, probes[0], probes), count == 1 ? 1e-8 : 1e-3);
 }
 
 }  // namespace tallywalk
