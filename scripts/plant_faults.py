@@ -40,8 +40,10 @@ FAULTS = [
           "alpha_ = from_rate(mu);", "alpha_ = from_rate(lambda);", "birth_death"),
     Fault("swapped rates in the forward equation", "host/kinds/birth_death/reference/rate_table.cpp",
           "low, part(birth), part(death),", "low, part(death), part(birth),", "birth_death"),
-    Fault("no Hastings term on real variables", "kernels/mcmc/step/step.inl",
+    Fault("no Hastings term on real variables", "kernels/mcmc/step/metropolis.inl",
           "gain = gain + log_ratio;", "", "mcmc"),
+    Fault("a whole last leapfrog kick", "kernels/mcmc/step/hamiltonian.inl",
+          "(left > 1 ? 1.0 : 0.5)", "1.0", "mcmc"),
 ]  # fmt: skip
 
 # Those tests pin counts, so they would catch any change, whether right or wrong.

@@ -55,6 +55,15 @@ struct Gamma {
   __host__ __device__ double operator()(const double* x) const { return 2 * log(x[0]) - x[0]; }
 };
 
+/// With a gradient, the default moves are Hamiltonian.
+struct SmoothGamma : Gamma {
+  using Gamma::operator();
+  __host__ __device__ double operator()(const double* x, double* gradient) const {
+    gradient[0] = 2 / x[0] - 1;
+    return (*this)(x);
+  }
+};
+
 /// Multiplies by a lognormal factor. Without its Hastings ratio, the mean would be 2.
 struct Rescale {
   static constexpr int normals = 1;
@@ -67,10 +76,12 @@ struct Rescale {
 
 void sampler_as_code() {
   tw::Metropolis tuned = tw::compiled_density<1>({"x"}, Gamma{});
-  tuned.bounds = {{"x", {.low = 0}}};
+  tw::Metropolis hamiltonian = tw::compiled_density<1>({"x"}, SmoothGamma{});
+  tuned.bounds = hamiltonian.bounds = {{"x", {.low = 0}}};
   const tw::Sampling sampling = {
       .initial = tw::StartingPoint{{"x", 1.0}}, .chains = 512, .warmup = 100, .steps = 100};
-  for (const tw::Metropolis& model : {tuned, tw::compiled_density<1>({"x"}, Gamma{}, Rescale{})}) {
+  for (const tw::Metropolis& model :
+       {tuned, hamiltonian, tw::compiled_density<1>({"x"}, Gamma{}, Rescale{})}) {
     for (const tw::Backend backend : {tw::Backend::cuda, tw::Backend::cpu}) {
       const tw::Posterior posterior = tw::simulate(model, sampling, {.backend = backend});
       check(std::abs(posterior.mean[0] - 3) < std::min(0.2, 5 * posterior.mean_se[0]),

@@ -73,6 +73,7 @@ PointRecord record_from(WordReader words, bool whole) {
   for (PointRecord::Rows& rows : record.tables) {
     rows.types = words.text();
   }
+  record.summary.is_unreliable = !words.finished() && words.word() != 0;
   WordReader::expect(words.finished());
   return record;
 }
@@ -111,6 +112,7 @@ Words PointRecord::words() const {
   for (const Rows& rows : tables) {
     append_text(words, rows.types);
   }
+  words.push_back(summary.is_unreliable ? 1 : 0);
   return words;
 }
 

@@ -44,6 +44,7 @@ void SweepTotals::add(const PointSummary& point) {
     }
   }
   has_convergence_ = has_convergence_ || point.convergence;
+  is_unreliable_ = is_unreliable_ || point.is_unreliable;
   if (point.convergence == Convergence::Status::failed) {
     unconverged_.add(point.index, "");
   }
@@ -103,6 +104,7 @@ SweepOutcome SweepTotals::outcome(RunInfo run) const {
   SweepOutcome outcome;
   outcome.points = sweep_.size();
   outcome.failed = failed_;
+  outcome.is_unreliable = is_unreliable_;
   for (const auto& [point, error] : failures_) {
     outcome.failures.push_back(fmt::format("at {}: {}", sweep_.describe(point), error));
   }

@@ -57,6 +57,7 @@ class SweepTotals {
   PointCount unchecked_;
   PointCount unconverged_;
   bool has_convergence_ = false;
+  bool is_unreliable_ = false;
   std::optional<PointSummary> smallest_p_value_;
   std::vector<FigureColumns> columns_;
   std::map<std::string, std::size_t> column_index_;

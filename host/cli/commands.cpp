@@ -86,7 +86,8 @@ Status present(const Report& report, const Arguments& arguments) {
     }
     return failed;
   }
-  return result.verdict && result.verdict->status == Verdict::Status::disagrees ? disagrees : done;
+  const bool is_refuted = result.verdict && result.verdict->status == Verdict::Status::disagrees;
+  return is_refuted || result.is_unreliable ? disagrees : done;
 }
 
 Status execute_study(const Arguments& arguments, bool sampled) {

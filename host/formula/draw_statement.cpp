@@ -17,11 +17,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+}  // namespace
+
 std::string_view called_name(std::string_view text) {
   return trimmed(text.substr(0, text.find('(')));
 }
 
-/// The texts between the commas of a call, or nothing if `text` is not one whole call.
 std::vector<std::string_view> call_arguments(std::string_view text) {
   std::vector<std::string_view> arguments;
   std::size_t start = text.find('(');
@@ -42,8 +43,6 @@ std::vector<std::string_view> call_arguments(std::string_view text) {
   }
   return {};
 }
-
-}  // namespace
 
 Arguments<double> DrawLaw::values(std::span<const double> point) const {
   const double second = arguments[1](point);

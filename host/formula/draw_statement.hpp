@@ -35,6 +35,11 @@ struct WrittenLaw {
   std::vector<std::string_view> arguments;
 };
 
+/// The text before the bracket of a call.
+std::string_view called_name(std::string_view text);
+/// The texts between the commas of a call, or nothing if `text` is not one whole call.
+std::vector<std::string_view> call_arguments(std::string_view text);
+
 /// Whether `text` begins as a call of a distribution.
 bool names_distribution(std::string_view text);
 

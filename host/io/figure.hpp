@@ -41,6 +41,7 @@ struct PointSummary {
   /// The verdict is corrected for the number of points.
   std::optional<Verdict> verdict = {};
   std::optional<Convergence::Status> convergence = {};
+  bool is_unreliable = false;
   std::uint64_t work = 0;
   std::string error = {};
   std::vector<std::string> notes = {};

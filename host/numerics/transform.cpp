@@ -20,6 +20,10 @@ double ConstrainingTransform::log_jacobian(double u) const {
   return kernels::one_lane::log_jacobian<Real>(u, bounds_.low, bounds_.high).value;
 }
 
+double ConstrainingTransform::log_jacobian_derivative(double u) const {
+  return kernels::one_lane::log_jacobian_derivative<Real>(u, bounds_.low, bounds_.high).value;
+}
+
 double ConstrainingTransform::inverse(double x) const {
   const auto [low, high] = bounds_;
   if (std::isinf(high)) {

@@ -18,6 +18,7 @@ class ConstrainingTransform {
   double derivative(double u) const;
   /// log |dx/du|.
   double log_jacobian(double u) const;
+  double log_jacobian_derivative(double u) const;
   /// The u that gives x. It is infinite on a bound, and NaN beyond one.
   double inverse(double x) const;
 

@@ -69,6 +69,9 @@ struct Outcome {
   std::vector<std::string> notes;
   std::optional<Verdict> verdict;
   std::optional<RunInfo> run;
+  /// Whether chains whose moves tallywalk chose failed to converge, so that the numbers must not be
+  /// used.
+  bool is_unreliable = false;
   /// The outputs that have no field of their own in the result of the kind.
   std::vector<ResultTable> tables = {};
 };

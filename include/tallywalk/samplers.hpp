@@ -19,7 +19,7 @@
 
 namespace tallywalk {
 
-inline constexpr std::size_t max_variables = 100;
+inline constexpr std::size_t max_variables = 2000;
 
 /// One point for each of `count` chains. The values of one variable lie side by side.
 template <class Value>
@@ -39,6 +39,10 @@ using Points = PointBlock<const double>;
 /// points within the bounds, and must be pure and safe to call from several threads.
 using DensityFunction = std::function<void(const Points& points, std::span<double> log_density)>;
 
+/// Writes the log density of each point as a `DensityFunction` does, and its partial derivatives.
+using GradientFunction = std::function<void(const Points& points, std::span<double> log_density,
+                                            const PointBlock<double>& gradient)>;
+
 /// Enqueues the steps of a density that nvcc compiled. tallywalk/compiled_density.cuh makes one.
 using DensityKernel = std::function<void(const void* segment, void* stream)>;
 
@@ -52,7 +56,13 @@ struct ProposalFunction {
       propose = {};
 };
 
-/// A normal step whose covariance a pilot run finds.
+/// Hamiltonian moves where the density has a gradient, and otherwise a `TunedStep`.
+struct AutomaticMove {};
+
+/// Hamiltonian Monte Carlo without the bounds, whose metric and trajectories a pilot run finds.
+struct Hamiltonian {};
+
+/// A normal step without the bounds, whose covariance a pilot run finds.
 struct TunedStep {};
 
 /// A normal step with one standard deviation for all variables, or one for each.
@@ -68,8 +78,8 @@ struct StepCovariance {
 using DrawStatements = std::vector<std::string>;
 
 /// Statements propose all variables at once, each given the current point.
-using RealProposal =
-    std::variant<TunedStep, StepScale, StepCovariance, DrawStatements, ProposalFunction>;
+using RealProposal = std::variant<AutomaticMove, Hamiltonian, TunedStep, StepScale, StepCovariance,
+                                  DrawStatements, ProposalFunction>;
 
 /// The density is 0 outside. The ends themselves are inside.
 struct Bounds {
@@ -87,13 +97,15 @@ struct Metropolis {
   std::map<std::string, Bounds> bounds = {};
   Parameters parameters = {};
   std::shared_ptr<const DataTable> data = {};
-  /// The same density as the function, for a GPU. It needs a normal step as the proposal.
+  /// The same density as the function, for a GPU. It cannot run a proposal of statements.
   DensityKernel kernel = {};
   /// The model as statements, such as "z[school] ~ normal(0, 1)", "theta[school] = mu +
   /// tau*z[school]" and "y ~ normal(theta[school], sigma)". docs/models.md describes them.
   DrawStatements priors = {};
   std::vector<std::string> define = {};
   DrawStatements likelihood = {};
+  /// The gradient of a `log_density` that is a function. A formula has its own.
+  GradientFunction gradient = {};
 };
 
 /// Give either `updates`, or the `mean` and `covariance` of a normal target.
@@ -106,6 +118,8 @@ struct Gibbs {
   SquareMatrix covariance = {};
   Parameters parameters = {};
   std::shared_ptr<const DataTable> data = {};
+  /// The bounds of variables whose update is `metropolis`.
+  std::map<std::string, Bounds> bounds = {};
 };
 
 /// For each variable a number, a formula in the parameters, or a distribution: "uniform(-3, 3)".
@@ -116,15 +130,20 @@ struct AtEquilibrium {};
 
 /// How many chains to run, from where, and for how long.
 struct Sampling {
+  /// A size with this value is chosen by tallywalk.
+  static constexpr std::uint64_t automatic = std::numeric_limits<std::uint64_t>::max();
+
+  /// A Metropolis model may leave out any variable. Where tallywalk chooses the moves, this is
+  /// where the pilot starts.
   std::variant<StartingPoint, AtEquilibrium> initial = {};
-  std::uint64_t chains = 0;
-  /// Steps that are not counted.
-  std::uint64_t warmup = 0;
-  std::uint64_t steps = 0;
+  std::uint64_t chains = automatic;
+  /// The steps that are not counted, and then those that are.
+  std::uint64_t warmup = automatic;
+  std::uint64_t steps = automatic;
   std::uint64_t seed = 0;
   /// How many of the first chains keep their draws, for the diagnostics and for the caller.
   std::uint64_t keep = 16;
-  /// Those keep one draw in this many. By default all, unless that would be millions.
+  /// Those keep one draw in this many. By default they keep all, unless that would be millions.
   std::optional<std::uint64_t> thin = {};
 };
 
@@ -147,7 +166,8 @@ Posterior simulate(const Gibbs& model, const Sampling& sampling, const Options& 
 TargetMoments solve(const Metropolis& model);
 TargetMoments solve(const Gibbs& model);
 
-/// Tests the means, the variances, and the covariance of each variable with the next.
+/// Tests the means, the variances, and the covariance of each variable with the next. The verdict
+/// is `unchecked` if the sample is too small to rule out an error of a tenth of an sd.
 Verdict compare(const Posterior& sample, const TargetMoments& exact);
 
 }  // namespace tallywalk

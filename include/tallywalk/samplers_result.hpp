@@ -21,8 +21,9 @@ inline constexpr int max_lag = 16;
 /// Lists follow the variables, and NaN stands for undefined.
 struct JointMoments {
   std::vector<double> mean;
+  /// A sample of over 100 variables has none.
   SquareMatrix covariance;
-  /// By variable, then lag. A reference by quadrature has none.
+  /// The list for each variable runs over the lags. A reference by quadrature has none.
   std::vector<std::vector<double>> autocorrelation;
 };
 
@@ -35,7 +36,8 @@ struct RealHistogram {
 /// Averages over one group of chains. Groups are independent, so their spread gives errors.
 struct GroupAverages {
   std::uint64_t chains = 0;
-  /// Of d_k, d_k^2 and d_k d_(k+1), where d_k is variable k less its mean over all chains.
+  /// The averages of d_k, d_k^2 and d_k d_(k+1), where d_k is variable k less its mean over all
+  /// chains.
   std::vector<double> deviation;
   std::vector<double> square;
   std::vector<double> product;
@@ -43,17 +45,22 @@ struct GroupAverages {
 
 /// The counted steps of all chains.
 struct Posterior : JointMoments {
+  std::vector<double> sd;
   std::vector<std::string> variables;
-  /// Of each chain.
+  /// The steps that each chain took before it counted any, and those that it counted.
+  std::uint64_t warmup = 0;
   std::uint64_t steps = 0;
   std::vector<double> mean_se;
   /// The number of independent draws that would give the same `mean_se`.
   std::vector<double> ess;
-  /// By entry of `quantile_levels`, then by variable. Interpolated within narrow bins.
+  /// There is a list for each of the `quantile_levels`. They are interpolated within narrow bins.
   std::array<std::vector<double>, quantile_levels.size()> quantiles;
   std::vector<RealHistogram> histograms;
   double acceptance_rate = 1;
-  /// The covariance of a tuned step.
+  /// The share of Hamiltonian steps that diverged, and their mean number of leapfrog steps.
+  double divergences = 0;
+  double leapfrog_steps = 0;
+  /// The covariance of a tuned normal step, in unconstrained coordinates.
   SquareMatrix proposal_covariance;
   std::vector<GroupAverages> groups;
   /// The kept chains, at every `thin`-th counted step.

@@ -70,7 +70,8 @@ TEST(PinnedCounts, Metropolis) {
       "bounds = { x = [0, inf] }\ninitial = { x = 1 }\n";
   EXPECT_NEAR(first_mean(target + "proposal = { scale = 2 }", "random-walk"), 3.0688272071897766,
               1e-9);
-  EXPECT_NEAR(first_mean(target + "proposal = 'tuned'", "random-walk"), 3.0304991830209316, 1e-9);
+  EXPECT_NEAR(first_mean(target + "proposal = 'tuned'", "random-walk"), 3.044729690144398, 1e-9);
+  EXPECT_NEAR(first_mean(target, "hamiltonian"), 2.986274138913001, 1e-9);
   EXPECT_NEAR(first_mean(target + "proposal = ['x ~ lognormal(log(x), 1)']", "metropolis-hastings"),
               3.0460627615687139, 1e-9);
 }

@@ -16,8 +16,38 @@ void expect_same_as_cpu(const auto& model, const Sampling& sampling) {
 }
 
 TEST_F(GpuSamplers, TunedWalkEqualsTheCpus) {
-  expect_same_as_cpu(Metropolis{{"x", "y"}, "log(x) - x - (y - x)^2", {}, {{"x", positive}}},
-                     from({{"x", "uniform(1, 2)"}, {"y", 0.0}}, 2100, 3, 19));
+  expect_same_as_cpu(
+      Metropolis{{"x", "y"}, "log(x) - x - (y - x)^2", TunedStep(), {{"x", positive}}},
+      from({{"x", "uniform(1, 2)"}, {"y", 0.0}}, 2100, 3, 19));
+}
+
+TEST_F(GpuSamplers, HamiltonianMovesEqualTheCpus) {
+  const Metropolis model{{"x", "y", "p"},
+                         "log(x) - x - (y - x)^2 - 0.8*log(p*(1 - p))",
+                         {},
+                         {{"x", positive}, {"p", {0, 1}}}};
+  expect_same_as_cpu(model, from({}, 70, 3, 45));
+}
+
+TEST_F(GpuSamplers, ManyVariablesEqualTheCpus) {
+  Metropolis model;
+  std::string squares = "0";
+  std::string total = "0";
+  while (model.variables.size() < 101) {
+    const std::string& name =
+        model.variables.emplace_back("x" + std::to_string(model.variables.size()));
+    squares += " + " + name + "^2";
+    total += " + " + name;
+  }
+  model.log_density = "-(" + squares + ") - (" + total + ")^2";
+  expect_same_as_cpu(model, from({}, 20, 1, 20));
+}
+
+TEST_F(GpuSamplers, DiscreteAndMetropolisUpdatesEqualTheCpus) {
+  const Gibbs model{
+      .updates = {"s ~ discrete(0, 6, s*log(x) - lgamma(s + 1))", "x ~ metropolis(s*log(x) - 2*x)"},
+      .bounds = {{"x", positive}}};
+  expect_same_as_cpu(model, from({{"s", 0.0}, {"x", 1.0}}, 70, 5, 35));
 }
 
 TEST_F(GpuSamplers, HastingsRatioEqualsTheCpus) {
@@ -37,8 +67,8 @@ TEST_F(GpuSamplers, StationaryStartEqualsTheCpus) {
   expect_same_as_cpu(model, {AtEquilibrium(), 40, 0, 35});
 }
 
-TEST_F(GpuSamplers, SumOverDataAgreesWithQuadrature) {
-  const Metropolis model{{"a"}, "-sum(log1p((v - a - 3*u)^2))", {}, {}, {}, line_data(50)};
+TEST_F(GpuSamplers, RowsSharedByThreadsAgreeWithQuadrature) {
+  const Metropolis model{{"a"}, "-sum(log1p((v - a - 3*u)^2))", {}, {}, {}, line_data(70)};
   const Posterior sample = simulate(model, from({{"a", 2.0}}, 32, 30, 50), on_gpu);
   const TargetMoments exact = solve(model);
   expect_moments(sample, 0, exact.mean[0], exact.covariance[0][0], 0.3);
@@ -46,7 +76,10 @@ TEST_F(GpuSamplers, SumOverDataAgreesWithQuadrature) {
 
 TEST_F(GpuSamplers, UndefinedDensityIsReported) {
   EXPECT_THAT(
-      [] { simulate(Metropolis{{"x"}, "sqrt(x) - x^2"}, from({{"x", 1.0}}, 40, 0, 9), on_gpu); },
+      [] {
+        simulate(Metropolis{{"x"}, "sqrt(x) - x^2", StepScale{{1}}}, from({{"x", 1.0}}, 40, 0, 9),
+                 on_gpu);
+      },
       fails_with("NaN at x = -", "bounds"));
 }
 

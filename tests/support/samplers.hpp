@@ -54,6 +54,9 @@ inline void expect_moments(const Posterior& sample, std::size_t k, double mean, 
 inline void expect_identical(const Posterior& a, const Posterior& b) {
   EXPECT_EQ(a.mean, b.mean);
   EXPECT_EQ(a.mean_se, b.mean_se);
+  EXPECT_EQ(a.sd, b.sd);
+  EXPECT_EQ(a.divergences, b.divergences);
+  EXPECT_EQ(a.convergence.reason, b.convergence.reason);
   EXPECT_EQ(a.covariance, b.covariance);
   EXPECT_EQ(a.autocorrelation, b.autocorrelation);
   EXPECT_EQ(a.histograms[0].counts, b.histograms[0].counts);

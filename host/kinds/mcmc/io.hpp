@@ -1,6 +1,8 @@
 // Reads Metropolis and Gibbs studies, and writes their results.
 #pragma once
 
+#include <cmath>
+
 #include "host/kinds/io.hpp"
 
 namespace tallywalk {
@@ -14,6 +16,13 @@ Keys keeping_keys();
 void read_keeping(StudyReader& reader, Sampling& sampling);
 Kind metropolis_kind();
 Kind gibbs_kind();
+
+inline double sd_of(const Posterior& sample, std::size_t k) {
+  return sample.sd[k];
+}
+inline double sd_of(const TargetMoments& exact, std::size_t k) {
+  return std::sqrt(exact.covariance[k][k]);
+}
 
 void add_fields(Json& json, const SamplerResult& result);
 std::string summarize(const SamplerResult& result);

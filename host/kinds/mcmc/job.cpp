@@ -3,15 +3,15 @@
 #include "host/base/cancellation.hpp"
 #include "host/kinds/mcmc/reference/normal_scan.hpp"
 #include "host/kinds/mcmc/reference/quadrature.hpp"
+#include "host/kinds/mcmc/sampling/posterior.hpp"
 #include "host/kinds/mcmc/sampling/setup.hpp"
-#include "host/kinds/mcmc/sampling/variable_sums.hpp"
 #include "host/schedule/scheduler.hpp"
 
 namespace tallywalk {
 namespace {
 
 TargetMoments solve_model(const SamplerModel& model) {
-  return model.is_gibbs ? solve_normal_scan(model) : integrate_density(model);
+  return model.has_density() ? integrate_density(model) : solve_normal_scan(model);
 }
 
 SamplerResult reference_alone(const SamplerModel& model) {
@@ -28,22 +28,13 @@ class SamplerJob final : public Job {
 
   std::uint64_t size() const override { return setup_.schedule.chains; }
   bool runs_on_gpu() const override { return setup_.runs_on_gpu(); }
-  int version() const override { return 1; }
+  int version() const override { return 2; }
   bool pools_versions() const override { return false; }
 
-  std::string method() const override {
-    const RealProposal& proposal = setup_.model.proposal;
-    if (setup_.model.is_gibbs) {
-      return "systematic-scan";
-    }
-    return std::holds_alternative<DrawStatements>(proposal) ||
-                   std::holds_alternative<ProposalFunction>(proposal)
-               ? "metropolis-hastings"
-               : "random-walk";
-  }
+  std::string method() const override { return setup_.move->method(); }
 
   std::unique_ptr<Tally> make_tally() const override {
-    return std::make_unique<SamplerTally>(SamplerCounts(setup_.model.size(), setup_.schedule));
+    return std::make_unique<SamplerTally>(SamplerCounts(setup_.model, setup_.schedule));
   }
 
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
@@ -51,10 +42,20 @@ class SamplerJob final : public Job {
   }
 
   Posterior posterior(const Tally& tally) const {
-    Posterior result =
-        summarize_chains(setup_.model, setup_.schedule, SamplerTally::counts_in(tally));
-    result.proposal_covariance = setup_.piloted().step;
-    use_exact_convergence(result);
+    const SamplerCounts& counts = SamplerTally::counts_in(tally);
+    const Schedule run = setup_.schedule.with_lengths(counts.pilot().warmup, counts.pilot().steps);
+    const bool own_moves = setup_.move->is_own() && !counts.pilot().is_from_first_version;
+    Posterior result = summarize_chains(setup_.model, run, counts, own_moves);
+    if (const auto exact = setup_.model.has_density()
+                               ? std::nullopt
+                               : normal_scan_convergence(setup_.model, run)) {
+      result.convergence = *exact;
+    } else if (!own_moves && !run.has_random_start &&
+               result.convergence.status == Convergence::Status::plausible) {
+      result.notes.emplace_back(
+          "All chains share one start, so a peak that none of them finds cannot be seen; initial "
+          "can draw starts from a distribution.");
+    }
     return result;
   }
 
@@ -64,8 +65,12 @@ class SamplerJob final : public Job {
 
   Result finish(const Tally& tally) const override {
     SamplerResult result;
-    result.variables = setup_.model.scope.variables;
-    result.notes = result.empirical.emplace(posterior(tally)).notes;
+    const Posterior& sample = result.empirical.emplace(posterior(tally));
+    result.variables = sample.variables;
+    result.indexed = setup_.model.indexed;
+    result.notes = sample.notes;
+    result.is_unreliable =
+        setup_.move->is_own() && sample.convergence.status == Convergence::Status::failed;
     result.verdict = skipped_verdict();
     if (with_reference) {
       check_against(result, [&] { return solve_model(setup_.model); });
@@ -74,17 +79,6 @@ class SamplerJob final : public Job {
   }
 
  private:
-  void use_exact_convergence(Posterior& sample) const {
-    const auto exact = setup_.model.is_gibbs
-                           ? normal_scan_convergence(setup_.model, setup_.schedule)
-                           : std::nullopt;
-    if (exact) {
-      sample.convergence = *exact;
-    } else if (sample.convergence.status == Convergence::Status::plausible) {
-      note_limits(setup_.schedule, sample);
-    }
-  }
-
   SamplerSetup setup_;
 };
 

@@ -1,6 +1,7 @@
 #include "host/kinds/kind.hpp"
 #include "host/kinds/mcmc/io.hpp"
 #include "host/kinds/mcmc/job.hpp"
+#include "host/kinds/mcmc/model/schedule.hpp"
 
 namespace tallywalk {
 namespace {
@@ -24,8 +25,16 @@ SquareMatrix read_matrix(const StudyReader& reader, const Value& value) {
 RealProposal read_proposal(const StudyReader& reader) {
   const Value proposal = reader.get("proposal");
   if (!proposal.is_table()) {
-    if (proposal.is("tuned")) {
-      return TunedStep();
+    const std::pair<const char*, RealProposal> named[] = {
+        {"auto", AutomaticMove()}, {"hamiltonian", Hamiltonian()}, {"tuned", TunedStep()}};
+    for (const auto& [name, move] : named) {
+      if (proposal.is(name)) {
+        return move;
+      }
+    }
+    if (proposal.is_text() && proposal.text().find('~') == std::string::npos) {
+      proposal.fail(R"("auto", "hamiltonian", "tuned", a table or a list of draws)",
+                    "leave proposal out, and tallywalk chooses");
     }
     if (proposal.is_number()) {
       proposal.fail("a table or a list", "write proposal = { scale = 0.5 }");
@@ -58,12 +67,16 @@ std::map<std::string, Bounds> read_bounds(const StudyReader& reader) {
 
 Sampling read_sampling(StudyReader& reader) {
   Sampling sampling;
-  if (reader.sampled() || reader.has("initial")) {
-    sampling.initial = read_initial(reader.require("initial"));
+  if (const auto initial = reader.find("initial")) {
+    sampling.initial = read_initial(*initial);
   }
-  sampling.chains = reader.sample_size("chains");
-  sampling.warmup = reader.get("warmup").count();
-  sampling.steps = reader.sample_size("steps");
+  const auto size = [&](const char* key) {
+    const auto value = reader.find(key);
+    return value ? value->count() : Sampling::automatic;
+  };
+  sampling.chains = reader.get("chains").count();
+  sampling.warmup = size("warmup");
+  sampling.steps = size("steps");
   read_keeping(reader, sampling);
   return sampling;
 }
@@ -91,7 +104,11 @@ Study read_metropolis(StudyReader& reader) {
 }
 
 Study read_gibbs(StudyReader& reader) {
-  Gibbs model{.parameters = reader.parameters(), .data = reader.data()};
+  Gibbs model{
+      .parameters = reader.parameters(), .data = reader.data(), .bounds = read_bounds(reader)};
+  if (reader.sampled()) {
+    reader.require("initial");
+  }
   if (const auto variables = reader.find("variables")) {
     model.variables = read_texts(*variables);
   }
@@ -109,13 +126,14 @@ Study read_gibbs(StudyReader& reader) {
 Keys sampling_keys() {
   return Keys{{"variables", Key::mixed, "the names of the variables", "", R"(["x", "y"])"},
               {"initial", Key::mixed, "a start for each variable", "", "{ x = 0 }"},
-              {"chains", Key::count, "the number of chains to run", "", "1000"},
+              {"chains", Key::count, "the number of chains to run",
+               std::to_string(default_sampler_chains)},
               {.name = "warmup",
                .type = Key::count,
                .help = "the number of first steps that are not counted",
-               .fallback = "0",
                .first_fallback = "0"},
-              {"steps", Key::count, "the number of counted steps in each chain", "", "1000"}} +
+              {"steps", Key::count, "the number of counted steps in each chain"},
+              {"bounds", Key::mixed, "a table of [low, high] for any of the variables"}} +
          keeping_keys();
 }
 
@@ -168,10 +186,9 @@ Kind metropolis_kind() {
        R"x(["y ~ normal(mu, 1)"])x"},
       {.name = "proposal",
        .type = Key::mixed,
-       .help = "tuned, { scale }, { covariance } or a list of draws",
-       .fallback = R"("tuned")",
-       .first_fallback = R"("tuned")"},
-      {"bounds", Key::mixed, "a table of [low, high] for any of the variables"}};
+       .help = "auto, hamiltonian, tuned, { scale }, { covariance } or a list of draws",
+       .fallback = R"("auto")",
+       .first_fallback = R"("tuned")"}};
   return with_types<MetropolisStudy, SamplerResult>(
       {"metropolis", "samplers.md", keys + sampling_keys(), read_metropolis});
 }

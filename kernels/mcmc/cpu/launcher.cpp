@@ -5,7 +5,7 @@
 #include "kernels/mcmc/cpu/launcher.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <cassert>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -18,127 +18,98 @@ HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 namespace {
 
-#include "kernels/mcmc/cpu/models.inl"
+// Eight running sums must fit the registers, of which AVX2 has only 16.
+#if HWY_TARGET == HWY_AVX2
+using ProductLanes = SimdLanes<per_vector<double>>;
+#else
+using ProductLanes = NarrowLanes;
+#endif
 
-template <class L>
-int chains_from(const Segment& segment, u32 lane) {
-  return static_cast<int>(std::min<u32>(segment.chains - lane, L::count));
-}
-
-template <class L, class Proposal>
-TALLYWALK_RARE bool metropolis(const SamplerPlan& plan, const Segment& segment, u32 lane,
-                               Interpreter& interpreter, Proposal proposal) {
-  return metropolis_segment<L, capacity, BufferedVariates<L>>(
-      segment, lane, segment.variables,
-      PlannedModel<L>{plan, interpreter, chains_from<L>(segment, lane)}, std::move(proposal));
-}
-
-template <class L, bool OnlyNormal>
-TALLYWALK_RARE bool gibbs(const SamplerPlan& plan, const Segment& segment, u32 lane,
-                          Interpreter& interpreter) {
-  return gibbs_segment<L, capacity, BufferedVariates<L>>(
-      segment, lane, segment.variables,
-      PlannedModel<L, OnlyNormal>{plan, interpreter, chains_from<L>(segment, lane)});
-}
-
-/// For models that draw nothing but normals.
-template <class L>
-bool advance_normal(const SamplerPlan& plan, const Segment& segment, u32 lane,
-                    Interpreter& interpreter) {
-  return plan.is_gibbs
-             ? gibbs<L, true>(plan, segment, lane, interpreter)
-             : metropolis<L>(plan, segment, lane, interpreter,
-                             NormalProposal<L, capacity>{segment.step, segment.variables});
-}
-
-/// Rejection loops run until their last lane is done, so these models take narrow lanes.
-bool advance_other(const SamplerPlan& plan, const Segment& segment, u32 lane,
-                   Interpreter& interpreter) {
-  const int chains = chains_from<NarrowLanes>(segment, lane);
-  if (plan.is_gibbs) {
-    return gibbs<NarrowLanes, false>(plan, segment, lane, interpreter);
+/// Copies column k of a kept chain from the window, before that is standardised.
+void keep_draws(const Segment& segment, u32 lane, int k) {
+  const u64 end = segment.first_counted() + segment.steps;
+  for (u64 index = (segment.first_counted() + segment.thin - 1) / segment.thin;
+       index * segment.thin < end; ++index) {
+    segment.kept_draws(lane, k)[index] = segment.draws(index * segment.thin, k)[lane];
   }
-  if (plan.statements.empty()) {
-    return metropolis<NarrowLanes>(plan, segment, lane, interpreter,
-                                   CalledProposal{plan, static_cast<std::size_t>(chains)});
-  }
-  return metropolis<NarrowLanes>(
-      plan, segment, lane, interpreter,
-      StatedProposal<NarrowLanes, PlannedModel<NarrowLanes>>{{plan, interpreter, chains}});
 }
 
-bool advance_block(const SamplerPlan& plan, const Segment& segment, Interpreter& interpreter) {
-  bool is_normal = plan.is_gibbs || (plan.statements.empty() && !plan.proposal_function.propose);
-  for (const Statement line : plan.statements) {
-    is_normal &= line.family == Family::normal;
+/// Standardises and sums column k in the window, and writes the bins of each step to `bins`.
+template <bool HasTwoOrigins>
+TALLYWALK_INLINE void add_moments(const Segment& segment, u32 lane, int k, u32* bins) {
+  using L = NarrowLanes;
+  double* sum_row = segment.sums + SumRows::sum(segment.half(), k) * segment.stride + lane;
+  double* square_row = segment.sums + SumRows::square(segment.half(), k) * segment.stride + lane;
+  auto sum = L::load(sum_row);
+  auto square = L::load(square_row);
+  const Standardisation standardisation = segment.standardisations[k];
+  const Binning binning = segment.binnings[k];
+  const u32 bin_count = segment.columns.bins();
+  double* draws = segment.draws(segment.first_counted(), k) + lane;
+  const u64 step = segment.columns.size() * segment.detail_stride;
+  for (u32 t = 0, steps = segment.steps; t < steps; ++t, draws += step) {
+    const auto x = L::load(draws);
+    const auto z = standardise(x, standardisation);
+    store(z, draws);
+    sum = sum + z;
+    square = fma(z, z, square);
+    const auto offset = HasTwoOrigins ? offset_from_origin(x, binning) : x - binning.origin;
+    store(bin_of(offset, binning, bin_count), bins + t * L::count);
   }
-  for (u32 lane = 0; lane < segment.chains;) {
-    const bool is_wide = is_normal && segment.chains - lane > 2 * NarrowLanes::count;
-    if (!(is_wide     ? advance_normal<WideLanes>(plan, segment, lane, interpreter)
-          : is_normal ? advance_normal<NarrowLanes>(plan, segment, lane, interpreter)
-                      : advance_other(plan, segment, lane, interpreter))) {
-      return false;
-    }
-    // NOLINTNEXTLINE(misc-redundant-expression): the two are equal on a CPU without vectors.
-    lane += is_wide ? WideLanes::count : NarrowLanes::count;
-  }
-  return true;
+  store(sum, sum_row);
+  store(square, square_row);
 }
 
-struct BinBuffer {
-  alignas(64) u32 bins[longest_cpu_segment * NarrowLanes::count];
-
-  TALLYWALK_INLINE void operator()(u32 t, const On<NarrowLanes, u32>& values) {
-    store(values, bins + t * NarrowLanes::count);
-  }
-
-  TALLYWALK_INLINE void count_into(u64* histogram, u32 steps, int chains) const {
-    for (const u32* row = bins; row != bins + steps * NarrowLanes::count;
-         row += NarrowLanes::count) {
-      if (chains == NarrowLanes::count) {
-        TALLYWALK_UNROLL
-        for (int lane = 0; lane < NarrowLanes::count; ++lane) {
-          ++histogram[row[lane]];
-        }
-      } else {
-        for (int lane = 0; lane < chains; ++lane) {
-          ++histogram[row[lane]];
-        }
+TALLYWALK_INLINE void count_bins(const u32* bins, u32 steps, int chains, u64* histogram) {
+  for (const u32* row = bins; row != bins + steps * NarrowLanes::count; row += NarrowLanes::count) {
+    if (chains == NarrowLanes::count) {
+      TALLYWALK_UNROLL
+      for (int lane = 0; lane < NarrowLanes::count; ++lane) {
+        ++histogram[row[lane]];
+      }
+    } else {
+      for (int lane = 0; lane < chains; ++lane) {
+        ++histogram[row[lane]];
       }
     }
   }
-};
+}
 
-/// Takes the leg by value, so that the compiler knows that no store changes it.
-void observe_block(const Segment segment,
-                   u64* tally) {  // NOLINT(performance-unnecessary-value-param)
-  for (u32 lane = 0; lane < segment.kept_chains; ++lane) {
-    for (int k = 0; k < segment.variables; ++k) {
+/// Takes the segment by value, so that the compiler knows that no store changes it.
+void observe_block(const Segment segment) {  // NOLINT(performance-unnecessary-value-param)
+  const TallyColumns columns = segment.columns;
+  alignas(64) u32 bins[longest_cpu_segment * NarrowLanes::count];
+  for (int k = 0; k < columns.reported; ++k) {
+    for (u32 lane = 0; lane < segment.kept_chains; ++lane) {
       keep_draws(segment, lane, k);
     }
-  }
-  BinBuffer buffer;
-  for (u32 lane = 0; lane < segment.chains; lane += NarrowLanes::count) {
-    for (int k = 0; k < segment.variables; ++k) {
-      add_moments<NarrowLanes>(segment, lane, k, buffer);
-      buffer.count_into(tally + TallyWords{segment.variables}.histogram(k), segment.steps,
-                        chains_from<NarrowLanes>(segment, lane));
-    }
-    for (u32 part = lane; part < lane + chains_from<NarrowLanes>(segment, lane);
-         part += ProductLanes::count) {
-      for (int k = 0; k < segment.variables; ++k) {
-        if (segment.is_lagged()) {
-          add_lags<ProductLanes>(segment, part, k);
-        }
-        add_products<ProductLanes>(segment, part, k);
+    for (u32 lane = 0; lane < segment.chains; lane += NarrowLanes::count) {
+      if (std::isinf(segment.binnings[k].split)) {
+        add_moments<false>(segment, lane, k, bins);
+      } else {
+        add_moments<true>(segment, lane, k, bins);
       }
+      count_bins(bins, segment.steps, chains_from<NarrowLanes>(segment, lane),
+                 segment.tally + TallyWords{columns}.histogram(k));
+    }
+  }
+  for (u32 lane = 0; columns.is_small() && lane < segment.chains; lane += NarrowLanes::count) {
+    for (int k = 1; k < columns.reported; ++k) {
+      for (int j = 0; j < k; ++j) {
+        add_product_tile<NarrowLanes, 1, 1>(segment, lane, j, k);
+      }
+    }
+  }
+  for (u32 lane = 0; lane < segment.detailed_chains; lane += ProductLanes::count) {
+    for (int k = 0; k < columns.size(); ++k) {
+      add_details<ProductLanes>(segment, lane, k);
     }
   }
 }
 
 void start_block(const Segment& segment) {
   for (u32 lane = 0; lane < segment.chains; ++lane) {
-    start_chain<capacity>(segment, lane);
+    start_chain(segment, lane);
   }
 }
 
@@ -146,11 +117,20 @@ struct PlainAdd {
   void operator()(u64* word, u64 amount) const { *word += amount; }
 };
 
-void finish_block(const Segment segment,
-                  u64* tally) {  // NOLINT(performance-unnecessary-value-param)
-  for (int k = 0; k < segment.variables; ++k) {
-    for (u32 lane = 0; lane < segment.chains; ++lane) {
-      finish_chain(segment, lane, k, tally, PlainAdd());
+struct AddToTally {
+  u64* tally;
+
+  void operator()(u64 word, double term) const { add_exactly(tally + word, term, PlainAdd()); }
+};
+
+void finish_block(const Segment segment) {  // NOLINT(performance-unnecessary-value-param)
+  AddToTally put{segment.tally};
+  for (int k = 0; k < segment.columns.size(); ++k) {
+    for (u32 lane = 0; lane < segment.chains && k < segment.columns.reported; ++lane) {
+      finish_chain(segment, lane, k, put);
+    }
+    for (u32 lane = 0; lane < segment.detailed_chains; ++lane) {
+      finish_details(segment, lane, k, put);
     }
   }
 }
@@ -163,59 +143,84 @@ HWY_AFTER_NAMESPACE();
 namespace tallywalk::kernels {
 
 HWY_EXPORT(start_block);
-HWY_EXPORT(advance_block);
 HWY_EXPORT(observe_block);
 HWY_EXPORT(finish_block);
 
-Segment CpuMcmcLauncher::segment() {
-  Segment segment = plan_.segment(first_chain_, chains_);
-  segment.stride = stride_;
-  segment.state = state_.data();
-  segment.window = window_.data();
-  segment.window_mask = window_steps_ - 1;
-  segment.sums = sums_.data();
-  segment.kept = kept_.data();
-  return segment;
+// A function sees only the chains that exist, so one is enough. A program's lanes are full with
+// `block_step` chains, and more only spread the cost of interpreting it.
+u32 CpuMcmcLauncher::width_for(const SamplerPlan& plan) {
+  if (plan.density.function) {
+    return 1;
+  }
+  return plan.cost() > 1000 ? block_step : block_points;
 }
 
-// Either way a leg's draws of one variable take 8 KiB, and stay in the cache until they are summed.
+// The vectors of a large model stay in the cache only for a narrow block.
+u32 CpuMcmcLauncher::capacity() const {
+  return plan_.columns().is_large() ? block_step : block_points;
+}
+
 u32 CpuMcmcLauncher::open(u32 first_chain, u32 chains) {
+  assert(chains <= capacity());
+  segment_ = plan_.segment();
+  plan_.assign_batch(segment_, first_chain, chains);
+  const TallyColumns columns = segment_.columns;
   const bool is_narrow = chains <= block_step;
-  const u32 segment_steps = is_narrow ? longest_cpu_segment : lags;
-  const int variables = plan_.variables;
-  const Segment shape = plan_.segment(first_chain, chains);
-  first_chain_ = first_chain;
-  chains_ = chains;
+  const bool is_detailed = segment_.detailed_chains > 0;
+  // A segment's draws of one column take at most 8 KiB, and stay in the cache until they are
+  // summed.
+  const u32 segment_steps = is_narrow && !columns.is_large() ? longest_cpu_segment : lags;
   // Many rows that lie a power of two apart would compete for a few sets of the cache.
-  stride_ = is_narrow ? block_step : block_points + (variables > 4 ? 8 : 0);
-  window_steps_ = shape.is_lagged() ? 2 * segment_steps : segment_steps;
-  state_.assign(StateRows{variables}.size() * stride_, 0);
+  const u64 stride = is_narrow ? block_step : block_points + (columns.is_small() ? 0 : 8);
+  const auto cleared = [&](Rows& rows, int count) {
+    rows.assign(count * stride, 0);
+    return rows.data();
+  };
+  segment_.stride = stride;
+  segment_.detail_stride = stride;
+  segment_.state = cleared(state_, plan_.state_rows());
+  scratch_.resize(most_scratch_vectors * (plan_.variables * stride + block_step));
   if (plan_.steps > 0) {
-    window_.resize(u64{window_steps_} * variables * stride_);
-    std::fill(shape.is_lagged() ? window_.begin() : window_.end(), window_.end(), 0);
-    sums_.assign(SumRows{variables}.size(shape.is_lagged()) * stride_, 0);
-    kept_.resize(shape.kept_chains * shape.kept_length * variables);
-    tally_.resize(TallyWords{variables}.size());
+    const u32 window_steps = is_detailed ? 2 * segment_steps : segment_steps;
+    window_.resize(u64{window_steps} * columns.size() * stride);
+    std::fill(is_detailed ? window_.begin() : window_.end(), window_.end(), 0);
+    kept_.resize(segment_.kept_chains * segment_.kept_length * columns.reported);
+    tally_.resize(TallyWords{columns}.size());
+    segment_.window = window_.data();
+    segment_.window_mask = window_steps - 1;
+    segment_.sums = cleared(sums_, SumRows{columns}.size());
+    segment_.products =
+        cleared(products_, is_detailed || columns.is_small() ? ProductRows{columns}.size() : 0);
+    segment_.details = cleared(details_, is_detailed ? DetailRows{columns}.size() : 0);
+    segment_.kept = kept_.data();
+    segment_.tally = tally_.data();
   }
-  HWY_DYNAMIC_DISPATCH(start_block)(segment());
+  HWY_DYNAMIC_DISPATCH(start_block)(segment_);
   return segment_steps;
 }
 
+void CpuMcmcLauncher::retune() {
+  const Segment tuned = plan_.segment();
+  segment_.step = tuned.step;
+  segment_.hamiltonian = tuned.hamiltonian;
+  segment_.update_scales = tuned.update_scales;
+}
+
 std::optional<ChainFault> CpuMcmcLauncher::advance(u64 first_step, u32 steps) {
-  Segment next = segment();
-  next.first_step = first_step;
-  next.steps = steps;
-  if (!HWY_DYNAMIC_DISPATCH(advance_block)(plan_, next, interpreter_)) {
-    return first_fault(next, state_.data());
+  segment_.first_step = first_step;
+  segment_.steps = steps;
+  if (!advance_on_cpu(plan_, segment_, interpreter_, scratch_.data())) {
+    return first_fault(segment_, state_.data());
   }
-  if (next.is_counted()) {
-    HWY_DYNAMIC_DISPATCH(observe_block)(next, tally_.data());
+  if (segment_.is_counted()) {
+    assert(steps <= longest_cpu_segment);
+    HWY_DYNAMIC_DISPATCH(observe_block)(segment_);
   }
   return std::nullopt;
 }
 
 std::vector<double> CpuMcmcLauncher::close() {
-  HWY_DYNAMIC_DISPATCH(finish_block)(segment(), tally_.data());
+  HWY_DYNAMIC_DISPATCH(finish_block)(segment_);
   return std::exchange(kept_, {});
 }
 

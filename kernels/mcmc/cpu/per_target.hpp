@@ -6,6 +6,17 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
+
 #include "kernels/mcmc/step/all.inl"
+
+using WideLanes = CpuLanes<4>;
+using NarrowLanes = CpuLanes<1>;
+
+/// The number of a batch's chains that the lanes from column `lane` on hold.
+template <class L>
+int chains_from(const Segment& segment, u32 lane) {
+  return static_cast<int>(std::min<u32>(segment.chains - lane, L::count));
+}
+
 }  // namespace tallywalk::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "kernels/cuda/compiled_kernel.cuh"
 #include "kernels/mcmc/cuda/launcher.hpp"
 #include "kernels/mcmc/step/one_lane.hpp"
@@ -8,14 +10,14 @@ namespace {
 using namespace one_lane;
 
 constexpr u32 threads = gpu_segment_threads;
-constexpr u32 segment_steps = 32;
-/// Each block clears and flushes a histogram of its own, so there should not be too many.
-constexpr u32 moment_threads = 512;
-constexpr u32 most_moment_blocks = 256;
-constexpr u64 most_chains = 1 << 18;
+static_assert(threads % chain_groups == 0);
+/// Each thread of `finish_chains` adds up this many chains before it touches the tally.
+constexpr u32 chains_a_finisher = 64;
 constexpr u64 most_bytes = u64{2} << 30;
-/// The host waits for the device once in this many legs.
-constexpr u32 legs_in_flight = 16;
+constexpr u64 most_window_bytes = u64{64} << 20;
+constexpr u32 longest_segment = 1024;
+/// The host waits for the device once in this many segments.
+constexpr u32 segments_in_flight = 16;
 
 struct AtomicAdd {
   __device__ void operator()(u64* word, u64 amount) const {
@@ -31,44 +33,47 @@ __device__ u32 own_lane() {
 
 __global__ void start_chains(Segment segment) {
   if (own_lane() < segment.chains) {
-    start_chain<max_variables>(segment, own_lane());
+    start_chain(segment, own_lane());
   }
 }
 
-// In the other kernels, blockIdx.y is the variable.
-__global__ void sum_moments(Segment segment, u64* tally) {
-  __shared__ u32 counts[histogram_bins];
-  for (u32 bin = threadIdx.x; bin < histogram_bins; bin += blockDim.x) {
-    counts[bin] = 0;
+// In the other kernels, blockIdx.y is the column.
+__global__ void sum_details(Segment segment) {
+  if (own_lane() < segment.detailed_chains) {
+    add_details<OneLane>(segment, own_lane(), blockIdx.y);
   }
-  __syncthreads();
-  const auto count = [&](u32 /*t*/, Lane<u32> bin) { atomicAdd(&counts[bin.value], 1U); };
+}
+
+__global__ void finish_detailed_chains(Segment segment) {
+  const auto put = [&](u64 word, double term) {
+    add_exactly(segment.tally + word, term, AtomicAdd());
+  };
+  if (own_lane() < segment.detailed_chains) {
+    finish_details(segment, own_lane(), blockIdx.y, put);
+  }
+}
+
+/// A thread adds up term number blockIdx.z of some chains of one group, which all have one word.
+__global__ void finish_chains(Segment segment) {
+  u64 sum[exact_sum_words] = {};
+  u64 first_word = 0;
   for (u32 lane = own_lane(); lane < segment.chains; lane += gridDim.x * blockDim.x) {
-    if (lane < segment.kept_chains) {
-      keep_draws(segment, lane, blockIdx.y);
-    }
-    add_moments<OneLane>(segment, lane, blockIdx.y, count);
+    u32 number = 0;
+    const auto put = [&](u64 word, double term) {
+      if (number++ == blockIdx.z) {
+        first_word = word;
+        add_exactly(sum, term, [](u64* digit, u64 amount) { *digit += amount; });
+      }
+    };
+    finish_chain(segment, lane, blockIdx.y, put);
   }
-  __syncthreads();
-  u64* histogram = tally + TallyWords{segment.variables}.histogram(blockIdx.y);
-  for (u32 bin = threadIdx.x; bin < histogram_bins; bin += blockDim.x) {
-    AtomicAdd()(histogram + bin, counts[bin]);
-  }
-}
-
-__global__ void sum_products(Segment segment) {
-  if (own_lane() < segment.chains) {
-    add_products<OneLane>(segment, own_lane(), blockIdx.y);
-    if (segment.is_lagged()) {
-      add_lags<OneLane>(segment, own_lane(), blockIdx.y);
-    }
+  for (int word = 0; word < exact_sum_words; ++word) {
+    AtomicAdd()(segment.tally + first_word + word, sum[word]);
   }
 }
 
-__global__ void finish_chains(Segment segment, u64* tally) {
-  if (own_lane() < segment.chains) {
-    finish_chain(segment, own_lane(), blockIdx.y, tally, AtomicAdd());
-  }
+u32 blocks_for(u64 work) {
+  return static_cast<u32>((work + threads - 1) / threads);
 }
 
 class GpuMcmcLauncher final : public McmcLauncher {
@@ -78,41 +83,54 @@ class GpuMcmcLauncher final : public McmcLauncher {
     if (!steps.kernel) {
       compiled_.emplace(steps.source, "advance");
     }
-    starts_.upload(plan.starts);
-    bounds_.upload(plan.bounds);
-    scale_.upload(plan.step_scale);
-    factor_.upload(plan.step_factor);
-    standardisations_.upload(plan.standardisations);
-    data_.upload(steps.data);
-    tally_.resize(TallyWords{plan.variables}.size());
+    const TableMapping upload = [&](std::span<const std::byte> table) -> const void* {
+      tables_.emplace_back(stream_).upload(table);
+      return tables_.back().data();
+    };
+    segment_ = plan.segment(upload);
+    segment_.data = static_cast<const double*>(upload(std::as_bytes(std::span(steps.data))));
+    const TallyColumns columns = segment_.columns;
+    tally_.resize(TallyWords{columns}.size());
     tally_.zero();
+    segment_.tally = tally_.data();
     stopped_.resize(1);
-    const u64 rows = StateRows{plan.variables}.size() + SumRows{plan.variables}.size(true) +
-                     2 * segment_steps * plan.variables;
-    const u64 affordable = std::min(most_bytes, stream_.free_bytes() / 4) / (rows * sizeof(double));
-    capacity_ = static_cast<u32>(std::clamp<u64>(affordable, 1, std::min(chains, most_chains)));
+    // The first batch may consist of detailed chains alone.
+    const u64 rows = plan.state_rows() + SumRows{columns}.size() + ProductRows{columns}.size();
+    const u64 detail_rows = DetailRows{columns}.size() + 2 * lags * columns.size();
+    const u64 values = std::min(most_bytes, stream_.free_bytes() / 4) / sizeof(double);
+    const u64 detailed = std::max<u64>(plan.keep, least_detailed_chains);
+    const u64 common_rows = rows - (columns.is_small() ? 0 : ProductRows{columns}.size());
+    const u64 affordable = detailed * (rows + detail_rows) < values / 2
+                               ? values / 2 / common_rows
+                               : values / (rows + detail_rows);
+    capacity_ =
+        static_cast<u32>(std::clamp<u64>(affordable, 1, std::min<u64>(chains, most_gpu_chains)));
   }
 
+  u32 width() const override { return most_gpu_chains; }
   u32 capacity() const override { return capacity_; }
 
   u32 open(u32 first_chain, u32 chains) override {
-    segment_ = plan_.segment(first_chain, chains);
+    plan_.assign_batch(segment_, first_chain, chains);
+    const TallyColumns columns = segment_.columns;
     segment_.stride = (chains + 31) / 32 * 32;
-    segment_.starts = starts_.data();
-    segment_.bounds = bounds_.data();
-    segment_.step.scale = scale_.data();
-    segment_.step.factor = factor_.data();
-    segment_.standardisations = standardisations_.data();
-    segment_.data = data_.data();
-    segment_.window_mask = (segment_.is_lagged() ? 2 * segment_steps : segment_steps) - 1;
-    const int variables = segment_.variables;
-    segment_.state = cleared(state_, StateRows{variables}.size() * segment_.stride);
-    segment_.window = cleared(window_, (segment_.window_mask + 1) * variables * segment_.stride);
-    segment_.sums = cleared(sums_, SumRows{variables}.size(segment_.is_lagged()) * segment_.stride);
-    segment_.kept = cleared(kept_, segment_.kept_chains * segment_.kept_length * variables);
+    segment_.detail_stride = (segment_.detailed_chains + 31) / 32 * 32;
+    const u64 step_values = columns.size() * segment_.detail_stride;
+    // The window holds a segment, and the lags before it.
+    const auto segment_steps = static_cast<u32>(
+        std::bit_floor(std::clamp<u64>(std::min(plan_.steps, most_window_bytes / sizeof(double) /
+                                                                 2 / std::max<u64>(step_values, 1)),
+                                       lags, longest_segment)));
+    segment_.window_mask = 2 * segment_steps - 1;
+    segment_.window = cleared(window_, 2 * segment_steps * step_values);
+    segment_.state = cleared(state_, plan_.state_rows() * segment_.stride);
+    segment_.sums = cleared(sums_, SumRows{columns}.size() * segment_.stride);
+    segment_.products = cleared(products_, ProductRows{columns}.size() * segment_.product_stride());
+    segment_.details = cleared(details_, DetailRows{columns}.size() * segment_.detail_stride);
+    segment_.kept = cleared(kept_, segment_.kept_chains * segment_.kept_length * columns.reported);
     stopped_.zero();
-    stream_.launch(start_chains, {blocks(threads), threads}, segment_);
-    return segment_steps;
+    stream_.launch(start_chains, {blocks_for(chains), threads}, segment_);
+    return segment_.detailed_chains > 0 ? segment_steps : longest_segment;
   }
 
   std::optional<ChainFault> advance(u64 first_step, u32 steps) override {
@@ -120,24 +138,27 @@ class GpuMcmcLauncher final : public McmcLauncher {
     segment_.steps = steps;
     const GpuSegment launch{segment_, stopped_.data()};
     if (compiled_) {
-      compiled_->launch(blocks(threads), threads, stream_, launch);
+      compiled_->launch(blocks_for(u64{segment_.chains} * steps_.team), threads, stream_, launch);
     } else {
       stream_.launch_through([&](cudaStream_t stream) { steps_.kernel(&launch, stream); });
     }
-    if (segment_.is_counted()) {
-      const dim3 grid(std::min(blocks(moment_threads), most_moment_blocks), segment_.variables);
-      stream_.launch(sum_moments, {grid, moment_threads}, segment_, tally_.data());
-      stream_.launch(sum_products, {by_variable(), threads}, segment_);
+    if (segment_.is_counted() && segment_.detailed_chains > 0) {
+      stream_.launch(sum_details, {detail_grid(), threads}, segment_);
     }
     const bool is_last = first_step + steps == plan_.warmup + plan_.steps;
-    if ((++legs_ % legs_in_flight == 0 || is_last) && stopped_.download(1)[0] != 0) {
+    if ((++segments_ % segments_in_flight == 0 || is_last) && stopped_.download(1)[0] != 0) {
       return first_fault(segment_, state_.download(state_.size()).data());
     }
     return std::nullopt;
   }
 
   std::vector<double> close() override {
-    stream_.launch(finish_chains, {by_variable(), threads}, segment_, tally_.data());
+    const dim3 grid(blocks_for((segment_.chains + chains_a_finisher - 1) / chains_a_finisher),
+                    segment_.columns.reported, most_chain_terms);
+    stream_.launch(finish_chains, {grid, threads}, segment_);
+    if (segment_.detailed_chains > 0) {
+      stream_.launch(finish_detailed_chains, {detail_grid(), threads}, segment_);
+    }
     return kept_.download(kept_.size());
   }
 
@@ -150,31 +171,27 @@ class GpuMcmcLauncher final : public McmcLauncher {
  private:
   static double* cleared(GpuArray<double>& array, std::size_t size) {
     array.resize(size);
-    if (size > 0) {
-      array.zero();
-    }
+    array.zero();
     return array.data();
   }
 
-  u32 blocks(u32 size) const { return (segment_.chains + size - 1) / size; }
-  dim3 by_variable() const { return {blocks(threads), static_cast<u32>(segment_.variables)}; }
+  dim3 detail_grid() const {
+    return {blocks_for(segment_.detailed_chains), static_cast<u32>(segment_.columns.size())};
+  }
 
   const SamplerPlan& plan_;
   const GpuSteps& steps_;
   GpuStream stream_;
   std::optional<CompiledKernel> compiled_;
   u32 capacity_ = 0;
-  u32 legs_ = 0;
+  u32 segments_ = 0;
   Segment segment_ = {};
-  GpuArray<double> starts_{stream_};
-  GpuArray<double> bounds_{stream_};
-  GpuArray<double> scale_{stream_};
-  GpuArray<float> factor_{stream_};
-  GpuArray<Standardisation> standardisations_{stream_};
-  GpuArray<double> data_{stream_};
+  std::deque<GpuArray<std::byte>> tables_;
   GpuArray<double> state_{stream_};
   GpuArray<double> window_{stream_};
   GpuArray<double> sums_{stream_};
+  GpuArray<double> products_{stream_};
+  GpuArray<double> details_{stream_};
   GpuArray<double> kept_{stream_};
   GpuArray<u64> tally_{stream_};
   GpuArray<u32> stopped_{stream_};

@@ -1,4 +1,4 @@
-// Runs real-valued chains on one GPU, a thread for each.
+// Runs real-valued chains on one GPU, with a thread or a team of threads for each.
 #pragma once
 
 #include <memory>
@@ -9,11 +9,16 @@
 
 namespace tallywalk::kernels {
 
-/// The kernel that takes a batch through a leg: compiled from formulas, or else the caller's.
+/// A batch has at most this many chains, which is enough to fill any GPU.
+inline constexpr u32 most_gpu_chains = 1 << 18;
+
+/// The kernel that takes a batch through a segment: compiled from formulas, or else the caller's.
 struct GpuSteps {
   /// Has `extern "C" advance(GpuSegment)`.
   KernelSource source;
   std::vector<double> data;
+  /// The number of threads that run each chain.
+  unsigned team = 1;
   DensityKernel kernel;
 };
 

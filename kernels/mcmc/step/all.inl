@@ -2,7 +2,9 @@
 
 // clang-format off
 #include "noise.inl"
-#include "step.inl"
-#include "segment.inl"
+#include "chain.inl"
+#include "metropolis.inl"
+#include "hamiltonian.inl"
+#include "gibbs.inl"
 #include "sums.inl"
 // clang-format on

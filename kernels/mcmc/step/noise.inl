@@ -1,5 +1,5 @@
 // The random numbers of real-valued chains. Each is a function of the chain's number and of its own
-// place, so a run can be cut into legs anywhere.
+// place in the run, so a run can be cut into segments anywhere.
 
 /// Variate i of a purpose comes from word i % 4 of block i / 4.
 template <class L>
@@ -25,7 +25,7 @@ TALLYWALK_INLINE Stream<L> stream_at(StreamKey key, u32 first_chain, Purpose pur
   return {{{static_cast<u32>(block), high, L::iota() + first_chain, 0U}}, key};
 }
 
-/// Standard exponentials for `Purpose::acceptance`, and standard normals for any other.
+/// Yields standard exponentials for `Purpose::acceptance`, and standard normals for any other.
 template <class L>
 class Variates {
  public:
@@ -41,7 +41,7 @@ class Variates {
     if (taken_++ % 4 == 0) {
       variates_of(stream_.next(), purpose_, held_);
     }
-    // A queue, so that no index is needed and a GPU keeps the values in registers.
+    // The values form a queue, which needs no index, so that a GPU keeps them in registers.
     const On<L, float> first = held_[0];
     held_[0] = held_[1];
     held_[1] = held_[2];
@@ -56,9 +56,18 @@ class Variates {
   On<L, float> held_[4] = {};
 };
 
-/// All that the chains from column `lane` on draw during a leg. `Source` is like `Variates`.
-template <class L, class Source>
+/// The values of a distribution's parameters. Those that it does not have are ignored.
+template <class Real>
+struct ParameterValues {
+  Real a;
+  Real b;
+  Real c;
+};
+
+/// All the random numbers that the chains from column `lane` on use during a segment.
+template <class Workspace>
 struct Noise {
+  using L = typename Workspace::Lanes;
   using Real = On<L, double>;
 
   /// Every step must read exactly this many normals, and run this many statements.
@@ -73,19 +82,24 @@ struct Noise {
                      segment.first_step, segment.steps) {}
 
   /// Each statement owns 256 blocks, far more than its rejections ever read.
-  TALLYWALK_INLINE Real draw(Statement line, const Real& a, const Real& b) {
-    const u64 block = statement++ << 8;
+  TALLYWALK_INLINE Stream<L> next_statement() {
+    return stream_at<L>(key, first_chain, Purpose::statements, statement++ << 8);
+  }
+
+  TALLYWALK_INLINE Real draw(Statement line, const ParameterValues<Real>& given) {
     if (!line.takes_normal()) {
-      Stream<L> stream = stream_at<L>(key, first_chain, Purpose::statements, block);
-      return draw_from(line.family, stream, a, b);
+      Stream<L> stream = next_statement();
+      return draw_from(line.family, stream, given.a, given.b, given.c);
     }
+    ++statement;
     const Real z = convert<double>(normals.next());
-    return line.family == Family::normal ? normal_at(z, a, b) : lognormal_at(z, a, b);
+    return line.family == Family::normal ? normal_at(z, given.a, given.b)
+                                         : lognormal_at(z, given.a, given.b);
   }
 
   StreamKey key;
   u32 first_chain;
   u64 statement;
-  Source normals;
-  Source exponentials;
+  typename Workspace::Source normals;
+  typename Workspace::Source exponentials;
 };

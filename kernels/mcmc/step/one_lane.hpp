@@ -6,4 +6,7 @@
 
 namespace tallywalk::kernels::one_lane {
 #include "all.inl"
+#if defined(__CUDACC__)
+#include "gpu_thread.inl"
+#endif
 }  // namespace tallywalk::kernels::one_lane

@@ -1,161 +1,121 @@
 // What the steps of real-valued chains read and write.
 #pragma once
 
-#include "../../lanes/exact_sum.hpp"
-#include "../../random/family.hpp"
 #include "../../random/stream.hpp"
+#include "moves.hpp"
+#include "tally_layout.hpp"
+
+// Unrolls a loop over a chain's variables on a GPU, which keeps a small chain in registers.
+#if defined(__CUDA_ARCH__)
+#define TALLYWALK_UNROLL_VARIABLES _Pragma("unroll(Workspace::unrolling)")
+#else
+#define TALLYWALK_UNROLL_VARIABLES
+#endif
 
 namespace tallywalk::kernels {
-
-/// One line `variable ~ family(...)` of a Gibbs sweep or of a proposal.
-struct Statement {
-  Family family;
-  i32 variable;
-
-  /// Whether it reads one standard normal, and not a stream of its own.
-  TALLYWALK_INLINE constexpr bool takes_normal() const {
-    return family == Family::normal || family == Family::lognormal;
-  }
-};
-
-/// Chain k is in group k % chain_groups. A group shares its random start.
-inline constexpr u32 chain_groups = 64;
-/// The first chains alone add up the products of their draws at lags from 1 to `lags`.
-inline constexpr u32 lagged_chains = 2048;
-inline constexpr int lags = 16;
 
 /// Why a chain stopped. Update k of a sweep gives `first_update + k`.
 enum class Fault : i32 { none, density, proposal, first_update };
 
-/// The step scale * (factor z) for standard normals z.
-struct NormalStep {
-  const double* scale;
-  /// Row k has k + 1 entries. Null for independent variables.
-  const float* factor;
-  /// Before this step, step t is 4^(t % stretches) times as long, to come in from a far start.
-  u64 stretch_until;
-  u32 stretches;
-};
-
-/// Draws are summed and binned as z = (x - centre) / unit, which is small whatever their scale.
-struct Standardisation {
-  double centre;
-  double inverse_unit;
-};
-
-/// Each doubling of 1 + |z| has this many bins. A bin's lowest bit is the sign of z.
-inline constexpr u32 bins_per_octave = 128;
-inline constexpr u32 histogram_bins = 2 * 32 * bins_per_octave;
-
-/// The rows in which each chain keeps its state. The position comes first.
+/// The rows in which each chain keeps its state between segments. The position comes first.
 struct StateRows {
   int variables;
 
   TALLYWALK_INLINE int log_density() const { return variables; }
   TALLYWALK_INLINE int accepted() const { return variables + 1; }
-  TALLYWALK_INLINE int fault() const { return variables + 2; }
-  TALLYWALK_INLINE int size() const { return variables + 3; }
+  TALLYWALK_INLINE int divergences() const { return variables + 2; }
+  TALLYWALK_INLINE int fault() const { return variables + 3; }
+  /// The rows from here on belong to the move.
+  TALLYWALK_INLINE int size() const { return variables + 4; }
 };
 
-/// The rows in which each chain adds up its own draws z. `half` is 0 or 1, and j < k.
-struct SumRows {
+/// The rows that a Hamiltonian move adds to `StateRows`.
+struct HamiltonianRows {
   int variables;
 
-  /// Products are taken in tiles, which overhang by up to three variables.
-  TALLYWALK_INLINE int padded() const { return (variables + 3) / 4 * 4; }
-  TALLYWALK_INLINE int sum(int half, int k) const { return 4 * k + half; }
-  TALLYWALK_INLINE int square(int half, int k) const { return 4 * k + 2 + half; }
-  TALLYWALK_INLINE int product(int j, int k) const { return 4 * variables + j * padded() + k; }
-  TALLYWALK_INLINE int lag(int k, int lag) const {
-    return product(padded(), 2 * lags * k) + lag - 1;
-  }
-  /// Draw t, for t < lags.
-  TALLYWALK_INLINE int early(int k, int t) const { return lag(k, lags + 1) + t; }
-  TALLYWALK_INLINE int size(bool lagged) const { return lag(lagged ? variables : 0, 1); }
+  /// The chain multiplies each step size by exp of this. Only the pilot sets it.
+  TALLYWALK_INLINE int log_step_factor() const { return StateRows{variables}.size(); }
+  /// The number of proposals that ended where the density is 0, without having diverged.
+  TALLYWALK_INLINE int blocked() const { return log_step_factor() + 1; }
+  TALLYWALK_INLINE int gradient(int k) const { return log_step_factor() + 2 + k; }
+  TALLYWALK_INLINE int size() const { return gradient(variables); }
 };
 
-/// What a group's chains add up for each variable, after each has summed its own steps.
-enum class Grouped { first_sum, second_sum, first_square, second_square, next_product, count };
-
-/// Where the tally of all chains keeps its histograms, and the first word of each exact sum.
-struct TallyWords {
-  int variables;
-
-  TALLYWALK_INLINE u64 histogram(int k) const { return u64{histogram_bins} * k; }
-  TALLYWALK_INLINE u64 grouped(u32 group, int k, Grouped what) const {
-    return of(k, (group * static_cast<int>(Grouped::count) + static_cast<int>(what)));
-  }
-  /// Of the square of a chain's mean, and of the change in its mean from one half to the other.
-  TALLYWALK_INLINE u64 mean_square(int k) const { return of(k, groups_end); }
-  TALLYWALK_INLINE u64 drift_square(int k) const { return of(k, groups_end + 1); }
-  /// Of z_t z_(t + lag), and of z_t + z_(t + lag), for lags from 0.
-  TALLYWALK_INLINE u64 lag_product(int k, int lag) const { return of(k, groups_end + 2 + 2 * lag); }
-  TALLYWALK_INLINE u64 lag_sum(int k, int lag) const { return of(k, groups_end + 3 + 2 * lag); }
-  TALLYWALK_INLINE u64 product(int j, int k) const { return of(k, lags_end + j); }
-  TALLYWALK_INLINE u64 accepted() const { return of(variables, 0); }
-  TALLYWALK_INLINE u64 size() const { return accepted() + exact_sum_words; }
-
-  static constexpr int groups_end = chain_groups * static_cast<int>(Grouped::count);
-  static constexpr int lags_end = groups_end + 2 + 2 * (lags + 1);
-  TALLYWALK_INLINE u64 of(int k, int sum) const {
-    return histogram(variables) +
-           static_cast<u64>(k * (lags_end + variables) + sum) * exact_sum_words;
-  }
-};
-
-/// Some steps of a batch of chains. In every table of rows, a chain has one column.
+/// Some consecutive steps of a batch of chains. In every table of rows, a chain has one column.
 struct Segment {
   StreamKey key;
   int variables;
+  TallyColumns columns;
   u32 first_chain;
   u32 chains;
-  /// From one row to the next.
+  /// The distance between rows of `state` and of `sums`.
   u64 stride;
-  /// Steps are numbered from the start of the warm-up. A leg never spans the end of the warm-up or
-  /// of the first half of the counted steps.
+  /// Steps are numbered from the start of the warm-up. A segment never spans the end of the warm-up
+  /// or of the first half of the counted steps.
   u64 first_step;
   u32 steps;
   u64 warmup;
   u64 counted_steps;
 
-  /// By group: the position, then its log density.
+  /// Each group's starting position, followed by its log density.
   const double* starts;
   /// Whether each chain adds one normal step to its start.
   bool scatters;
-  /// Whether an undefined proposal is rejected, and is no fault.
-  bool forgives;
-  /// The low and high end for each variable.
+  /// Whether a proposal whose density is undefined is rejected, instead of stopping the run.
+  bool rejects_undefined;
+  /// The low and high end of each variable, outside which a proposal is rejected; or null.
   const double* bounds;
+  /// The low and high end of each variable, for moves that work in unconstrained coordinates.
+  const double* transform;
   NormalStep step;
-  const Standardisation* standardisations;
-  /// The columns that formulas printed for a GPU read.
+  /// Its `trajectories` are null for any other move.
+  HamiltonianTuning hamiltonian;
+  /// The step size of each line of a Gibbs sweep that is a Metropolis update.
+  const double* update_scales;
+  /// The columns of data that formulas printed for a GPU read.
   const double* data;
-
   double* state;
-  /// The latest counted steps, a row for each variable. Step t has the place t & window_mask.
+
+  const Standardisation* standardisations;
+  const Binning* binnings;
+  /// For each row of the state up to the log density, the column that monitors it, or -1.
+  const i32* monitors;
+  double* sums;
+  double* products;
+  /// The first `detailed_chains` of the batch have columns in `details` and in `window`, whose rows
+  /// are `detail_stride` apart. On a CPU every chain has a column in the window.
+  u32 detailed_chains;
+  u64 detail_stride;
+  double* details;
+  /// The latest counted steps, with a row for each column. Step t has the place t & window_mask.
   double* window;
   u32 window_mask;
-  double* sums;
-  /// The first `kept_chains` of the batch store every `thin`-th draw: by chain, then variable.
+  /// The first `kept_chains` of the batch store every `thin`-th draw, by chain and then column.
   double* kept;
   u32 kept_chains;
   u64 thin;
   u64 kept_length;
+  u64* tally;
 
   TALLYWALK_INLINE bool is_counted() const { return first_step >= warmup; }
   TALLYWALK_INLINE u64 first_counted() const { return first_step - warmup; }
   TALLYWALK_INLINE int half() const { return first_counted() < counted_steps / 2 ? 0 : 1; }
-  /// A batch never spans the end of the lagged chains.
-  TALLYWALK_INLINE bool is_lagged() const { return first_chain < lagged_chains; }
+  TALLYWALK_INLINE u64 product_stride() const {
+    return columns.is_small() ? stride : detail_stride;
+  }
+  TALLYWALK_INLINE double* state_row(int row) const { return state + row * stride; }
   TALLYWALK_INLINE double* draws(u64 counted, int k) const {
-    return window + ((counted & window_mask) * variables + k) * stride;
+    return window + ((counted & window_mask) * columns.size() + k) * detail_stride;
+  }
+  TALLYWALK_INLINE double* kept_draws(u32 lane, int k) const {
+    return kept + (u64{lane} * columns.reported + k) * kept_length;
   }
 };
 
 /// The argument of a kernel that advances chains, with `gpu_segment_threads` threads a block.
 struct GpuSegment {
   Segment segment;
-  /// Set to 1 by a chain that meets a fault.
+  /// A chain that meets a fault sets this to 1.
   u32* stopped;
 };
 

@@ -1,67 +1,65 @@
-// Adds a leg's draws to the sums of each chain, and a finished chain's sums to the tally. A chain's
-// terms are added in the order of its steps, so the lengths of the legs do not matter.
+// Adds a segment's draws to the sums of each chain, and a finished chain's sums to the tally. A
+// chain's terms are added in the order of its steps, so the lengths of the segments do not matter.
 
-/// Comes first, since `add_moments` overwrites the draws.
-TALLYWALK_INLINE void keep_draws(const Segment& segment, u32 lane, int k) {
-  double* kept = segment.kept + (u64{lane} * segment.variables + k) * segment.kept_length;
-  const u64 end = segment.first_counted() + segment.steps;
-  for (u64 index = (segment.first_counted() + segment.thin - 1) / segment.thin;
-       index * segment.thin < end; ++index) {
-    kept[index] = segment.draws(index * segment.thin, k)[lane];
-  }
-}
-
-/// The exponent and first 7 fraction bits of 1 + |z| in float32, then the sign of z.
 template <class Real>
-TALLYWALK_INLINE auto bin_of(const Real& z) {
-  static_assert(bins_per_octave == 1 << 7);
-  const auto rounded_z = convert<float>(z);
-  const auto size = abs(rounded_z) + 1.0F;
-  const auto capped = select(size < 0x1p32F, size, decltype(size)(0x1.fffp31F));
-  return ((bit_cast<u32>(capped) - 0x3f800000U) >> 15 & ~1U) | bit_cast<u32>(rounded_z) >> 31;
+TALLYWALK_INLINE Real standardise(const Real& x, const Standardisation& by) {
+  return (x - by.centre) * by.inverse_unit;
 }
 
-/// Puts the draws of variable k in its frame, and calls `tally(t, bins)` for each step of the leg.
-template <class L, class Tally>
-TALLYWALK_INLINE void add_moments(const Segment& segment, u32 lane, int k, Tally& tally) {
-  const SumRows rows{segment.variables};
-  double* sum_row = segment.sums + rows.sum(segment.half(), k) * segment.stride + lane;
-  double* square_row = segment.sums + rows.square(segment.half(), k) * segment.stride + lane;
-  auto sum = L::load(sum_row);
-  auto square = L::load(square_row);
-  const Standardisation standardisation = segment.standardisations[k];
-  // A leg does not wrap around the window.
-  double* draws = segment.draws(segment.first_counted(), k) + lane;
-  const u64 step = segment.variables * segment.stride;
-  for (u32 t = 0, steps = segment.steps; t < steps; ++t, draws += step) {
-    const auto z = (L::load(draws) - standardisation.centre) * standardisation.inverse_unit;
-    store(z, draws);
-    sum = sum + z;
-    square = fma(z, z, square);
-    tally(t, bin_of(z));
+/// Returns x less its origin. A draw at the upper origin gives -0, which is binned on that side.
+template <class Real>
+TALLYWALK_INLINE Real offset_from_origin(const Real& x, const Binning& binning) {
+  return select(x < binning.split, x - binning.origin, -(Real(binning.upper_origin) - x));
+}
+
+/// Returns the exponent and first fraction bits of 1 + |t|, followed by the sign of t. The last bin
+/// of each side takes all that lies beyond it.
+template <class Real>
+TALLYWALK_INLINE auto bin_of(const Real& offset, const Binning& binning, u32 bins) {
+  using Words = On<typename Real::Lanes, u32>;
+  const Real moved = fma(offset, binning.inverse_unit, flip_sign(Real(1.0), bit_cast<u64>(offset)));
+  const Words high = convert<u32>(bit_cast<u64>(moved) >> 32);
+  const Words doubled = ((high & 0x7fffffffU) - 0x3ff00000U) >> (19 - binning.octave_bits);
+  return (lesser(doubled, Words(bins - 1)) & ~1U) | high >> 31;
+}
+
+/// Puts the monitored columns of a detailed chain in the window. They are cut off at one unit, so
+/// that a single chain far out in a coordinate that is not reported does not decide the tests.
+template <class Workspace>
+TALLYWALK_INLINE void record_monitored(const Segment& segment, u32 lane,
+                                       const Chain<Workspace>& chain, u64 counted) {
+  using Real = typename Chain<Workspace>::Real;
+  TALLYWALK_UNROLL_VARIABLES
+  for (int row = 0; row <= chain.size(); ++row) {
+    if (const int k = segment.monitors[row]; k >= 0) {
+      const auto x = row < chain.size() ? chain.position[row] : chain.log_density;
+      const auto z = standardise(x, segment.standardisations[k]);
+      store(op_min(op_max(z, Real(-1.0)), Real(1.0)), segment.draws(counted, k) + lane);
+    }
   }
-  store(sum, sum_row);
-  store(square, square_row);
 }
 
-/// The products of `Height` variables from j with `Width` variables from k.
+// The next functions read standardised draws from the window. A segment does not wrap around it.
+
+/// Adds the products of `Height` columns from j with `Width` columns from k.
 template <class L, int Height, int Width>
 TALLYWALK_INLINE void add_product_tile(const Segment& segment, u32 lane, int j, int k) {
-  const SumRows rows{segment.variables};
-  double* sums = segment.sums + lane;
+  const ProductRows rows{segment.columns};
+  const u64 stride = segment.product_stride();
+  double* sums = segment.products + lane;
   On<L, double> total[Height * Width];
   u64 offset[Height + Width];
   TALLYWALK_UNROLL
   for (int n = 0; n < Height * Width; ++n) {
-    total[n] = L::load(sums + rows.product(j + n / Width, k + n % Width) * segment.stride);
+    total[n] = L::load(sums + rows.product(j + n / Width, k + n % Width) * stride);
   }
   TALLYWALK_UNROLL
   for (int n = 0; n < Height + Width; ++n) {
-    const int variable = n < Height ? j + n : k + n - Height;
-    offset[n] = (variable < segment.variables ? variable : 0) * segment.stride;
+    const int column = n < Height ? j + n : k + n - Height;
+    offset[n] = (column < segment.columns.reported ? column : 0) * segment.detail_stride;
   }
   const double* z = segment.draws(segment.first_counted(), 0) + lane;
-  for (u32 t = 0; t < segment.steps; ++t, z += segment.variables * segment.stride) {
+  for (u32 t = 0; t < segment.steps; ++t, z += segment.columns.size() * segment.detail_stride) {
     TALLYWALK_UNROLL
     for (int n = 0; n < Height * Width; ++n) {
       total[n] =
@@ -70,21 +68,7 @@ TALLYWALK_INLINE void add_product_tile(const Segment& segment, u32 lane, int j, 
   }
   TALLYWALK_UNROLL
   for (int n = 0; n < Height * Width; ++n) {
-    store(total[n], sums + rows.product(j + n / Width, k + n % Width) * segment.stride);
-  }
-}
-
-/// The products of variable j with the later ones. With many variables, even j do j + 1 as well.
-template <class L>
-TALLYWALK_INLINE void add_products(const Segment& segment, u32 lane, int j) {
-  if (segment.variables <= 4) {
-    for (int k = j + 1; k < segment.variables; ++k) {
-      add_product_tile<L, 1, 1>(segment, lane, j, k);
-    }
-  } else if (j % 2 == 0) {
-    for (int k = j / 4 * 4; k < segment.variables; k += 4) {
-      add_product_tile<L, 2, 4>(segment, lane, j, k);
-    }
+    store(total[n], sums + rows.product(j + n / Width, k + n % Width) * stride);
   }
 }
 
@@ -92,19 +76,20 @@ TALLYWALK_INLINE void add_products(const Segment& segment, u32 lane, int j) {
 template <class L>
 TALLYWALK_INLINE void add_lags(const Segment& segment, u32 lane, int k) {
   constexpr int at_a_time = 8;
-  const SumRows rows{segment.variables};
+  const DetailRows rows{segment.columns};
+  const u64 stride = segment.detail_stride;
   const u64 first = segment.first_counted();
   for (u64 t = first; t < lags && t < first + segment.steps; ++t) {
     store(L::load(segment.draws(t, k) + lane),
-          segment.sums + rows.early(k, static_cast<int>(t)) * segment.stride + lane);
+          segment.details + rows.early(k, static_cast<int>(t)) * stride + lane);
   }
   for (int lag = 1; lag <= lags; lag += at_a_time) {
-    double* sums = segment.sums + rows.lag(k, lag) * segment.stride + lane;
+    double* sums = segment.details + rows.lag(k, lag) * stride + lane;
     On<L, double> total[at_a_time];
     const double* before[at_a_time];
     TALLYWALK_UNROLL
     for (int n = 0; n < at_a_time; ++n) {
-      total[n] = L::load(sums + n * segment.stride);
+      total[n] = L::load(sums + n * stride);
       before[n] = segment.draws(first - lag - n - 1, k) + lane;
     }
     for (u64 t = first; t < first + segment.steps; ++t) {
@@ -117,44 +102,117 @@ TALLYWALK_INLINE void add_lags(const Segment& segment, u32 lane, int k) {
     }
     TALLYWALK_UNROLL
     for (int n = 0; n < at_a_time; ++n) {
-      store(total[n], sums + n * segment.stride);
+      store(total[n], sums + n * stride);
     }
   }
 }
 
-/// Adds what a finished chain has summed for variable k to the tally, through `add(word, amount)`.
-template <class Add>
-TALLYWALK_FUNCTION void finish_chain(const Segment& segment, u32 lane, int k, u64* tally, Add add) {
-  const SumRows rows{segment.variables};
-  const TallyWords words{segment.variables};
-  const auto own = [&](int row) { return segment.sums[row * segment.stride + lane]; };
-  const auto put = [&](u64 word, double term) { add_exactly(tally + word, term, add); };
-  const u32 group = (segment.first_chain + lane) % chain_groups;
-  put(words.grouped(group, k, Grouped::first_sum), own(rows.sum(0, k)));
-  put(words.grouped(group, k, Grouped::second_sum), own(rows.sum(1, k)));
-  put(words.grouped(group, k, Grouped::first_square), own(rows.square(0, k)));
-  put(words.grouped(group, k, Grouped::second_square), own(rows.square(1, k)));
-  if (k + 1 < segment.variables) {
-    put(words.grouped(group, k, Grouped::next_product), own(rows.product(k, k + 1)));
+/// Adds all that only detailed chains sum for column k. An even column also does the cross products
+/// of the next.
+template <class L>
+TALLYWALK_INLINE void add_details(const Segment& segment, u32 lane, int k) {
+  const int half = segment.half();
+  double* rows = segment.details + lane;
+  double* sum_row = rows + DetailRows::sum(half, k) * segment.detail_stride;
+  double* square_row = rows + DetailRows::square(half, k) * segment.detail_stride;
+  double* distance_row = rows + DetailRows::distance(half, k) * segment.detail_stride;
+  auto sum = L::load(sum_row);
+  auto square = L::load(square_row);
+  auto distance = L::load(distance_row);
+  for (u32 t = 0; t < segment.steps; ++t) {
+    const auto z = L::load(segment.draws(segment.first_counted() + t, k) + lane);
+    sum = sum + z;
+    square = fma(z, z, square);
+    distance = distance + abs(z);
+  }
+  store(sum, sum_row);
+  store(square, square_row);
+  store(distance, distance_row);
+  const TallyColumns columns = segment.columns;
+  if (k < columns.reported) {
+    add_lags<L>(segment, lane, k);
+  }
+  if (k % 2 == 0 && k < columns.reported && !columns.is_small() && !columns.is_large()) {
+    for (int later = k / 4 * 4; later < columns.reported; later += 4) {
+      add_product_tile<L, 2, 4>(segment, lane, k, later);
+    }
+  }
+}
+
+// The last functions hand what a finished chain has summed for column k to `put(word, term)`.
+
+template <class Put>
+TALLYWALK_INLINE void finish_products(const Segment& segment, u32 lane, int k, Put& put) {
+  const ProductRows rows{segment.columns};
+  const TallyWords words{segment.columns};
+  const double* own = segment.products + lane;
+  if (k + 1 < segment.columns.reported) {
+    put(words.grouped((segment.first_chain + lane) % chain_groups, k, Grouped::next_product),
+        own[rows.product(k, k + 1) * segment.product_stride()]);
   }
   for (int j = 0; j < k; ++j) {
-    put(words.product(j, k), own(rows.product(j, k)));
+    put(words.product(j, k), own[rows.product(j, k) * segment.product_stride()]);
   }
+}
+
+/// The most terms that `finish_chain` has for one column.
+inline constexpr int most_chain_terms = 9;
+
+/// For a reported column. The words depend on the chain only through its group.
+template <class Put>
+TALLYWALK_FUNCTION void finish_chain(const Segment& segment, u32 lane, int k, Put& put) {
+  const TallyWords words{segment.columns};
+  const auto own = [&](int row) { return segment.sums[row * segment.stride + lane]; };
+  const u32 group = (segment.first_chain + lane) % segment.columns.groups();
+  put(words.grouped(group, k, Grouped::first_sum), own(SumRows::sum(0, k)));
+  put(words.grouped(group, k, Grouped::second_sum), own(SumRows::sum(1, k)));
+  put(words.grouped(group, k, Grouped::first_square), own(SumRows::square(0, k)));
+  put(words.grouped(group, k, Grouped::second_square), own(SumRows::square(1, k)));
   const u64 steps = segment.counted_steps;
   const u64 half = steps / 2;
-  const double sum = own(rows.sum(0, k)) + own(rows.sum(1, k));
-  const double drift = own(rows.sum(1, k)) / (steps - half) - own(rows.sum(0, k)) / half;
+  const double sum = own(SumRows::sum(0, k)) + own(SumRows::sum(1, k));
+  const double drift = own(SumRows::sum(1, k)) / (steps - half) - own(SumRows::sum(0, k)) / half;
   put(words.mean_square(k), sum / steps * (sum / steps));
   put(words.drift_square(k), half > 0 ? drift * drift : 0);
   if (k == 0) {
-    put(words.accepted(),
-        segment.state[StateRows{segment.variables}.accepted() * segment.stride + lane]);
+    const StateRows rows{segment.variables};
+    put(words.accepted(), segment.state_row(rows.accepted())[lane]);
+    put(words.divergences(), segment.state_row(rows.divergences())[lane]);
   }
-  double both_ends = 2 * sum;
-  for (int lag = 0; segment.is_lagged() && lag <= lags && static_cast<u64>(lag) < steps; ++lag) {
+  if (segment.columns.is_small()) {
+    finish_products(segment, lane, k, put);
+  }
+}
+
+/// For any column of a detailed chain.
+template <class Put>
+TALLYWALK_FUNCTION void finish_details(const Segment& segment, u32 lane, int k, Put& put) {
+  const DetailRows rows{segment.columns};
+  const TallyWords words{segment.columns};
+  const auto own = [&](int row) { return segment.details[row * segment.detail_stride + lane]; };
+  const u64 steps = segment.counted_steps;
+  for (int half = steps > 1 ? 0 : 1; half < 2; ++half) {
+    const auto length = static_cast<double>((steps + half) / 2);
+    const double sum = own(DetailRows::sum(half, k));
+    const double distance = own(DetailRows::distance(half, k));
+    put(words.mixing(k, Mixing::sum), sum);
+    put(words.mixing(k, Mixing::square), own(DetailRows::square(half, k)));
+    put(words.mixing(k, Mixing::distance), distance);
+    put(words.mixing(k, Mixing::half_mean_square), sum / length * sum);
+    put(words.mixing(k, Mixing::half_distance_square), distance / length * distance);
+  }
+  if (k >= segment.columns.reported) {
+    return;
+  }
+  double both_ends = 2 * (own(DetailRows::sum(0, k)) + own(DetailRows::sum(1, k)));
+  for (int lag = 0; lag <= lags && static_cast<u64>(lag) < steps; ++lag) {
     both_ends -= lag > 0 ? own(rows.early(k, lag - 1)) + segment.draws(steps - lag, k)[lane] : 0;
     put(words.lag_sum(k, lag), both_ends);
     put(words.lag_product(k, lag),
-        lag > 0 ? own(rows.lag(k, lag)) : own(rows.square(0, k)) + own(rows.square(1, k)));
+        lag > 0 ? own(rows.lag(k, lag))
+                : own(DetailRows::square(0, k)) + own(DetailRows::square(1, k)));
+  }
+  if (!segment.columns.is_small() && !segment.columns.is_large()) {
+    finish_products(segment, lane, k, put);
   }
 }

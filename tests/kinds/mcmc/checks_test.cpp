@@ -1,4 +1,4 @@
-// The references, the verdict, convergence, and the command line.
+// The references, the verdict, and the command line.
 #include "host/formula/collapse_sums.hpp"
 #include "host/formula/parse.hpp"
 #include "tests/support/errors.hpp"
@@ -145,53 +145,27 @@ TEST(MomentVerdict, CatchesTwoPercentErrors) {
   EXPECT_THAT(compare(sample, wrong[2]).reason, HasSubstr("the covariance of x and y"));
 }
 
-// Of 300 right runs at a level of 5%, more than 30 alarms have a chance of 1e-4.
+// A right run disagrees once in 1,000, so more than 3 alarms in 300 have a chance of 3e-4.
 TEST(MomentVerdict, HoldsItsLevelForFewSkewedDraws) {
   const Gibbs model{.updates = {"x ~ gamma(3, 1)"}};
   const TargetMoments exact = solve(gamma_three());
   Sampling sampling = from({{"x", 1.0}}, 12, 0, 2);
   int alarms = 0;
   for (sampling.seed = 0; sampling.seed < 300; ++sampling.seed) {
-    alarms += compare(simulate(model, sampling, on_one_thread), exact).p_value < 0.05 ? 1 : 0;
+    const Verdict verdict = compare(simulate(model, sampling, on_one_thread), exact);
+    alarms += verdict.status == Verdict::Status::disagrees ? 1 : 0;
   }
-  EXPECT_LE(alarms, 30);
+  EXPECT_LE(alarms, 3);
 }
 
-Convergence convergence(const auto& model, const Sampling& sampling) {
-  return simulate(model, sampling, on_one_thread).convergence;
-}
-
-TEST(Convergence, PassesChainsAtEquilibriumWhateverTheShape) {
-  const Metropolis slow{{"x"}, "-x^2/2", StepScale{{0.4}}};
-  for (const auto& [chains, steps] : {std::pair(4096, 20), {100, 100}, {4, 5000}, {1, 5000}}) {
-    const Posterior found =
-        simulate(slow, from({{"x", "uniform(-3, 3)"}}, chains, 600, steps), on_one_thread);
-    EXPECT_EQ(found.convergence.status, Status::plausible) << found.convergence.reason;
-    EXPECT_TRUE(steps > 100 || found.diagnostics.rhat[0] > 1.1);
-  }
-}
-
-TEST(Convergence, FailsSeparatePeaks) {
-  const Metropolis peaks{{"x"}, "-min((x - 20)^2, (x + 20)^2)/2", StepScale{{1}}};
-  for (const std::uint64_t chains : {8, 1024}) {
-    for (const char* start : {"uniform(-25, 25)", "0"}) {
-      EXPECT_EQ(convergence(peaks, from({{"x", start}}, chains)).status, Status::failed);
-    }
-  }
-}
-
-TEST(Convergence, FailsAShortWarmUp) {
-  const Metropolis slow{{"x"}, "-x^2/2", StepScale{{0.3}}};
-  EXPECT_THAT(convergence(slow, from({{"x", "uniform(-3, 3)"}}, 4096, 20, 100)).reason,
-              HasSubstr("nested R-hat"));
-  EXPECT_THAT(convergence(slow, from({{"x", 2.0}}, 4096, 20, 100)).reason, HasSubstr("drifts"));
-  EXPECT_THAT(convergence(slow, from({{"x", 0.0}}, 4096, 0, 100)).reason, HasSubstr("spread"));
-}
-
-TEST(Convergence, IsProvedOrRefutedForANormalScan) {
+TEST(NormalScan, ProvesOrRefutesConvergence) {
   const StartingPoint far = {{"x", 10.0}, {"y", 10.0}};
-  EXPECT_EQ(convergence(pair(0.9), from(far, 4, 50, 10)).status, Status::proved);
-  EXPECT_EQ(convergence(pair(0.9), from(far, 4, 10, 10)).status, Status::failed);
+  const auto status = [&](std::uint64_t warmup) {
+    return simulate(pair(0.9), from(far, 4, warmup, 10), on_one_thread).convergence.status;
+  };
+  EXPECT_EQ(status(50), Status::proved);
+  EXPECT_EQ(status(10), Status::failed);
+  EXPECT_EQ(status(Sampling::automatic), Status::proved);
 }
 
 TEST(CollapseSums, KeepsTheValueAndDropsTheRows) {

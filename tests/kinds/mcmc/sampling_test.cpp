@@ -25,7 +25,7 @@ TEST(Metropolis, EveryKindOfProposalReachesTheTarget) {
                                       }
                                     }};
   for (const RealProposal& proposal : std::vector<RealProposal>{
-           TunedStep(), StepScale{{3}}, StepCovariance{{{9}}}, scaling,
+           Hamiltonian(), TunedStep(), StepScale{{3}}, StepCovariance{{{9}}}, scaling,
            DrawStatements{"x ~ lognormal(log(x), 0.8)"}, DrawStatements{"x ~ gamma(4, 4/x)"},
            DrawStatements{"x ~ exponential(0.3)"}, DrawStatements{"x ~ uniform(x/3, 3*x)"}}) {
     SCOPED_TRACE(proposal.index());
@@ -39,15 +39,21 @@ TEST(Metropolis, AcceptanceRateIsThatOfANormalStep) {
   EXPECT_NEAR(sample(model, from({{"x", 0.0}})).acceptance_rate, 0.5, 0.005);
 }
 
-TEST(Metropolis, TuningFindsAnyScaleFromFarAway) {
-  for (const double unit : {1e-60, 1.0, 1e60}) {
-    const Metropolis model{
-        {"x", "y"}, "-((x/s - 5000)^2 + (y*s - 30*(x/s - 5000))^2)/2", {}, {}, {{"s", unit}}};
-    const Posterior found = sample(model, from({{"x", 0.0}, {"y", 0.0}}, 512, 1000));
-    expect_moments(found, 0, 5000 * unit, unit * unit);
-    expect_moments(found, 1, 0, 901 / unit / unit);
-    EXPECT_NEAR(found.acceptance_rate, 0.33, 0.1);
-    EXPECT_EQ(found.convergence.status, Convergence::Status::plausible);
+TEST(Metropolis, ThePilotFindsAnyScaleFromFarAway) {
+  for (const RealProposal& proposal : {RealProposal(), RealProposal(TunedStep())}) {
+    for (const double unit : {1e-60, 1.0, 1e60}) {
+      SCOPED_TRACE(unit);
+      const Metropolis model{{"x", "y"},
+                             "-((x/s - 5000)^2 + (y*s - 30*(x/s - 5000))^2)/2",
+                             proposal,
+                             {},
+                             {{"s", unit}}};
+      const Posterior found = sample(model, from({{"x", 0.0}, {"y", 0.0}}, 256, 0, 1000));
+      expect_moments(found, 0, 5000 * unit, unit * unit);
+      expect_moments(found, 1, 0, 901 / unit / unit);
+      EXPECT_NEAR(found.acceptance_rate, proposal.index() == 0 ? 0.85 : 0.33, 0.1);
+      EXPECT_EQ(found.convergence.reason, "");
+    }
   }
 }
 
@@ -61,8 +67,8 @@ TEST(Metropolis, FunctionSeesOnlyLiveChainsWithinBounds) {
     }
   };
   expect_moments(simulate(model, from({{"x", 1.0}}, 7, 100, 30'000), {Backend::cpu, 2}), 0, 3, 3);
-  // The pilot has 8 chains.
-  EXPECT_LE(largest, 8);
+  // The pilot has 16 chains.
+  EXPECT_LE(largest, 16);
 }
 
 TEST(Metropolis, FaultsNameThePointAndTheCure) {
@@ -70,7 +76,7 @@ TEST(Metropolis, FaultsNameThePointAndTheCure) {
     return [=] { sample(model, from({{"x", start}})); };
   };
   EXPECT_THAT(run({{"x"}, "sqrt(x) - x^2"}, 1), fails_with("NaN at x = -", "bounds"));
-  EXPECT_THAT(run(gamma_three(), 0), fails_with("initial point x = 0"));
+  EXPECT_THAT(run(gamma_three(StepScale{{1}}), 0), fails_with("initial point x = 0"));
   EXPECT_THAT(run(gamma_three(), -1), fails_with("initial point x = -1"));
   EXPECT_THAT(run({{"x"}, "0*x"}, 0), fails_with("no finite integral"));
   EXPECT_THAT(run({{"x"}, "-x^2", DrawStatements{"x ~ normal(0, x)"}}, 1),
@@ -92,6 +98,40 @@ TEST(Gibbs, UpdatesSeeTheNewestValues) {
   const Gibbs model{.updates = {"a ~ normal(b + 1, 0)", "b ~ normal(2*a, 0)"}};
   const Posterior found = sample(model, from({{"a", 0.0}, {"b", 0.0}}, 1, 1, 2));
   EXPECT_EQ(found.draws.values, (SquareMatrix{{3, 7}, {6, 14}}));
+}
+
+TEST(Gibbs, DiscreteUpdateDrawsInProportionToItsWeights) {
+  // s is binomial(5, 1/3), and r is uniform on 0 to s.
+  const Gibbs model{
+      .updates = {"s ~ discrete(-0.5, 5, 1e4 - lgamma(s + 1) - lgamma(6 - s) - s*log(2))",
+                  "r ~ discrete(0, s, 0)"}};
+  const Posterior found = sample(model, from({{"s", 0.0}, {"r", 0.0}}, 256));
+  expect_moments(found, 0, 5.0 / 3, 10.0 / 9);
+  expect_moments(found, 1, 5.0 / 6, 10.0 / 36 + (10.0 / 9 + 25.0 / 9 + 10.0 / 3) / 12);
+  EXPECT_EQ(found.quantiles[2][0], 2);
+}
+
+TEST(Gibbs, MetropolisUpdateTunesItselfWithinItsBounds) {
+  const Gibbs model{
+      .updates = {"y ~ normal(x*1e6, 1)", "x ~ metropolis(2*log(x) - x*1e6 - (y - x*1e6)^2/2)",
+                  "m ~ metropolis(-((m - 1e4)/1e-3)^2/2)"},
+      .bounds = {{"x", positive}}};
+  const Posterior found = sample(model, {StartingPoint{{"x", 1e-5}, {"y", 0.0}, {"m", 0.0}}});
+  expect_moments(found, 0, 3, 4);
+  expect_moments(found, 1, 3e-6, 3e-12);
+  expect_moments(found, 2, 1e4, 1e-6);
+  EXPECT_EQ(found.convergence.reason, "");
+}
+
+TEST(Gibbs, BadUpdatesAreExplained) {
+  const auto run = [](const Gibbs& model) { return [=] { sample(model, from({{"x", 1.0}})); }; };
+  EXPECT_THAT(run({.updates = {"x ~ discrete(0, 3)"}}), fails_with("cannot be read", "LOG_WEIGHT"));
+  EXPECT_THAT(run({.updates = {"x ~ discrete(3, 0, x)"}}), fails_with("no x from 3 to 0"));
+  EXPECT_THAT(run({.updates = {"x ~ discrete(0, 1e9, x)"}}), fails_with("no x from 0"));
+  EXPECT_THAT(run({.updates = {"x ~ discrete(-1, 3, sqrt(x))"}}), fails_with("NaN, at x = -1"));
+  EXPECT_THAT(run({.updates = {"x ~ metropolis(sqrt(x) - x)"}}), fails_with("NaN", "bounds"));
+  EXPECT_THAT(run({.updates = {"x ~ normal(0, 1)"}, .bounds = {{"x", positive}}}),
+              fails_with("cannot keep to them"));
 }
 
 TEST(Gibbs, InvalidParameterIsNamed) {
@@ -142,10 +182,29 @@ TEST(Summaries, EqualThoseOfTheDraws) {
   }
 }
 
-TEST(Summaries, QuantilesFollowALawThatSpansDecades) {
-  const Posterior found = sample(Gibbs{.updates = {"x ~ lognormal(0, 3)"}}, from({{"x", 1.0}}));
-  EXPECT_NEAR(std::log(found.quantiles[0][0]), -3 * 1.959964, 0.08);
-  EXPECT_NEAR(std::log(found.quantiles[4][0]), 3 * 1.959964, 0.08);
+TEST(Summaries, QuantilesFollowLawsThatSpanDecades) {
+  const Gibbs model{
+      .updates = {"x ~ lognormal(0, 10)", "g ~ gamma(0.02, 1)", "p ~ beta(0.2, 0.2)"}};
+  const Posterior found = sample(model, from({{"x", 1.0}, {"g", 1.0}, {"p", 0.5}}));
+  EXPECT_NEAR(std::log(found.quantiles[0][0]), -19.6, 0.25);
+  EXPECT_NEAR(std::log(found.quantiles[4][0]), 19.6, 0.25);
+  // Near 0 the cdfs are x^a / Gamma(1 + a) and p^a / (a B(a, a)).
+  EXPECT_NEAR(std::log(found.quantiles[0][1]), (std::log(0.025) + std::lgamma(1.02)) / 0.02, 3);
+  const double near_end = (std::log(0.005) + 2 * std::lgamma(0.2) - std::lgamma(0.4)) / 0.2;
+  EXPECT_NEAR(std::log(found.quantiles[0][2]), near_end, 0.3);
+  EXPECT_NEAR(std::log(1 - found.quantiles[4][2]), near_end, 0.3);
+  const auto& [edges, counts] = found.histograms[2];
+  EXPECT_TRUE(edges.front() >= 0 && edges.back() <= 1 && std::ranges::is_sorted(edges));
+  EXPECT_LE(counts.size(), 256);
+  EXPECT_EQ(std::reduce(counts.begin(), counts.end()), 1024 * 300);
+}
+
+TEST(Summaries, CorrelationsOfManyChainsComeFromTheFirst) {
+  const Posterior found = sample(six_correlated(), {AtEquilibrium(), 5000, 0, 50});
+  for (int k = 0; k < 6; ++k) {
+    EXPECT_NEAR(found.covariance[0][k], std::pow(0.7, k), 0.03);
+  }
+  EXPECT_EQ(compare(found, solve(six_correlated())).status, Verdict::Status::agrees);
 }
 
 TEST(Summaries, LongChainsAreThinnedButCountedWhole) {
@@ -172,6 +231,25 @@ TEST(Reproducibility, RangesSaveAndMergeToTheSameBits) {
   }
   expect_identical(*std::get<SamplerResult>(job->finish(*total)).empirical,
                    simulate(study.model, sampling, {Backend::cpu, 3}));
+}
+
+TEST(Reproducibility, ChainsAreNumberedUpToTheirLimit) {
+  constexpr std::uint64_t limit = std::uint64_t{1} << 31;
+  const Gibbs model{.updates = {"x ~ normal(0, 1)"}};
+  EXPECT_THAT([&] { sample(model, from({{"x", 0.0}}, limit + 1)); }, fails_with("chains is"));
+  const auto job = make_job(Study(GibbsStudy{model, from({{"x", 0.0}}, limit, 0, 10)}));
+  const auto words_of = [&](std::initializer_list<Range> ranges) {
+    const auto worker = job->make_worker({});
+    for (const Range range : ranges) {
+      worker->run(range);
+    }
+    Words words;
+    worker->take()->save(words);
+    return words;
+  };
+  const Words last = words_of({{limit - 70, limit}});
+  EXPECT_EQ(last, words_of({{limit - 70, limit - 1}, {limit - 1, limit}}));
+  EXPECT_NE(last, words_of({{limit / 2 - 70, limit / 2}}));
 }
 
 TEST(Reproducibility, InstructionSetsGiveTheSameBits) {

@@ -40,22 +40,24 @@ void check_variables(const Scope& scope, const std::string& key) {
   }
 }
 
-std::size_t draws_of(const std::vector<DrawStatement>& statements, int variable) {
+std::size_t draws_of(const std::vector<Update>& statements, int variable) {
   return std::ranges::count(statements, variable, &DrawStatement::variable);
 }
 
 /// Every variable must be drawn, or it would never move.
-std::vector<DrawStatement> parse_statements(const DrawStatements& texts, const Scope& scope,
-                                            const std::string& key) {
+std::vector<Update> parse_statements(const DrawStatements& texts, const SamplerModel& model,
+                                     const std::string& key) {
+  const Scope& scope = model.scope;
   if (texts.size() > max_statements) {
     throw InputError(
         fmt::format("{} has {} lines, and the limit is {}", key, texts.size(), max_statements), key,
         "draw each variable fewer times");
   }
-  std::vector<DrawStatement> statements;
+  std::vector<Update> statements;
   statements.reserve(texts.size());
   for (const std::string& text : texts) {
-    statements.push_back(parse_statement(text, scope, key));
+    statements.push_back(model.has_density() ? Update{parse_statement(text, scope, key)}
+                                             : parse_update(text, scope, model.bounds));
   }
   for (int k = 0; k < std::ssize(scope.variables); ++k) {
     if (draws_of(statements, k) == 0) {
@@ -66,11 +68,12 @@ std::vector<DrawStatement> parse_statements(const DrawStatements& texts, const S
   return statements;
 }
 
-std::vector<Bounds> bounds_by_slot(const Metropolis& model) {
-  std::vector<Bounds> result(model.variables.size());
-  for (const auto& [name, bounds] : model.bounds) {
+std::vector<Bounds> bounds_by_slot(const std::map<std::string, Bounds>& by_name,
+                                   const std::vector<std::string>& variables) {
+  std::vector<Bounds> result(variables.size());
+  for (const auto& [name, bounds] : by_name) {
     const std::string key = "bounds." + name;
-    result[slot_of(name, model.variables, key)] = bounds;
+    result[slot_of(name, variables, key)] = bounds;
     if (!(bounds.low < bounds.high)) {
       throw InputError(
           fmt::format("{} is [{}, {}], which leaves no room", key, bounds.low, bounds.high), key,
@@ -93,12 +96,17 @@ void check_scales(std::vector<double>& scale, std::size_t variables) {
 }
 
 void check_proposal(SamplerModel& model) {
+  if (std::holds_alternative<Hamiltonian>(model.proposal) && model.density_function &&
+      !model.gradient_function) {
+    throw InputError("Hamiltonian moves need a gradient, and log_density is a function without one",
+                     "proposal", "set the model's gradient, or leave the proposal out");
+  }
   if (auto* step = std::get_if<StepScale>(&model.proposal)) {
     check_scales(step->scale, model.size());
   } else if (const auto* joint = std::get_if<StepCovariance>(&model.proposal)) {
     check_covariance(joint->covariance, model.size(), "proposal.covariance");
   } else if (const auto* texts = std::get_if<DrawStatements>(&model.proposal)) {
-    model.statements = parse_statements(*texts, model.scope, "proposal");
+    model.statements = parse_statements(*texts, model, "proposal");
     if (std::ssize(model.statements) > model.size()) {
       throw InputError("proposal draws a variable twice", "proposal",
                        "a proposal moves all variables at once, so give each one line");
@@ -114,11 +122,11 @@ void check_proposal(SamplerModel& model) {
 
 /// x_k given the rest is normal, with variance 1/Q_kk and mean mu_k - sum of Q_kj/Q_kk (x_j -
 /// mu_j), where Q is the inverse of the covariance.
-std::vector<DrawStatement> full_conditionals(const std::vector<double>& mean,
-                                             const FactoredCovariance& covariance) {
+std::vector<Update> full_conditionals(const std::vector<double>& mean,
+                                      const FactoredCovariance& covariance) {
   const SquareMatrix precision = standard_precision(covariance);
   const std::vector<double>& scale = covariance.scale;
-  std::vector<DrawStatement> statements;
+  std::vector<Update> statements;
   for (int k = 0; k < std::ssize(mean); ++k) {
     Formula centre;
     centre.push_constant(mean[k]);
@@ -136,9 +144,30 @@ std::vector<DrawStatement> full_conditionals(const std::vector<double>& mean,
     }
     Formula sd;
     sd.push_constant(scale[k] / std::sqrt(precision[k][k]));
-    statements.push_back({k, {Distribution::normal, {centre, sd}}});
+    statements.push_back({{k, {Distribution::normal, {centre, sd}}}});
   }
   return statements;
+}
+
+/// Only a Metropolis update can keep its variable within bounds.
+void check_gibbs_bounds(const Gibbs& given, const SamplerModel& model) {
+  for (const auto& [name, bounds] : given.bounds) {
+    const int variable = slot_of(name, model.scope.variables, "bounds");
+    if (model.statements.empty() || std::ranges::any_of(model.statements, [&](const Update& line) {
+          return line.variable == variable && line.kind != kernels::UpdateKind::metropolis;
+        })) {
+      throw InputError(fmt::format("{} has bounds, but its update cannot keep to them", name),
+                       "bounds." + name,
+                       fmt::format("remove them, or write \"{} ~ metropolis(LOG_DENSITY)\"", name));
+    }
+  }
+}
+
+/// The update that gives a variable its value at the end of a step, or null.
+const Update* last_update(const SamplerModel& model, int variable) {
+  const auto last = std::ranges::find(model.statements.rbegin(), model.statements.rend(), variable,
+                                      &DrawStatement::variable);
+  return last == model.statements.rend() ? nullptr : &*last;
 }
 
 std::vector<std::string> drawn_names(const DrawStatements& updates) {
@@ -156,6 +185,7 @@ std::vector<std::string> drawn_names(const DrawStatements& updates) {
 
 SamplerModel::SamplerModel(const Metropolis& model)
     : scope{model.variables, model.parameters, model.data},
+      gradient_function(model.gradient),
       density_kernel(model.kernel),
       proposal(model.proposal) {
   if (has_statements(model)) {
@@ -164,7 +194,7 @@ SamplerModel::SamplerModel(const Metropolis& model)
     return;
   }
   check_variables(scope, "variables");
-  bounds = bounds_by_slot(model);
+  bounds = bounds_by_slot(model.bounds, scope.variables);
   if (const auto* text = std::get_if<std::string>(&model.log_density)) {
     density = in_log_space(parse_formula(*text, scope, "log_density"), bounds);
   } else {
@@ -179,8 +209,7 @@ SamplerModel::SamplerModel(const Metropolis& model)
 SamplerModel::SamplerModel(const Gibbs& model)
     : scope{model.variables.empty() ? drawn_names(model.updates) : model.variables,
             model.parameters, model.data},
-      is_gibbs(true),
-      bounds(scope.variables.size()),
+      bounds(bounds_by_slot(model.bounds, scope.variables)),
       mean(model.mean),
       covariance(model.covariance) {
   if (model.updates.empty() == (mean.empty() && covariance.empty())) {
@@ -189,7 +218,10 @@ SamplerModel::SamplerModel(const Gibbs& model)
   }
   check_variables(scope, model.variables.empty() ? "updates" : "variables");
   if (!model.updates.empty()) {
-    statements = parse_statements(model.updates, scope, "updates");
+    statements = parse_statements(model.updates, *this, "updates");
+  }
+  check_gibbs_bounds(model, *this);
+  if (!model.updates.empty()) {
     return;
   }
   if (std::ssize(mean) != size() ||
@@ -201,10 +233,29 @@ SamplerModel::SamplerModel(const Gibbs& model)
   statements = full_conditionals(mean, *factored(covariance));
 }
 
+std::vector<std::string> SamplerModel::reported_names() const {
+  std::vector<std::string> names = scope.variables;
+  names.insert(names.end(), derived_names.begin(), derived_names.end());
+  return names;
+}
+
+Bounds SamplerModel::support(int k) const {
+  const Update* update = has_density() ? nullptr : last_update(*this, k);
+  if (update == nullptr || update->kind == kernels::UpdateKind::metropolis) {
+    return k < size() ? bounds[k] : Bounds();
+  }
+  const DistributionInfo& law = info(update->law.distribution);
+  const auto end = [&](std::optional<int> parameter, double otherwise) {
+    return parameter ? update->law.arguments[*parameter].constant().value_or(otherwise) : otherwise;
+  };
+  return {end(law.lower_end, closure(law.support).low),
+          end(law.upper_end, closure(law.support).high)};
+}
+
 bool SamplerModel::is_discrete(int variable) const {
-  const auto last =
-      std::ranges::find(statements.rbegin(), statements.rend(), variable, &DrawStatement::variable);
-  return last != statements.rend() && info(last->law.distribution).is_discrete;
+  const Update* update = last_update(*this, variable);
+  return update != nullptr && (update->kind == kernels::UpdateKind::discrete ||
+                               info(update->law.distribution).is_discrete);
 }
 
 StartingPoint SamplerModel::with_elements(StartingPoint start) const {

@@ -6,19 +6,25 @@
 #include <string>
 #include <vector>
 
-#include "host/formula/draw_statement.hpp"
+#include "host/kinds/mcmc/model/update.hpp"
 #include "tallywalk/samplers.hpp"
 
 namespace tallywalk {
 
 inline constexpr std::size_t max_statements = 1000;
 
-/// Exactly one of `density`, `density_function` and `is_gibbs` is set.
+/// A Metropolis model has either a `density` or a `density_function`. A Gibbs model has neither.
 struct SamplerModel {
   explicit SamplerModel(const Metropolis& model);
   explicit SamplerModel(const Gibbs& model);
 
   int size() const { return static_cast<int>(scope.variables.size()); }
+  bool has_density() const { return density || density_function; }
+  /// The variables, and then the derived quantities.
+  std::vector<std::string> reported_names() const;
+  int reported_size() const { return size() + static_cast<int>(derived_names.size()); }
+  /// An interval that holds every draw of a reported quantity.
+  Bounds support(int k) const;
   /// Whether every draw of the variable is an integer.
   bool is_discrete(int variable) const;
   /// The same starts, with that of an indexed variable given to each element that has none.
@@ -29,7 +35,6 @@ struct SamplerModel {
   std::string hint_for_undefined(std::span<const double> point) const;
 
   Scope scope;
-  bool is_gibbs = false;
   /// The log density, rewritten by `in_log_space`.
   std::optional<Formula> density;
   /// The quantities that are reported after the variables. A formula that is `per_row` stands for
@@ -40,15 +45,19 @@ struct SamplerModel {
   StartingPoint default_start;
   std::vector<IndexedVariable> indexed;
   DensityFunction density_function;
+  GradientFunction gradient_function;
   DensityKernel density_kernel;
+  /// If set, gives equally weighted draws from about the target. The chains start at those, and not
+  /// at `initial`.
+  std::function<std::vector<std::vector<double>>()> particles;
   /// If set, moves a random start to where the density is cheap enough to compute.
   std::function<void(std::span<double> point)> ease_start;
   std::vector<Bounds> bounds;
-  /// Scales come one for each variable.
+  /// A `StepScale` here has one scale for each variable.
   RealProposal proposal;
   /// The updates, or the proposal if it is written as statements.
-  std::vector<DrawStatement> statements;
-  /// A normal target's, or empty.
+  std::vector<Update> statements;
+  /// The moments of a normal target, or empty.
   std::vector<double> mean;
   SquareMatrix covariance;
 };

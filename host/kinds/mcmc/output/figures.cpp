@@ -7,8 +7,8 @@ void add_figures(PointSummary& summary, const SamplerResult& result) {
   const auto& sample = result.empirical;
   for (std::size_t k = 0; k < result.variables.size(); ++k) {
     const auto mean = [&](const JointMoments& moments) { return Figure::at(moments.mean, k); };
-    const auto variance = [&](const JointMoments& moments) {
-      return k < moments.covariance.size() ? moments.covariance[k][k] : absent;
+    const auto variance = [&](const auto& moments) {
+      return k < moments.mean.size() ? sd_of(moments, k) * sd_of(moments, k) : absent;
     };
     const double error = sample ? Figure::at(sample->mean_se, k) : absent;
     const std::string& name = result.variables[k];
@@ -21,6 +21,7 @@ void add_figures(PointSummary& summary, const SamplerResult& result) {
   if (sample) {
     summary.figures.push_back({"acceptance_rate", sample->acceptance_rate});
     summary.convergence = sample->convergence.status;
+    summary.is_unreliable = result.is_unreliable;
   }
 }
 

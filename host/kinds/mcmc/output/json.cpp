@@ -10,17 +10,22 @@ namespace {
 Json moments(const JointMoments& found) {
   Json json;
   json["mean"] = found.mean;
-  json["covariance"] = found.covariance;
+  json["covariance"] = found.covariance.empty() ? Json() : Json(found.covariance);
   json["autocorrelation"] = found.autocorrelation.empty() ? Json() : Json(found.autocorrelation);
   return json;
 }
 
 Json empirical(const Posterior& sample) {
   Json json = moments(sample);
+  json["sd"] = sample.sd;
   json["mean_se"] = sample.mean_se;
   json["ess"] = sample.ess;
   json["quantiles"] = by_level(sample.quantiles);
   json["acceptance_rate"] = sample.acceptance_rate;
+  json["divergences"] = sample.divergences;
+  json["leapfrog_steps"] = sample.leapfrog_steps;
+  json["warmup"] = sample.warmup;
+  json["steps"] = sample.steps;
   if (!sample.proposal_covariance.empty()) {
     json["proposal_covariance"] = sample.proposal_covariance;
   }

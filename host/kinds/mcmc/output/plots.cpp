@@ -33,7 +33,7 @@ std::string histogram_plot(const SamplerResult& result, std::size_t variable) {
   Plot plot("The law of " + name, name,
             Axis("density").use_log(needs_log_axis(shown_edges, density)));
   plot.bars(shown_edges, density, {.colour = colour::sampled, .name = "sampled", .opacity = 0.5});
-  if (result.exact && !density.empty()) {
+  if (result.exact && variable < result.exact->mean.size() && !density.empty()) {
     const double mean = result.exact->mean[variable];
     const double sd = std::sqrt(result.exact->covariance[variable][variable]);
     const double peak = std::ranges::max(density);

@@ -28,18 +28,17 @@ std::string figure_beside(double value, double spread, int digits) {
   return figure(value, digits + (lead > 0 ? static_cast<int>(std::min(lead + 1, 12.0)) : 0));
 }
 
-double sd_of(const JointMoments& moments, std::size_t k) {
-  return std::sqrt(moments.covariance[k][k]);
-}
-
 std::string moments_table(const SamplerResult& result) {
   Columns table = by_variable(result.variables);
-  const auto add_mean = [&](const char* title, const JointMoments& moments) {
-    table.add(title,
-              [&](std::size_t k) { return figure_beside(moments.mean[k], sd_of(moments, k), 4); });
+  const auto add_mean = [&](const char* title, const auto& moments) {
+    table.add(title, [&](std::size_t k) {
+      return k < moments.mean.size() ? figure_beside(moments.mean[k], sd_of(moments, k), 4) : "-";
+    });
   };
-  const auto add_sd = [&](const char* title, const JointMoments& moments) {
-    table.add(title, [&](std::size_t k) { return figure(sd_of(moments, k), 4); });
+  const auto add_sd = [&](const char* title, const auto& moments) {
+    table.add(title, [&](std::size_t k) {
+      return k < moments.mean.size() ? figure(sd_of(moments, k), 4) : "-";
+    });
   };
   if (const auto& sample = result.empirical) {
     add_mean("mean", *sample);
@@ -72,7 +71,8 @@ std::string dependence_table(const SamplerResult& result, double draws) {
     add_lags("exact ", *result.exact);
   }
   add_counts(table, "ESS", sample.ess);
-  table.add("draws for one", [&](std::size_t k) { return figure(draws / sample.ess[k], 3); });
+  table.add("autocorrelation time",
+            [&](std::size_t k) { return figure(draws / sample.ess[k], 3); });
   return "Autocorrelation, and the effective sample size of all draws\n" + table.text() + "\n";
 }
 
@@ -113,10 +113,17 @@ std::string summarize(const SamplerResult& result) {
     chains += group.chains;
   }
   const double draws = static_cast<double>(chains) * static_cast<double>(sample->steps);
-  std::string text =
-      fmt::format("{} chains of {} counted steps", grouped(chains), grouped(sample->steps));
+  std::string text;
+  if (result.is_unreliable) {
+    text = fmt::format("Do not use these numbers: {}.\n\n", sample->convergence.reason);
+  }
+  text += fmt::format("{} chains of {} counted steps after {} of warm-up", grouped(chains),
+                      grouped(sample->steps), grouped(sample->warmup));
   if (sample->acceptance_rate < 1) {
-    text += fmt::format(", {:.1f}% of them accepted", 100 * sample->acceptance_rate);
+    text += fmt::format("; {:.1f}% accepted", 100 * sample->acceptance_rate);
+  }
+  if (sample->divergences > 0) {
+    text += fmt::format(", {:.2g}% diverged", 100 * sample->divergences);
   }
   text += "\n\n" + moments_table(result) + dependence_table(result, draws) +
           diagnostics_summary(sample->draws, sample->diagnostics);

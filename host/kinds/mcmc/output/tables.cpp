@@ -15,9 +15,10 @@ void add_moments(TidyTables& tables, const Names& names, const std::string& sour
   for (const double level : quantile_levels) {
     columns.push_back(fmt::format("q{}", level));
   }
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    std::vector<Cell> row = {names[k], source, moments.mean[k],
-                             std::sqrt(moments.covariance[k][k])};
+  for (std::size_t k = 0; k < moments.mean.size(); ++k) {
+    std::vector<Cell> row = {
+        names[k], source, moments.mean[k],
+        sample != nullptr ? sample->sd[k] : std::sqrt(moments.covariance[k][k])};
     if (sample != nullptr) {
       row.insert(row.end(), {sample->mean_se[k], sample->ess[k]});
       for (const std::vector<double>& quantile : sample->quantiles) {
@@ -26,7 +27,7 @@ void add_moments(TidyTables& tables, const Names& names, const std::string& sour
     }
     row.resize(columns.size());
     tables.table("moments", columns).row(row);
-    for (std::size_t j = 0; j < names.size(); ++j) {
+    for (std::size_t j = 0; j < moments.covariance.size(); ++j) {
       tables.table("covariance", {"variable", "with", "source", "covariance"})
           .row({names[k], names[j], source, moments.covariance[k][j]});
     }

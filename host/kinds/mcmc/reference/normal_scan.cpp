@@ -47,7 +47,8 @@ struct Scan {
 
 Scan one_sweep(const SamplerModel& model) {
   Scan scan = Scan::identity(model.size());
-  for (const auto& [k, law] : model.statements) {
+  for (const DrawStatement& update : model.statements) {
+    const auto& [k, law] = update;
     const std::optional<double> sd = law.arguments[1].constant();
     Graph graph;
     const auto mean = law.distribution == Distribution::normal && sd >= 0

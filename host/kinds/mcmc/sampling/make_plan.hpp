@@ -1,7 +1,5 @@
-// Turns a Metropolis or Gibbs model into what its launchers read.
+// Turns the parts of a Metropolis or Gibbs model into what its launchers read.
 #pragma once
-
-#include <string>
 
 #include "host/kinds/mcmc/model/schedule.hpp"
 #include "host/numerics/covariance.hpp"
@@ -9,16 +7,17 @@
 
 namespace tallywalk {
 
-kernels::Family family_of(Distribution distribution);
+/// The plan of chains that move in the model's own variables, without their move.
+kernels::SamplerPlan constrained_plan(const SamplerModel& model);
+/// The plan of chains that move in coordinates without bounds, without their move.
+kernels::SamplerPlan unconstrained_plan(const SamplerModel& model);
 
-/// Leaves out what takes sampling to find: the starts, the frames, and a tuned step.
-kernels::SamplerPlan lower_sampler(const SamplerModel& model, const Schedule& schedule,
-                                   kernels::StreamKey key);
+kernels::RandomWalkPlan lower_step(const FactoredCovariance& step);
+kernels::StatementList lower_lines(const SamplerModel& model);
+/// The gradient in unconstrained coordinates, with no tuning yet.
+kernels::HamiltonianPlan lower_hamiltonian(const SamplerModel& model);
 
-void set_step(kernels::SamplerPlan& plan, const FactoredCovariance& step);
-
-/// The source of the kernel `advance` for a plan of formulas. Appends the columns that it reads to
-/// `data`.
-std::string print_sampler(const kernels::SamplerPlan& plan, std::vector<double>& data);
+/// The low and high end of each variable, one after another.
+std::vector<double> ends_table(const std::vector<Bounds>& bounds);
 
 }  // namespace tallywalk

@@ -4,22 +4,22 @@
 #include <mutex>
 #include <optional>
 
-#include "host/kinds/mcmc/model/schedule.hpp"
+#include "host/kinds/mcmc/sampling/move.hpp"
 #include "host/schedule/job.hpp"
 #include "kernels/mcmc/cuda/launcher.hpp"
 
 namespace tallywalk {
 
-/// The pilot and the GPU's kernel wait for the first worker that needs them, whose pulse can then
-/// interrupt them. Any thread may call any of it.
+/// The pilot and the GPU's kernel wait for the first worker that needs them, so that they can be
+/// cancelled, and so that a stored result needs neither. All of it is thread-safe.
 class SamplerSetup {
  public:
   SamplerSetup(SamplerModel checked, const Sampling& sampling, kernels::SweepPoint point);
 
+  /// The complete plan, and what the pilot saw.
   struct Piloted {
     kernels::SamplerPlan plan;
-    /// The covariance of a tuned step.
-    SquareMatrix step;
+    std::shared_ptr<const PilotReport> report;
   };
 
   const Piloted& piloted() const;
@@ -28,10 +28,12 @@ class SamplerSetup {
   std::unique_ptr<Worker> make_worker(const Device& device) const;
 
   const SamplerModel model;
+  /// The schedule as it was asked for, whose lengths may be automatic.
   const Schedule schedule;
+  const std::unique_ptr<const Move> move;
 
  private:
-  /// Without what the pilot finds.
+  /// The plan before the pilot.
   kernels::SamplerPlan plan_;
   mutable std::timed_mutex mutex_;
   mutable std::optional<Piloted> piloted_;

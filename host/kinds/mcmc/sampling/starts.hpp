@@ -6,7 +6,8 @@
 
 namespace tallywalk {
 
-/// The table `Segment::starts`. A random start where the density is 0 is drawn again.
+/// Returns the table `Segment::starts`, in the plan's coordinates. A random start where the density
+/// is 0 is drawn again.
 std::vector<double> draw_starts(const SamplerModel& model, const Schedule& schedule,
                                 const kernels::SamplerPlan& plan);
 

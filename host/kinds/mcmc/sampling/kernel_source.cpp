@@ -1,0 +1,182 @@
+#include "host/kinds/mcmc/sampling/kernel_source.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/formula/cuda_source.hpp"
+
+namespace tallywalk {
+namespace {
+
+/// The kernel around the printed formulas, which are the model of its move.
+constexpr const char* kernel_template = R"(
+namespace tallywalk::kernels::one_lane {{
+{functions}
+using Real = Lane<double>;
+using Team = RowTeam<{team}>;
+using Workspace = ThreadWorkspace<{variables}>;
+
+struct Model {{
+  static constexpr bool only_normal = {only_normal};
+  const double* data;
+  const double* transform;
+
+  __device__ Real log_density(const Real* point, Flag) const {{
+    Real value;
+    target(point, data, &value, Team());
+    return value;
+  }}
+  __device__ Real log_density(const Real* point, Flag, Real* partials) const {{
+    Real value;
+    with_gradient(point, data, GradientResults{{value, partials}}, Team());
+    return value;
+  }}
+  __device__ void gradient(const Real* point, Flag, Real* partials) const {{
+    Real unused;
+    only_gradient(point, data, GradientResults{{unused, partials}}, Team());
+  }}
+  __device__ void report(const Real* point, Real* values) const {{ {report} }}
+
+  __device__ int statements() const {{ return {statements}; }}
+  __device__ int normals() const {{ return {normals}; }}
+  __device__ Statement statement(int k) const {{
+    switch (k) {{ {lines} }}
+    __builtin_unreachable();
+  }}
+  __device__ ParameterValues<Real> arguments(int k, const Real* point) const {{
+    Real values[3] = {{0.0, 0.0, 0.0}};
+    switch (k) {{ {argument_calls} }}
+    return {{values[0], values[1], values[2]}};
+  }}
+  __device__ Real conditional(int k, const Real* point) const {{
+    Real value = 0.0;
+    switch (k) {{ {conditional_calls} }}
+    return value;
+  }}
+}};
+
+extern "C" __global__ void __launch_bounds__(gpu_segment_threads)
+advance(const __grid_constant__ GpuSegment launch) {{
+  advance_chains<{variables}, {reported}, Team, {move}>(
+      launch, Model{{launch.segment.data, launch.segment.transform}});
+}}
+}}
+)";
+
+/// A GPU needs about this many threads to be busy.
+constexpr std::uint64_t busy_threads = std::uint64_t{1} << 17;
+/// A thread's share of the rows must outweigh the rest of a step, which every thread repeats.
+constexpr std::size_t fewest_rows_a_thread = 16;
+
+struct MoveType {
+  const char* operator()(const kernels::RandomWalkPlan& /*move*/) const {
+    return "MetropolisMove<Workspace, Model, NormalProposal<Workspace>>";
+  }
+  const char* operator()(const kernels::StatedProposalPlan& /*move*/) const {
+    return "MetropolisMove<Workspace, Model, StatedProposal<Workspace, Model>>";
+  }
+  const char* operator()(const kernels::HamiltonianPlan& /*move*/) const {
+    return "HamiltonianMove<Workspace, Model>";
+  }
+  const char* operator()(const kernels::GibbsPlan& /*move*/) const {
+    return "GibbsMove<Workspace, Model>";
+  }
+  const char* operator()(const ProposalFunction& /*move*/) const {
+    throw std::logic_error("a proposal that is a function has no printed kernel");
+  }
+};
+
+class SamplerPrinter {
+ public:
+  explicit SamplerPrinter(const kernels::SamplerPlan& plan) : plan_(plan) {
+    const kernels::HamiltonianPlan none;
+    const auto* hamiltonian = std::get_if<kernels::HamiltonianPlan>(&plan.move);
+    const kernels::HamiltonianPlan& gradients = hamiltonian != nullptr ? *hamiltonian : none;
+    add_function("target", hamiltonian != nullptr ? none.gradient : plan.density.program);
+    add_function("with_gradient", gradients.value_and_gradient);
+    add_function("only_gradient", gradients.gradient);
+    functions_ += print_function("derive", plan.report, data_);
+    if (const auto* sweep = std::get_if<kernels::GibbsPlan>(&plan.move)) {
+      add_statements(*sweep);
+    } else if (const auto* proposal = std::get_if<kernels::StatedProposalPlan>(&plan.move)) {
+      add_statements(*proposal);
+    }
+  }
+
+  kernels::GpuSteps steps(std::uint64_t chains) && {
+    unsigned team = 1;
+    while (team < 32 && chains * team < busy_threads &&
+           2 * team * fewest_rows_a_thread <= most_rows_) {
+      team *= 2;
+    }
+    using fmt::arg;
+    const std::string text =
+        fmt::format(kernel_template, arg("functions", functions_), arg("team", team),
+                    arg("variables", plan_.variables), arg("reported", plan_.columns().reported),
+                    arg("only_normal", list_.has_only_normals()), arg("report", report()),
+                    arg("statements", list_.lines.size()), arg("normals", list_.normals()),
+                    arg("lines", lines_), arg("argument_calls", argument_calls_),
+                    arg("conditional_calls", conditional_calls_),
+                    arg("move", std::visit(MoveType(), plan_.move)));
+    return {.source = kernels::KernelSource(text), .data = std::move(data_), .team = team};
+  }
+
+ private:
+  void add_function(const std::string& name, const kernels::Program& program) {
+    functions_ += print_function(name, program, data_);
+    for (const auto& loop : program.sums) {
+      most_rows_ = std::max(most_rows_, loop.scatters.empty() ? loop.rows : 0);
+    }
+  }
+
+  void add_statements(const kernels::StatementList& list) {
+    for (std::size_t k = 0; k < list.lines.size(); ++k) {
+      const kernels::StatementList::Line& line = list.lines[k];
+      const kernels::Statement statement = line.statement;
+      list_.lines.push_back({statement});
+      lines_ += fmt::format("case {}: return {{Family({}), {}, UpdateKind({})}};\n", k,
+                            static_cast<int>(statement.family), statement.variable,
+                            static_cast<int>(statement.kind));
+      add_function(fmt::format("arguments_{}", k), line.arguments);
+      argument_calls_ += fmt::format(
+          "case {0}: values[1] = {1}; arguments_{0}(point, data, values, Team()); break;\n", k,
+          print_number(line.constant.value_or(0)));
+      if (statement.kind != kernels::UpdateKind::draw) {
+        add_function(fmt::format("conditional_{}", k), line.conditional);
+        conditional_calls_ +=
+            fmt::format("case {0}: conditional_{0}(point, data, &value, Team()); break;\n", k);
+      }
+    }
+  }
+
+  /// The statements that fill `values` with the reported columns at a `point`.
+  std::string report() const {
+    const char* transform = plan_.is_unconstrained() ? "transform" : "nullptr";
+    if (plan_.report.results.empty()) {
+      return fmt::format("constrain_point(Workspace(), {}, point, values);", transform);
+    }
+    return fmt::format(
+        "Real x[{}]; constrain_point(Workspace(), {}, point, x); derive(x, data, values);",
+        plan_.variables, transform);
+  }
+
+  const kernels::SamplerPlan& plan_;
+  std::vector<double> data_;
+  /// The rows of the longest sum that threads can share.
+  std::size_t most_rows_ = 0;
+  /// The statements without their programs.
+  kernels::StatementList list_;
+  std::string functions_;
+  std::string lines_;
+  std::string argument_calls_;
+  std::string conditional_calls_;
+};
+
+}  // namespace
+
+kernels::GpuSteps print_sampler(const kernels::SamplerPlan& plan, std::uint64_t chains) {
+  return SamplerPrinter(plan).steps(chains);
+}
+
+}  // namespace tallywalk
