@@ -142,6 +142,7 @@ void append_chains(Draws& draws, const std::string& first_file, const Draws& mor
 }  // namespace
 
 Draws read_draws(const std::filesystem::path& path) {
+  const FloatingPointScope scope;
   return read_draws({&path, 1});
 }
 

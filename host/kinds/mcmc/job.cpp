@@ -6,6 +6,7 @@
 #include "host/kinds/mcmc/sampling/posterior.hpp"
 #include "host/kinds/mcmc/sampling/setup.hpp"
 #include "host/schedule/scheduler.hpp"
+#include "tallywalk/floating_point.hpp"
 
 namespace tallywalk {
 namespace {
@@ -119,18 +120,22 @@ SamplerResult solve_study(const GibbsStudy& study) {
 }
 
 Posterior simulate(const Metropolis& model, const Sampling& sampling, const Options& options) {
+  const FloatingPointScope scope;
   return SamplerJob(SamplerModel(model), sampling, {}).sample(options);
 }
 
 Posterior simulate(const Gibbs& model, const Sampling& sampling, const Options& options) {
+  const FloatingPointScope scope;
   return SamplerJob(SamplerModel(model), sampling, {}).sample(options);
 }
 
 TargetMoments solve(const Metropolis& model) {
+  const FloatingPointScope scope;
   return solve_model(SamplerModel(model));
 }
 
 TargetMoments solve(const Gibbs& model) {
+  const FloatingPointScope scope;
   return solve_model(SamplerModel(model));
 }
 

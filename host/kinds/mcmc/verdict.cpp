@@ -7,6 +7,7 @@
 #include "host/stats/evidence.hpp"
 #include "host/stats/groups.hpp"
 #include "tallywalk/errors.hpp"
+#include "tallywalk/floating_point.hpp"
 #include "tallywalk/samplers.hpp"
 
 namespace tallywalk {
@@ -80,6 +81,7 @@ class MomentTests {
 }  // namespace
 
 Verdict compare(const Posterior& sample, const TargetMoments& exact) {
+  const FloatingPointScope scope;
   const std::vector<std::string>& names = sample.variables;
   // A reference need not cover the derived quantities, which come last.
   if (exact.mean.empty() || exact.mean.size() > names.size()) {
