@@ -21,14 +21,31 @@ using Real = On<L, double>;
 using Memory = Interpreter::Memory;
 static_assert(block_step % L::count == 0);
 
-#define TALLYWALK_FOR_LANES(name, arity, expression)                                 \
-  case Code::name:                                                                   \
-    for (int lane = 0; lane < count; lane += L::count) {                             \
-      [[maybe_unused]] const Real a = (arity) > 0 ? L::load(first + lane) : number;  \
-      [[maybe_unused]] const Real b = (arity) > 1 ? L::load(second + lane) : number; \
-      [[maybe_unused]] const Real c = (arity) > 2 ? L::load(third + lane) : number;  \
-      store(expression, to + lane);                                                  \
-    }                                                                                \
+/// These operations are long chains of dependent steps, so they run faster on more vectors at once.
+/// Only AVX-512 has the registers for that.
+constexpr bool is_latency_bound(Code code) {
+  return L::count == block_step &&
+         (code == Code::exp || code == Code::log || code == Code::log1p || code == Code::logistic ||
+          code == Code::log1p_exp || code == Code::log_add_exp);
+}
+
+#define TALLYWALK_ON_LANES(Lanes, arity, expression)                                \
+  {                                                                                 \
+    using V = On<Lanes, double>;                                                    \
+    [[maybe_unused]] const V number = constant;                                     \
+    [[maybe_unused]] const V a = (arity) > 0 ? Lanes::load(first + lane) : number;  \
+    [[maybe_unused]] const V b = (arity) > 1 ? Lanes::load(second + lane) : number; \
+    [[maybe_unused]] const V c = (arity) > 2 ? Lanes::load(third + lane) : number;  \
+    store(expression, to + lane);                                                   \
+  }
+#define TALLYWALK_FOR_LANES(name, arity, expression)             \
+  case Code::name:                                               \
+    if constexpr (is_latency_bound(Code::name)) {                \
+      for (; lane + 2 * L::count <= count; lane += 2 * L::count) \
+        TALLYWALK_ON_LANES(CpuLanes<2>, arity, expression)       \
+    }                                                            \
+    for (; lane < count; lane += L::count)                       \
+      TALLYWALK_ON_LANES(L, arity, expression)                   \
     break;
 #define TALLYWALK_ARGUMENTS_1 a
 #define TALLYWALK_ARGUMENTS_2 a, b
@@ -36,15 +53,18 @@ static_assert(block_step % L::count == 0);
 #define TALLYWALK_CASE(name, arity) \
   TALLYWALK_FOR_LANES(name, arity, op_##name(TALLYWALK_ARGUMENTS_##arity))
 
-/// Runs instructions up to `end` or to a loop over rows, and returns where it stopped.
-const Instruction* run_instructions(const Instruction* next, const Instruction* end,
-                                    const Memory& where, int count) {
+/// Runs instructions up to `end` or to a loop over rows, and returns where it stopped. Its
+/// functions are inlined, since a call would pass their lanes through memory.
+__attribute__((flatten)) const Instruction* run_instructions(const Instruction* next,
+                                                             const Instruction* end,
+                                                             const Memory& where, int count) {
   const Memory memory = where;
   for (; next != end; ++next) {
     const double* first = memory.at(next->a);
     const double* second = memory.at(next->b);
     const double* third = memory.at(next->c);
-    const Real number = next->number;
+    const double constant = next->number;
+    int lane = 0;
     double* to = memory.registers + next->to * memory.register_stride;
     switch (next->code) {
       TALLYWALK_OPERATIONS(TALLYWALK_CASE)
