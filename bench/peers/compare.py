@@ -8,6 +8,7 @@ from pathlib import Path
 import birth_death
 import chains
 import fits
+import posteriors
 import references
 import samplers
 from measure import Row, Tallywalk
@@ -29,7 +30,7 @@ def main() -> None:
 
     print("| workload | tallywalk, CPU s | best peer | its time over ours | the others' |")
     print("| --- | --- | --- | --- | --- |")
-    for group in (birth_death, chains, samplers, references, fits):
+    for group in (birth_death, chains, samplers, posteriors, references, fits):
         for name, compare in group.comparisons():
             if arguments.match in name:
                 print(line(compare(tallywalk)), flush=True)
