@@ -77,9 +77,24 @@ class Result(dict[str, Any]):
         return draws
 
     def to_arviz(self) -> Any:
-        """The kept draws, as the posterior group of ArviZ's container."""
+        """The kept draws, as the posterior group of ArviZ's container.
+
+        An indexed variable is one array, with a dimension that is named after its column.
+        """
         import arviz
 
-        groups = {"posterior": self.draws()}
-        before_version_1 = arviz.__version__.startswith("0.")
-        return arviz.from_dict(**groups) if before_version_1 else arviz.from_dict(groups)
+        draws = self.draws()
+        indexed = self.get("indexed", {})
+        taken = {"chain", "draw", *draws, *indexed}
+        coords, dims = {}, {}
+        for name, variable in indexed.items():
+            dimension = variable["column"]
+            while dimension in taken:
+                dimension += "_"
+            labels = list(variable["labels"])
+            elements = [draws.pop(f"{name}[{label}]") for label in labels]
+            draws[name] = np.stack(elements, axis=-1)
+            coords[dimension], dims[name] = labels, [dimension]
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(posterior=draws, coords=coords, dims=dims)
+        return arviz.from_dict({"posterior": draws}, coords=coords, dims=dims)

@@ -174,6 +174,23 @@ def test_arviz_finds_the_diagnostics_that_we_do(tmp_path: Path) -> None:
         np.testing.assert_allclose(found, [float(ess["x"]), float(ess["y"])], rtol=1e-6)
 
 
+def test_arviz_gives_an_indexed_variable_its_dimension() -> None:
+    result = tallywalk.run(
+        {
+            "kind": "metropolis",
+            "data": {"site": ["b", "a", "b"], "y": [10, -10, 10]},
+            "priors": ["m[site] ~ flat()"],
+            "define": ["gap = m[b] - m[a]"],
+            "likelihood": ["y ~ normal(m[site], 1)"],
+        }
+    )
+    posterior = result.to_arviz().posterior
+    assert posterior["m"].dims == ("chain", "draw", "site")
+    assert list(posterior["site"].values) == ["b", "a"]
+    assert float(posterior["m"].sel(site="a").mean()) == pytest.approx(-10, abs=0.2)
+    assert float(posterior["gap"].mean()) == pytest.approx(20, abs=0.2)
+
+
 def test_models_and_devices_are_listed() -> None:
     assert tallywalk.models() == json.loads(command_line("models", "--json").stdout)
     assert "cpu" in json.dumps(tallywalk.devices())

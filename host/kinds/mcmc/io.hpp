@@ -30,9 +30,12 @@ void add_tables(TidyTables& tables, const SamplerResult& result);
 void add_figures(PointSummary& summary, const SamplerResult& result);
 PageContent page_content(const SamplerResult& result);
 
-Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics);
+/// The diagnostics of the `shown` variables, or by default of all.
+Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics,
+                          const std::vector<std::size_t>& shown = {});
 /// What the command `diagnose` prints.
 std::string diagnostics_json(const Draws& draws, const Diagnostics& diagnostics);
-std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics);
+std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics,
+                                const std::vector<std::size_t>& shown = {});
 
 }  // namespace tallywalk

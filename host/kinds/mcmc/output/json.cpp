@@ -56,6 +56,9 @@ Json diagnosis(const Draws& draws, const Diagnostics& diagnostics) {
 
 void add_fields(Json& json, const SamplerResult& result) {
   json["variables"] = result.variables;
+  for (const auto& [name, column, first, labels] : result.indexed) {
+    json["indexed"][name] = {{"column", column}, {"first", first}, {"labels", labels}};
+  }
   if (const auto& sample = result.empirical) {
     json["convergence"] = sample->convergence;
     json["diagnostics"] = diagnosis(sample->draws, sample->diagnostics);

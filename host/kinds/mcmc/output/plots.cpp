@@ -1,16 +1,19 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "host/io/plots/laws.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/mcmc/output/selection.hpp"
 
 namespace tallywalk {
 namespace {
 
 constexpr std::size_t most_variables = 6;
 constexpr std::size_t most_paired = 4;
+constexpr std::size_t most_interval_plots = 12;
 
 /// The density, without the last thousandth of either tail.
 std::string histogram_plot(const SamplerResult& result, std::size_t variable) {
@@ -62,7 +65,8 @@ std::string trace_plot(const Posterior& posterior, std::size_t variable) {
   return chains.empty() ? "" : plot.svg();
 }
 
-std::string autocorrelation_plot(const SamplerResult& result, std::size_t variables) {
+std::string autocorrelation_plot(const SamplerResult& result,
+                                 const std::vector<std::size_t>& variables) {
   Series lags(max_lag + 1);
   std::iota(lags.begin(), lags.end(), 0);
   const bool exact = result.exact && !result.exact->autocorrelation.empty();
@@ -73,12 +77,14 @@ std::string autocorrelation_plot(const SamplerResult& result, std::size_t variab
                                       : "Autocorrelation",
             Axis("lag").use_integers(), "correlation");
   plot.line({0, max_lag}, {0, 0}, {colour::guide, "", 1});
-  for (std::size_t k = 0; k < variables; ++k) {
+  for (std::size_t number = 0; number < variables.size(); ++number) {
+    const std::size_t k = variables[number];
     const JointMoments& joined =
         exact ? static_cast<const JointMoments&>(*result.exact) : *result.empirical;
-    plot.line(lags, joined.autocorrelation[k], {colour::numbered(k), result.variables[k], 1.5});
+    plot.line(lags, joined.autocorrelation[k],
+              {colour::numbered(number), result.variables[k], 1.5});
     if (result.empirical) {
-      plot.points(lags, result.empirical->autocorrelation[k], {colour::numbered(k), "", 6});
+      plot.points(lags, result.empirical->autocorrelation[k], {colour::numbered(number), "", 6});
     }
   }
   return plot.svg();
@@ -98,25 +104,74 @@ std::string pair_plot(const Posterior& posterior, std::size_t first, std::size_t
   return x.empty() ? "" : plot.svg();
 }
 
+/// The median and the central 50% and 95% of each element. Too many to name are sorted by median.
+std::string interval_plot(const Posterior& posterior, const IndexedVariable& variable) {
+  static_assert(quantile_levels[0] == 0.025 && quantile_levels[1] == 0.25 &&
+                quantile_levels[2] == 0.5);
+  const std::size_t count = variable.labels.size();
+  const bool is_named = count <= most_elements_shown;
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), variable.first);
+  if (!is_named) {
+    std::ranges::stable_sort(
+        order, {}, [&](std::size_t k) { return std::fmax(posterior.quantiles[2][k], -HUGE_VAL); });
+  }
+  Series positions(count);
+  std::iota(positions.begin(), positions.end(), is_named ? 0 : 1);
+  const auto at_level = [&](std::size_t level) {
+    Series values(count);
+    std::ranges::transform(order, values.begin(),
+                           [&](std::size_t k) { return posterior.quantiles[level][k]; });
+    return values;
+  };
+  Plot plot(fmt::format("{} by {}", variable.name, variable.column),
+            is_named ? Axis(variable.column).use_names(variable.labels)
+                     : Axis("rank of the median").use_integers(),
+            variable.name);
+  const double width = std::clamp(150.0 / static_cast<double>(count), 0.3, 2.0);
+  for (const std::size_t level : {0, 1}) {
+    const Series low = at_level(level);
+    const Series high = at_level(quantile_levels.size() - 1 - level);
+    Series x;
+    Series y;
+    for (std::size_t k = 0; k < count; ++k) {
+      x.insert(x.end(), {positions[k], positions[k], NAN});
+      y.insert(y.end(), {low[k], high[k], NAN});
+    }
+    plot.line(x, y,
+              level == 0 ? Pen{colour::sampled, "95%", width, 0.45}
+                         : Pen{colour::sampled, "50%", 2.5 * width});
+  }
+  plot.points(positions, at_level(2), {colour::exact, "median", std::max(2.0, 3.5 * width)});
+  return plot.svg();
+}
+
 }  // namespace
 
 PageContent page_content(const SamplerResult& result) {
-  const std::size_t variables = std::min(result.variables.size(), most_variables);
+  const std::vector<std::size_t> variables = plotted_variables(result, most_variables);
   PageContent content;
-  for (std::size_t k = 0; k < variables && result.empirical; ++k) {
-    content.plots += histogram_plot(result, k) + trace_plot(*result.empirical, k);
+  if (!result.empirical) {
+    content.plots = autocorrelation_plot(result, variables);
+    return content;
+  }
+  const Posterior& sample = *result.empirical;
+  content.convergence = sample.convergence;
+  for (std::size_t k = 0; k < std::min(result.indexed.size(), most_interval_plots); ++k) {
+    content.plots += interval_plot(sample, result.indexed[k]);
+  }
+  for (const std::size_t k : variables) {
+    content.plots += histogram_plot(result, k) + trace_plot(sample, k);
   }
   content.plots += autocorrelation_plot(result, variables);
-  if (result.empirical) {
-    content.convergence = result.empirical->convergence;
-    for (std::size_t second = 1; second < std::min(variables, most_paired); ++second) {
-      for (std::size_t first = 0; first < second; ++first) {
-        content.plots += pair_plot(*result.empirical, first, second);
-      }
+  for (std::size_t second = 1; second < std::min(variables.size(), most_paired); ++second) {
+    for (std::size_t first = 0; first < second; ++first) {
+      content.plots += pair_plot(sample, variables[first], variables[second]);
     }
   }
-  if (variables < result.variables.size()) {
-    content.remarks.push_back(fmt::format("The plots show the first {} variables.", variables));
+  if (variables.size() < result.variables.size()) {
+    content.remarks.push_back(fmt::format("Laws and traces are plotted for {} of the {} variables.",
+                                          variables.size(), grouped(result.variables.size())));
   }
   return content;
 }

@@ -5,13 +5,14 @@
 
 #include "host/io/terminal.hpp"
 #include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/mcmc/output/selection.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// A table with a row for each variable.
-Columns by_variable(const std::vector<std::string>& names) {
-  Columns table(evenly_picked(names.size(), names.size()));
+/// A table with a row for each of the `shown` variables, or for all if none is given.
+Columns by_variable(const std::vector<std::string>& names, const std::vector<std::size_t>& shown) {
+  Columns table(shown.empty() ? evenly_picked(names.size(), names.size()) : shown);
   table.add("", "variable", [&](std::size_t k) { return names[k]; });
   return table;
 }
@@ -29,7 +30,7 @@ std::string figure_beside(double value, double spread, int digits) {
 }
 
 std::string moments_table(const SamplerResult& result) {
-  Columns table = by_variable(result.variables);
+  Columns table = by_variable(result.variables, summarised_variables(result));
   const auto add_mean = [&](const char* title, const auto& moments) {
     table.add(title, [&](std::size_t k) {
       return k < moments.mean.size() ? figure_beside(moments.mean[k], sd_of(moments, k), 4) : "-";
@@ -58,7 +59,7 @@ std::string moments_table(const SamplerResult& result) {
 }
 
 std::string dependence_table(const SamplerResult& result, double draws) {
-  Columns table = by_variable(result.variables);
+  Columns table = by_variable(result.variables, summarised_variables(result));
   const auto add_lags = [&](const char* prefix, const JointMoments& moments) {
     for (const int lag : {1, 10}) {
       table.add(fmt::format("{}lag {}", prefix, lag),
@@ -78,11 +79,12 @@ std::string dependence_table(const SamplerResult& result, double draws) {
 
 }  // namespace
 
-Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics) {
+Columns diagnostics_table(const std::vector<std::string>& names, const Diagnostics& diagnostics,
+                          const std::vector<std::size_t>& shown) {
   const auto of = [](const std::vector<double>& values) {
     return [&values](std::size_t k) { return values[k]; };
   };
-  Columns table = by_variable(names);
+  Columns table = by_variable(names, shown);
   table.add("R-hat", "rhat", of(diagnostics.rhat), 4);
   add_counts(table, "bulk ESS", diagnostics.ess_bulk);
   table.add_tidy("ess_bulk", of(diagnostics.ess_bulk));
@@ -96,8 +98,9 @@ Columns diagnostics_table(const std::vector<std::string>& names, const Diagnosti
   return table;
 }
 
-std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics) {
-  const Columns table = diagnostics_table(draws.variables, diagnostics);
+std::string diagnostics_summary(const Draws& draws, const Diagnostics& diagnostics,
+                                const std::vector<std::size_t>& shown) {
+  const Columns table = diagnostics_table(draws.variables, diagnostics, shown);
   return fmt::format("Diagnostics of {} chains of {} draws\n{}", grouped(draws.chains),
                      grouped(draws.length), table.text() + "\n");
 }
@@ -125,8 +128,16 @@ std::string summarize(const SamplerResult& result) {
   if (sample->divergences > 0) {
     text += fmt::format(", {:.2g}% diverged", 100 * sample->divergences);
   }
+  const std::vector<std::size_t> shown = summarised_variables(result);
   text += "\n\n" + moments_table(result) + dependence_table(result, draws) +
-          diagnostics_summary(sample->draws, sample->diagnostics);
+          diagnostics_summary(sample->draws, sample->diagnostics, shown);
+  if (shown.size() < result.variables.size()) {
+    text += fmt::format(
+        "The tables show {} of {} variables. Of a long list they have the lowest and highest means "
+        "and "
+        "the least ESS.\n--json and --out give them all.\n\n",
+        shown.size(), grouped(result.variables.size()));
+  }
   if (result.run) {
     text += describe(*result.run, "steps");
   }
