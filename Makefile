@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 BUILD_PACKAGES := g++ cmake ninja-build libboost-dev libcli11-dev libcsv-dev libeigen3-dev \
-  libfmt-dev libhwy-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev \
+  libfmt-dev libhwy-dev libsbml5-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev \
   libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin
 LINT_PACKAGES := clang-format-22 clang-tidy-22
 PYTHON_PACKAGES := python3-dev python3-venv

@@ -4,6 +4,9 @@ find_package(Boost 1.74 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pegtl REQUIRED)
+find_path(TALLYWALK_SBML_INCLUDE_DIR sbml/SBMLTypes.h)
+include(CMakeDependentOption)
+cmake_dependent_option(TALLYWALK_SBML "Read SBML files through libSBML" ON TALLYWALK_SBML_INCLUDE_DIR OFF)
 include(cmake/tallywalk-linked.cmake)
 
 add_library(tallywalk_private INTERFACE)
@@ -20,3 +23,7 @@ target_compile_definitions(tallywalk_private INTERFACE
 target_compile_options(tallywalk_private INTERFACE
   -ffp-contract=off -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow
   -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(TALLYWALK_SBML)
+  target_include_directories(tallywalk_private SYSTEM INTERFACE ${TALLYWALK_SBML_INCLUDE_DIR})
+  target_link_libraries(tallywalk_private INTERFACE tallywalk::sbml)
+endif()

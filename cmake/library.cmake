@@ -2,6 +2,11 @@
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp kernels/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
 list(FILTER host_sources EXCLUDE REGEX "^(host/cli|host/mpi|kernels/cuda)/")
+if(TALLYWALK_SBML)
+  list(FILTER host_sources EXCLUDE REGEX "/sbml/absent.cpp")
+else()
+  list(FILTER host_sources EXCLUDE REGEX "/sbml/(math|import).cpp")
+endif()
 
 configure_file(cmake/config.hpp.in generated/config.hpp)
 configure_file(cmake/version.hpp.in generated/version.hpp)

@@ -86,6 +86,53 @@ def changing(random: Random) -> Study:
     return observed(random, birth, f"{decades(random, -1, 0.7)}*n", size, 100 * size)
 
 
+def random_reaction(random: Random, size: int, timed: bool) -> str:
+    """No reaction makes more than it takes but at a bounded rate, so no population explodes."""
+    a, b, c = (random.choice("ABC") for _ in range(3))
+    k = decades(random, -1, 1)
+    equation, rate = random.choice(
+        [
+            (f"{a} -> {b}", f"{k}*{a}"),
+            (f"{a} ->", f"{k}*{a}"),
+            (f"-> {a}", f"{k * size}"),
+            (f"{a} + {b} -> {c}", f"{k / size}*{a}*{b}"),
+            (f"2 {a} -> {b}", f"{k / size}*{a}*({a} - 1)"),
+            (f"-> {a}", f"{k * size}/(1 + ({b}/{size})^2.5)"),
+            (f"-> {random.choice(['geometric(2)', 'poisson(3)'])} {a}", f"{k}"),
+            (f"binomial({a}, 0.3) {a} -> {b}", f"{k}*({a} > 0)"),
+            (f"{a} ->", f"{decades(random, 3, 12)}*{a}*({b} == 0)"),
+        ]
+    )
+    shapes = ["1", "1 + sin(9*t/unit)", "2*(t > 0.4*unit)", f"exp(-{c}*t/unit/{size})"]
+    return f"{equation} @ scale*({random.choice(shapes) if timed else 1})*{rate}/unit"
+
+
+def reactions(random: Random) -> Study:
+    size, timed = int(decades(random, 0, 2.5)), random.random() < 0.3
+    unit = random.choice([1, decades(random, -3, 3), decades(random, -40, 40)])
+    lines = [random_reaction(random, size, timed) for _ in range(random.randint(1, 6))]
+    outcomes = {"top": "highest(A)", "area": "integral(B)", "gone": "first(C == 0)"}
+    extras: list[Study] = [
+        {"triggers": [f"A > {size}: A = floor(A/2)", "t >= 0.5*unit: B = C"]},
+        {"stop_when": f"B > {size}"},
+        {"outcomes": outcomes | {"end": "last(A + B)"}},
+        {"outcomes": outcomes, "given": f"top > {size // 2}"},
+        {"define": ["gap = A - B/3"]},
+        {"uncertain": ["scale ~ lognormal(0, 0.5)"]},
+    ]
+    study = {
+        "kind": "reactions",
+        "reactions": [*lines, "C -> A + 0 B @ C/unit"],
+        "initial": {name: random.randint(0, size) for name in "ABC"},
+        "times": sorted({unit, *(unit * random.random() for _ in range(random.choice([0, 5])))}),
+        "trajectories": sample_size(random, 3e4 / size),
+        "parameters": {"unit": unit, "scale": 1},
+    }
+    for extra in extras:
+        study |= extra if random.random() < 0.2 else {}
+    return study
+
+
 def stochastic_matrix(random: Random, size: int) -> list[list[float]]:
     density, spread = random.choice([1, 0.5, 2 / size]), random.choice([1, 4, 12])
     rows = []
@@ -185,6 +232,7 @@ FAMILIES: list[Callable[[Random], Study]] = [
     discrete_metropolis,
     metropolis,
     gibbs,
+    reactions,
 ]
 
 

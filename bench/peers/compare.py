@@ -8,6 +8,7 @@ from pathlib import Path
 import birth_death
 import chains
 import fits
+import networks
 import posteriors
 import references
 import samplers
@@ -30,7 +31,7 @@ def main() -> None:
 
     print("| workload | tallywalk, CPU s | best peer | its time over ours | the others' |")
     print("| --- | --- | --- | --- | --- |")
-    for group in (birth_death, chains, samplers, posteriors, references, fits):
+    for group in (birth_death, networks, chains, samplers, posteriors, references, fits):
         for name, compare in group.comparisons():
             if arguments.match in name:
                 print(line(compare(tallywalk)), flush=True)

@@ -21,7 +21,7 @@ class CommandLine {
     add_device_options(add("merge", "Join a folder's finished shards into one result", merge_study))
         ->add_option("folder", arguments_.out, "The folder that the shards were run into")
         ->required();
-    add("models", "List the built-in birth-death models", list_models);
+    add("models", "List the built-in birth-death models and reaction networks", list_models);
     add("devices", "List the processors that were found", list_devices);
   }
 

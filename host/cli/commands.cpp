@@ -11,6 +11,7 @@
 #include "host/cli/progress_bar.hpp"
 #include "host/kinds/birth_death/output/listings.hpp"
 #include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/reactions/output/listing.hpp"
 #include "tallywalk/tallywalk.hpp"
 
 namespace tallywalk::cli {
@@ -156,7 +157,7 @@ Status diagnose_draws(const Arguments& arguments) {
 }
 
 Status list_models(const Arguments& arguments) {
-  print(models_listing(arguments.json));
+  print(models_listing(arguments.json) + (arguments.json ? "" : networks_listing()));
   return done;
 }
 

@@ -38,6 +38,9 @@ void to_json(Json& json, const Histogram& histogram) {
 void to_json(Json& json, const Verdict& verdict) {
   json = {{"status", name_of(verdict.status)}, {"p_value", verdict.p_value}};
   add_reason(json, verdict.reason);
+  if (!verdict.method.empty()) {
+    json["method"] = verdict.method;
+  }
 }
 
 void to_json(Json& json, const Convergence& convergence) {

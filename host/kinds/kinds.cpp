@@ -8,6 +8,7 @@
 #include "host/kinds/finite_chain/io.hpp"
 #include "host/kinds/fit/io.hpp"
 #include "host/kinds/mcmc/io.hpp"
+#include "host/kinds/reactions/io.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "tallywalk/floating_point.hpp"
 
@@ -21,6 +22,7 @@ const std::vector<Kind>& kinds() {
       metropolis_kind(),           //
       gibbs_kind(),                //
       fit_kind(),                  //
+      reactions_kind(),            //
   };
   return all;
 }

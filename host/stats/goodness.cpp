@@ -134,6 +134,22 @@ double law_p_value(std::span<const std::uint64_t> counts, std::span<const double
   return std::min(1.0, tests * least);
 }
 
+double binned_p_value(const Histogram& histogram, const Law& law, double error_bound) {
+  if (law.width < histogram.width) {
+    return binned_p_value(histogram, coarsened(law, histogram.width), error_bound);
+  }
+  // One more cell takes all that fell outside the law.
+  std::vector<double> p = law.values;
+  p.push_back(0);
+  std::vector<std::uint64_t> counts(p.size());
+  for (std::int64_t k = 0; k < std::ssize(histogram.values); ++k) {
+    const std::int64_t state = histogram.first + k * histogram.width;
+    const bool inside = state >= law.first && state <= law.last();
+    counts[inside ? (state - law.first) / law.width : p.size() - 1] += histogram.values[k];
+  }
+  return law_p_value(counts, p, error_bound);
+}
+
 // Among laws with this variance that reach no further than b past the mean, the one on two points
 // has the largest exponential moments (Hoeffding 1963, theorem 3), so its Chernoff bound serves.
 double mean_p_value(double average, double draws, const BoundedLaw& law) {

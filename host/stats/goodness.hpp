@@ -4,12 +4,17 @@
 #include <cstdint>
 #include <span>
 
+#include "tallywalk/law.hpp"
+
 namespace tallywalk {
 
 /// Returns the p-value of `counts`, cell by cell, under the probabilities `p`, whose total error is
 /// at most `error_bound`. Cells are pooled from `p` and the number of draws alone.
 double law_p_value(std::span<const std::uint64_t> counts, std::span<const double> p,
                    double error_bound);
+
+/// The same for a histogram and a law on the integers, in the wider of their bins.
+double binned_p_value(const Histogram& histogram, const Law& law, double error_bound);
 
 /// A `BoundedLaw` is what is known of a quantity that lies between `low` and `high`.
 struct BoundedLaw {

@@ -29,6 +29,8 @@ struct Verdict {
   std::optional<double> p_value = {};
   /// Why nothing was checked, or which test disagreed.
   std::string reason = {};
+  /// For a reaction network, "reference", or "paths" where there is no exact answer.
+  std::string method = {};
 };
 
 /// Whether a chain's law has reached its target.

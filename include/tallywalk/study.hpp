@@ -6,13 +6,15 @@
 #include "tallywalk/birth_death.hpp"
 #include "tallywalk/finite_chain.hpp"
 #include "tallywalk/fit.hpp"
+#include "tallywalk/reactions.hpp"
 #include "tallywalk/samplers.hpp"
 
 namespace tallywalk {
 
-using Study =
-    std::variant<BirthDeathStudy, FiniteChainStudy, MetropolisStudy, GibbsStudy, FitStudy>;
-using Result = std::variant<BirthDeathResult, FiniteChainResult, SamplerResult, FitResult>;
+using Study = std::variant<BirthDeathStudy, FiniteChainStudy, MetropolisStudy, GibbsStudy, FitStudy,
+                           ReactionStudy>;
+using Result =
+    std::variant<BirthDeathResult, FiniteChainResult, SamplerResult, FitResult, ReactionResult>;
 
 /// Samples, computes the exact reference, and compares the two.
 Result run(const Study& study, const Options& options = {});

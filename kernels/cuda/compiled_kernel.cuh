@@ -28,6 +28,11 @@ class CompiledKernel {
     check(load(source.cubin(architecture), name), "loading compiled formulas");
   }
 
+  /// How many blocks of the kernel the device runs at once.
+  int resident_blocks(const GpuStream& stream, int threads) const {
+    return stream.resident_blocks(static_cast<const void*>(kernel_), threads, 0);
+  }
+
   /// The arguments must have exactly the types of the kernel's parameters.
   template <class... Arguments>
   void launch(unsigned blocks, unsigned threads, const GpuStream& stream,

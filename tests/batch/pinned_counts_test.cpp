@@ -54,6 +54,18 @@ TEST(PinnedCounts, Thinning) {
             0x8E210EDB8CAC1114U);
 }
 
+TEST(PinnedCounts, Reactions) {
+  const auto pinned = [](const std::string& keys, const std::string& method) {
+    const std::string study = "kind = 'reactions'\ntrajectories = 1000\ntimes = [1, 6]\n" + keys;
+    return checksum(empirical_of(study, method)["distribution"].dump());
+  };
+  EXPECT_EQ(pinned("model = 'telegraph'", "events"), 0xD5B0292D0347F311U);
+  EXPECT_EQ(pinned("reactions = ['-> geometric(b) P @ 1 + t', 'P -> @ P^1.5']\n"
+                   "uncertain = ['b ~ gamma(4, 2)']",
+                   "thinning"),
+            0x2A04EC2811DA0C8CU);
+}
+
 TEST(PinnedCounts, FiniteChains) {
   const std::string target =
       "kind = 'discrete-metropolis'\nstates = { from = 1, to = 90 }\n"

@@ -17,22 +17,6 @@ namespace {
 /// The relative error of a moment that rounding alone can explain.
 constexpr double rounding = 1e-14;
 
-double binned_p_value(const Histogram& histogram, const Law& law, double error_bound) {
-  if (law.width < histogram.width) {
-    return binned_p_value(histogram, coarsened(law, histogram.width), error_bound);
-  }
-  // One more cell takes all that fell outside the law.
-  std::vector<double> p = law.values;
-  p.push_back(0);
-  std::vector<std::uint64_t> counts(p.size());
-  for (std::int64_t k = 0; k < std::ssize(histogram.values); ++k) {
-    const std::int64_t state = histogram.first + k * histogram.width;
-    const bool inside = state >= law.first && state <= law.last();
-    counts[inside ? (state - law.first) / law.width : p.size() - 1] += histogram.values[k];
-  }
-  return law_p_value(counts, p, error_bound);
-}
-
 class Comparison {
  public:
   Comparison(const BirthDeathSample& sample, const BirthDeathExact& exact)

@@ -1,87 +1,27 @@
 #include "host/kinds/birth_death/output/laws.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace tallywalk {
 namespace {
 
-/// The states from `low` to `high`, in bins that are multiples of `grain`.
-struct Extent {
-  std::int64_t low = INT64_MAX;
-  std::int64_t high = -1;
-  std::int64_t grain = 1;
-};
-
-/// Leaves out at most the share `tail` at each end.
-template <class Value>
-void include(Extent& extent, const Binned<Value>& law, double tail) {
-  const auto& values = law.values;
-  const double cut = tail * std::accumulate(values.begin(), values.end(), 0.0);
-  const auto outside = [cut](const auto& first, const auto& last) {
-    double sum = 0;
-    return std::find_if(first, last, [&](Value value) { return (sum += value) > cut; }) - first;
-  };
-  const std::int64_t end = std::ssize(values) - outside(values.rbegin(), values.rend());
-  if (end > 0) {
-    extent.low =
-        std::min(extent.low, law.first + outside(values.begin(), values.end()) * law.width);
-    extent.high = std::max(extent.high, law.first + end * law.width - 1);
-    extent.grain = std::max(extent.grain, law.width);
-  }
+const Histogram* sampled_law(const BirthDeathResult& result, std::size_t time) {
+  return result.empirical ? &result.empirical->distribution[time] : nullptr;
 }
 
-template <class Value>
-std::vector<Value> regrouped(const Binned<Value>& law, const PairedLaws& bins) {
-  std::vector<Value> values(bins.size);
-  std::int64_t offset = law.first - bins.first;
-  for (const Value value : law.values) {
-    if (offset >= 0 && offset / bins.width < std::ssize(values)) {
-      values[offset / bins.width] += value;
-    }
-    offset += law.width;
-  }
-  return values;
-}
-
-PairedLaws pair_laws(const BirthDeathResult& result, std::size_t time, double tail,
-                     std::int64_t most_bins) {
-  const Histogram* counts = result.empirical ? &result.empirical->distribution[time] : nullptr;
-  const bool solved = result.exact && time < result.exact->distribution.size() &&
-                      !result.exact->distribution[time].values.empty();
-  const Law* law = solved ? &result.exact->distribution[time] : nullptr;
-  Extent extent;
-  if (counts != nullptr) {
-    include(extent, *counts, tail);
-  }
-  if (law != nullptr) {
-    include(extent, *law, tail);
-  }
-  PairedLaws paired;
-  if (extent.high < 0) {
-    return paired;
-  }
-  paired.first = extent.low / extent.grain * extent.grain;
-  paired.width = ((extent.high - paired.first) / extent.grain / most_bins + 1) * extent.grain;
-  paired.size = (extent.high - paired.first) / paired.width + 1;
-  if (counts != nullptr) {
-    paired.counts = regrouped(*counts, paired);
-  }
-  if (law != nullptr) {
-    paired.p = regrouped(*law, paired);
-  }
-  return paired;
+const Law* exact_law(const BirthDeathResult& result, std::size_t time) {
+  const bool solved = result.exact && time < result.exact->distribution.size();
+  return solved ? &result.exact->distribution[time] : nullptr;
 }
 
 }  // namespace
 
 PairedLaws whole_laws(const BirthDeathResult& result, std::size_t time) {
-  return pair_laws(result, time, 0, 2 * static_cast<std::int64_t>(max_law_entries(1)));
+  return whole_laws(sampled_law(result, time), exact_law(result, time));
 }
 
 PairedLaws bulk_of_laws(const BirthDeathResult& result, std::size_t time, std::size_t most_bins) {
-  return pair_laws(result, time, 0.002, static_cast<std::int64_t>(most_bins));
+  return bulk_of_laws(sampled_law(result, time), exact_law(result, time), most_bins);
 }
 
 double mean_of(const std::optional<Law>& law) {

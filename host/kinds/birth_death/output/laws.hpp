@@ -4,18 +4,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "host/io/paired_laws.hpp"
 #include "tallywalk/birth_death_result.hpp"
 
 namespace tallywalk {
-
-/// Both laws on the same bins. The list of a law that the result lacks is empty.
-struct PairedLaws {
-  std::int64_t first = 0;
-  std::int64_t width = 1;
-  std::size_t size = 0;
-  std::vector<std::uint64_t> counts;
-  std::vector<double> p;
-};
 
 /// Covers all of both laws, in the wider of their bins.
 PairedLaws whole_laws(const BirthDeathResult& result, std::size_t time);

@@ -58,15 +58,7 @@ std::string mean_plot(const BirthDeathResult& result) {
 }
 
 SharesByBin shares_of(const BirthDeathResult& result, const PairedLaws& laws) {
-  SharesByBin shares{.exact = laws.p};
-  for (std::int64_t k = 0; k <= static_cast<std::int64_t>(laws.size); ++k) {
-    shares.edges.push_back(static_cast<double>(laws.first + k * laws.width) - 0.5);
-  }
-  for (const std::uint64_t count : laws.counts) {
-    shares.sampled.push_back(static_cast<double>(count) /
-                             static_cast<double>(result.empirical->trajectories));
-  }
-  return shares;
+  return shares_of(laws, result.empirical ? result.empirical->trajectories : 0);
 }
 
 std::string law_plots(const BirthDeathResult& result, std::size_t time, bool with_residuals) {

@@ -1,0 +1,80 @@
+// The trajectories that take their steps together.
+
+// A lambda does not take on the instruction set of the function around it.
+#undef TALLYWALK_ON_TARGET
+#if defined(HWY_ATTR)
+#define TALLYWALK_ON_TARGET HWY_ATTR
+#else
+#define TALLYWALK_ON_TARGET
+#endif
+
+/// The trajectories on the lanes L. Each array is made of rows with one entry a lane.
+///
+/// A plain network has only mass-action rates and fixed jumps, and keeps its populations in
+/// `counts`. A `General` one keeps them among its `variables`. Both give the same trajectories.
+///
+/// The `Backend` runs the stages (`run`, `result`), receives what happens (`observation`, `finish`,
+/// `fail`), and may follow each step (`record_start`, `record_event`, `record_state`).
+template <class L, bool General, class Backend>
+struct ReactionBundle {
+  using Lanes = L;
+  using Floats = On<L, float>;
+  using Ints = On<L, i32>;
+  using Words = On<L, u32>;
+  using Reals = On<L, double>;
+  static constexpr bool general = General;
+  static constexpr int unroll = Backend::unroll;
+
+  const NetworkView net;
+  const ReactionPlan plan;
+  Backend& backend;
+  /// The populations as floats, and then the rates that are no products.
+  float* factors;
+  /// The running sums of the rates.
+  float* sums;
+  i32* counts;
+  double* variables;
+  LaneStates<L::count>& state;
+
+  TALLYWALK_INLINE float* factor(int row) const { return factors + row * L::count; }
+  TALLYWALK_INLINE float* sum(int reaction) const { return sums + reaction * L::count; }
+  TALLYWALK_INLINE i32* count(int species) const { return counts + species * L::count; }
+  TALLYWALK_INLINE double* variable(int slot) const { return variables + slot * L::count; }
+
+  /// A block that belongs to the current step, which is the `half` 0 or 1 of its own block.
+  TALLYWALK_INLINE Block<L> side_block(Purpose purpose, u32 half) const {
+    return philox<L>({{L::load(state.block), first_block_high(purpose) | half,
+                       L::load(state.number), plan.number_high}},
+                     plan.key);
+  }
+};
+
+/// Calls `visit(lane)` for each lane whose bit is set.
+template <class L, class Visit>
+TALLYWALK_INLINE void for_each_lane(u64 lanes, Visit visit) {
+  if constexpr (L::count == 1) {
+    if (lanes != 0) {
+      visit(0);
+    }
+  } else {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      visit(lowest_lane(lanes));
+    }
+  }
+}
+
+template <class B>
+TALLYWALK_SELDOM void fail_lanes(B& b, u64 lanes, ReactionError error) {
+  for_each_lane<typename B::Lanes>(
+      lanes, [&](int lane) TALLYWALK_ON_TARGET { b.backend.fail(b, lane, error); });
+}
+
+TALLYWALK_INLINE float never() {
+  return bit_cast<float>(Lane<u32>(0x7fc00000U)).value;
+}
+
+/// The base-two logarithm of a number of lanes.
+template <int Count>
+inline constexpr int lane_bits = 1 + lane_bits<Count / 2>;
+template <>
+inline constexpr int lane_bits<1> = 0;
