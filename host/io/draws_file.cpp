@@ -15,11 +15,19 @@
 namespace tallywalk {
 namespace {
 
-/// Removes the first line from `text`, and returns it with its end.
+/// Removes the first line from `text`, and returns it with the ends of lines that follow it.
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  const auto is_line_end = [](char letter) { return letter == '\n' || letter == '\r'; };
+  const std::string_view line(
+      text.begin(),
+      std::find_if_not(std::ranges::find_if(text, is_line_end), text.end(), is_line_end));
   text.remove_prefix(line.size());
   return line;
+}
+
+/// A spreadsheet's #DIV/0! is no comment.
+bool is_stan_comment(std::string_view line) {
+  return line.starts_with('#') && (line.size() == 1 || line[1] <= ' ');
 }
 
 /// CmdStan and RStan write their settings as comments above the header, as in "#  thin = 1".
@@ -34,7 +42,7 @@ class StanSettings {
       }
     }
     is_stan_ =
-        values_.contains("stan_version_major") || (!values_.empty() && text.starts_with("lp__,"));
+        values_.contains("stan_version_major") || (!values_.empty() && text.starts_with("lp__"));
   }
 
   bool is_stan() const { return is_stan_; }
@@ -62,7 +70,7 @@ class StanSettings {
 /// Returns Stan's output with its comments and warm-up draws blanked, so that lines keep their
 /// numbers. Where Stan marked the end of the warm-up, the mark outweighs the settings.
 std::string without_stan_comments(std::string_view text, std::size_t& warmup) {
-  const std::size_t mark = text.find("\n# Adaptation terminated");
+  const std::size_t mark = text.find("# Adaptation terminated");
   const char* const end_of_warmup = mark == std::string_view::npos ? nullptr : &text[mark];
   const std::size_t by_settings = std::exchange(warmup, 0);
   std::string kept;
@@ -70,13 +78,13 @@ std::string without_stan_comments(std::string_view text, std::size_t& warmup) {
   for (bool has_header = false; !text.empty();) {
     const std::string_view line = take_line(text);
     const bool is_row =
-        !line.starts_with('#') && line.find_first_not_of("\r\n") != std::string_view::npos;
+        !is_stan_comment(line) && line.find_first_not_of("\r\n") != std::string_view::npos;
     const bool is_warmup =
         is_row && has_header &&
         (end_of_warmup != nullptr ? line.data() < end_of_warmup : warmup < by_settings);
     warmup += is_warmup ? 1 : 0;
     has_header |= is_row;
-    kept += is_row && !is_warmup ? line : "\n";
+    kept += is_row && !is_warmup ? line : line.substr(line.find_last_not_of("\r\n") + 1);
   }
   return kept;
 }
@@ -103,7 +111,7 @@ ReadDraws read_one_file(const std::filesystem::path& path, std::size_t& warmup) 
   std::size_t skipped = stan.saved_warmup();
   text = without_stan_comments(text, skipped);
   warmup += skipped;
-  return arrange_draws(columns_of_draws(Table(text, path, ',')), false);
+  return arrange_draws(columns_of_draws(Table(text, path)), false);
 }
 
 /// Appends the chains of `more`, whose variables may come in another order.

@@ -20,6 +20,11 @@ bool is_nan(double x) {
   return std::isnan(x);
 }
 
+/// Stan keeps the names that end in __ for its sampler. Only the log density is a variable too.
+bool describes_sampler(const std::string& name) {
+  return name.ends_with("__") && lower_case(name) != "lp__";
+}
+
 /// A `DrawsLayout` knows which columns of a table say where each draw belongs. The names with a dot
 /// are those of R's packages posterior and tidybayes, and those that end in __ are cmdstanpy's.
 class DrawsLayout {
@@ -132,12 +137,10 @@ class DrawsLayout {
     return values;
   }
 
-  /// Stan keeps the names that end in __ for its sampler. A column with no number holds remarks,
-  /// unless it says NaN.
+  /// A column with no number holds remarks, unless it says NaN.
   bool is_variable(std::size_t column) const {
     const std::string& name = table_.names[column];
-    if (column == chain_ || column == draw_ || name == ".draw" ||
-        (name.ends_with("__") && name != "lp__")) {
+    if (column == chain_ || column == draw_ || name == ".draw" || describes_sampler(name)) {
       return false;
     }
     return !std::ranges::all_of(table_.columns[column], is_nan) ||
@@ -161,20 +164,20 @@ class DrawsLayout {
     for (std::uint32_t row = 0; row < table_.rows(); ++row) {
       by_variable[variables_->codes[row]].push_back(row);
     }
-    for (std::size_t k = 0; k < by_variable.size(); ++k) {
-      const std::string& name = variables_->labels[k];
-      if (name.ends_with("__") && name != "lp__") {
-        continue;
+    const std::vector<std::string>& names = variables_->labels;
+    const auto [fewest, most] = std::ranges::minmax_element(by_variable, {}, &RowList::size);
+    if (fewest->size() != most->size()) {
+      fail_at(fewest->back(),
+              fmt::format(R"("{}" has {} draws, but "{}" has {})",
+                          shortened(names[fewest - by_variable.begin()]), fewest->size(),
+                          shortened(names[most - by_variable.begin()]), most->size()),
+              "check its spelling, and write NaN for a draw that is missing");
+    }
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (!describes_sampler(names[k])) {
+        found.variables.push_back(names[k]);
+        found.values.push_back(values_of(*value_, arranged(by_variable[k])));
       }
-      if (by_variable[k].size() != by_variable[0].size()) {
-        fail_at(by_variable[k].back(),
-                fmt::format(R"("{}" has {} draws, but "{}" has {})", shortened(name),
-                            by_variable[k].size(), shortened(variables_->labels[0]),
-                            by_variable[0].size()),
-                "check its spelling, and write NaN for a draw that is missing");
-      }
-      found.variables.push_back(name);
-      found.values.push_back(values_of(*value_, arranged(by_variable[k])));
     }
   }
 

@@ -117,7 +117,8 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_missing_value(std::string_view cell) {
-  constexpr std::array spellings = {"", "NA", "<NA>", "N/A", "#N/A", "nan", "-nan", "NaN", "NAN"};
+  constexpr std::array spellings = {"",     "NA",  "<NA>", "N/A", "n/a",
+                                    "#N/A", "nan", "-nan", "NaN", "NAN"};
   return std::ranges::find(spellings, cell) != spellings.end();
 }
 

@@ -54,6 +54,8 @@ TEST_F(DrawsFiles, StansWarmUpAndSamplerColumnsAreLeftOut) {
   EXPECT_THAT(draws.variables, ElementsAre("lp__", "draw"));
   EXPECT_THAT(draws.values[1], ElementsAre(5, 5, 6, 7));
   EXPECT_THAT(draws.notes, ElementsAre(HasSubstr("4 in all"), HasSubstr("1 divergent")));
+  EXPECT_THAT(read({"# thin = 1\rlp__;a\r# 1, 2\r-1;0,5\r"}).values[1], ElementsAre(0.5));
+  EXPECT_THAT([&] { read({head + mark + "-1,0,5\n#DIV/0!,0,5\n"}); }, fails_with("draws1.csv:13"));
   EXPECT_THAT([&] { read({"# method = optimize\nlp__,mu\n1,2\n"}); }, fails_with("optimize"));
 }
 

@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Rows = std::vector<std::vector<double>>;
 
-/// Steps up and down by one state. On a `ring` the two ends are neighbours.
+/// Returns a walk that steps up and down by one state. On a `ring` the two ends are neighbours.
 MarkovChain walk(std::uint32_t size, double up, double down, bool ring = false) {
   TransitionMatrix matrix{.size = size, .current_state = CurrentState::rows};
   for (std::uint32_t i = 0; i < size; ++i) {
@@ -26,7 +26,7 @@ MarkovChain walk(std::uint32_t size, double up, double down, bool ring = false) 
   return {matrix};
 }
 
-/// Weights over many orders of magnitude, a third of them 0, but not the one at `kept`.
+/// Returns weights over many orders of magnitude, a third of them 0, but not the one at `kept`.
 std::vector<double> random_weights(std::size_t size, std::size_t kept) {
   std::vector<double> weights(size);
   for (std::size_t k = 0; k < size; ++k) {

@@ -112,7 +112,7 @@ TEST(AliasTable, GivesEachProbabilityToTheLastDigits) {
 TEST(ChainSampler, DrawsMovesThatAreRarerThanOneDraw) {
   const FiniteChainSample sample =
       sample_of({by_rows({{1 - 1e-6, 1e-6}, {0, 1}}), {.chains = 10'000, .steps = 20'000}});
-  // Binomial, with a mean of 198 and a deviation of 14.
+  // The count is binomial, with a mean of 198 and a deviation of 14.
   EXPECT_NEAR(sample.final[1], 1e4 * -std::expm1(-0.02), 4 * 14);
 }
 

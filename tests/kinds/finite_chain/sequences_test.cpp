@@ -65,6 +65,8 @@ TEST_F(Sequences, NothingIsCountedAcrossAGap) {
   const char* const missing_state = "state\na\nb\nNA\nb\na\n";
   EXPECT_EQ(counts(missing_state), "a>b 1; b>a 1; ");
   EXPECT_THAT(estimate(missing_state).notes, ElementsAre(HasSubstr("without a state")));
+  EXPECT_THAT(estimate("series,state\nx,a\ny,a\nx,a\n").notes,
+              ElementsAre(HasSubstr("days.csv:3")));
 }
 
 TEST_F(Sequences, AStateThatIsNeverLeftAbsorbs) {

@@ -97,7 +97,9 @@ TEST(ChainPassage, ALargeChainThatFillsInIsIterated) {
     return_time += row == 4 ? value * passage.mean_by_start[column] : 0;
   }
   EXPECT_NEAR(return_time * solve(chain).limit[4], 1, 1e-8);
-  EXPECT_NEAR(stopped.mean_steps_to_absorption.value() / passage.mean, 1, 1e-8);
+  // With two ends, absorption is solved forwards from the start, and first passage backwards.
+  const FiniteChainExact two_ends = solve(chain, {.initial = 9.0, .stop_at = {5.0, 20'000.0}});
+  EXPECT_NEAR(two_ends.mean_steps_to_absorption.value() / two_ends.first_passage->mean, 1, 1e-8);
 }
 
 TEST(ChainPassage, SampledChainsStayWhereTheyArrive) {

@@ -206,6 +206,22 @@ void link_by_time(const DataTable& table, const char* unit, Observations& observ
       elapsed(*shortest), unit, gaps));
 }
 
+/// A series of one row adds nothing, and may be a mistyped name.
+void note_lone_rows(const DataTable& table, Observations& observations) {
+  const std::vector<Observation>& rows = observations.rows;
+  std::vector<std::uint32_t> lone;
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    if (!rows[k].follows_previous && (k + 1 == rows.size() || !rows[k + 1].follows_previous)) {
+      lone.push_back(rows[k].row);
+    }
+  }
+  if (!lone.empty()) {
+    observations.notes.push_back(fmt::format(
+        "Series with only one row give no transition: {} in all, such as the one at {}.",
+        lone.size(), table.place(lone[0])));
+  }
+}
+
 }  // namespace
 
 Observations read_observations(const DataTable& table, const States& given) {
@@ -225,6 +241,7 @@ Observations read_observations(const DataTable& table, const States& given) {
   for (std::size_t k = 1; k < rows.size(); ++k) {
     rows[k].follows_previous = rows[k].series == rows[k - 1].series;
   }
+  note_lone_rows(table, observations);
   if (time) {
     link_by_time(table, unit, observations);
   }

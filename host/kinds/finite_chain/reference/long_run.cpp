@@ -109,6 +109,12 @@ std::vector<double> first_arrivals(const Transitions& chain, FiniteChainExact& e
       (class_of[i]->recurrent ? ends : transient).push_back(i);
     }
   }
+  // If the only end is a stop state, the first passage has solved the same equations.
+  if (ends.size() == 1 && exact.first_passage && exact.first_passage->probability > 0) {
+    exact.mean_steps_to_absorption = exact.first_passage->mean;
+    arrivals[ends[0]] = 1;
+    return arrivals;
+  }
   try {
     exact.mean_steps_to_absorption = follow_transients(chain, transient, arrivals);
   } catch (const RunError& error) {
