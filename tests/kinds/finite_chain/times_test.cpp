@@ -148,6 +148,7 @@ TEST_F(RatingStudy, FirstPassageSurvivesShardsAndNeedsNoReference) {
   const std::string run = "tallywalk run study.toml --backend cpu --set stop_at=B ";
   const Ended whole = shell(run + "--out whole");
   EXPECT_THAT(whole.out, HasSubstr("First passage to B"));
+  EXPECT_THAT(whole.out, testing::ContainsRegex("having arrived.*\n +1 +0.1 .*\n +2 +0.19 "));
   EXPECT_THAT(contents(folder / "whole/first_passage.csv"), HasSubstr("\nB,1,0\ndefault,0,\n"));
   shell(run + "--out parts --shard 0/2; " + run + "--out parts --shard 1/2; tallywalk merge parts");
   EXPECT_EQ(contents(folder / "parts/at_times.csv"), contents(folder / "whole/at_times.csv"));

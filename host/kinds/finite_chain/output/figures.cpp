@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "host/kinds/finite_chain/io.hpp"
 #include "host/kinds/finite_chain/output/state_rows.hpp"
 
@@ -7,17 +9,20 @@ namespace {
 constexpr double absent = Figure::absent;
 constexpr std::size_t most_states_in_figures = 16;
 
-/// The samples end at the last step, so they do not estimate the exact figures, which have no
-/// limit.
+/// The samples give only the share that arrived by the last step. The other figures have no limit
+/// on steps.
 void add_passage_figures(std::vector<Figure>& figures, const FiniteChainResult& result) {
+  if (const auto& sample = result.empirical) {
+    const double share = sample->first_passage->share;
+    figures.push_back({"arrived", share,
+                       std::sqrt(share * (1 - share) / static_cast<double>(sample->chains)),
+                       mass_on(result.stop_states, result.exact.final)});
+  }
   const auto& passage = result.exact.first_passage;
   figures.push_back({.name = "passage_probability",
                      .exact = Figure::of(passage, std::mem_fn(&ChainPassage::probability))});
   figures.push_back(
       {.name = "passage_mean", .exact = Figure::of(passage, std::mem_fn(&ChainPassage::mean))});
-  if (result.empirical) {
-    figures.push_back({"arrived", result.empirical->first_passage->share});
-  }
 }
 
 void add_last_time_figures(std::vector<Figure>& figures, const FiniteChainResult& result) {

@@ -1,6 +1,7 @@
 #include "host/kinds/finite_chain/output/state_rows.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "host/base/wording.hpp"
@@ -52,6 +53,12 @@ std::vector<double> shares_of_counts(std::span<const std::uint64_t> counts) {
   std::ranges::transform(counts, shares.begin(),
                          [=](std::uint64_t count) { return static_cast<double>(count) / total; });
   return shares;
+}
+
+double mass_on(std::span<const std::uint32_t> states, std::span<const double> law) {
+  return law.empty() ? NAN
+                     : std::transform_reduce(states.begin(), states.end(), 0.0, std::plus(),
+                                             [&](std::uint32_t i) { return law[i]; });
 }
 
 LawsAtTimes::LawsAtTimes(const FiniteChainResult& result)

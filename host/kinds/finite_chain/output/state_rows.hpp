@@ -27,6 +27,9 @@ std::vector<StateRun> shown_states(const States& states, const std::vector<doubl
 /// Returns each count's share of their sum.
 std::vector<double> shares_of_counts(std::span<const std::uint64_t> counts);
 
+/// Returns the sum of a law over some states, or NaN if the law is not known.
+double mass_on(std::span<const std::uint32_t> states, std::span<const double> law);
+
 /// The laws at a result's times, as shares. Either list is empty if it is absent, and an exact law
 /// is empty if it is not known.
 struct LawsAtTimes {

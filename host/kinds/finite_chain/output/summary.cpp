@@ -50,6 +50,24 @@ std::string estimate_table(const ChainEstimate& estimate) {
                      is_cut ? "; its commonest moves" : "", text_table(rows));
 }
 
+std::string arrivals_table(const FiniteChainResult& result) {
+  const LawsAtTimes laws(result);
+  Columns columns(evenly_picked(result.times.size(), most_rows + 1));
+  columns.add("step", [&](std::size_t k) { return grouped(result.times[k]); });
+  if (!laws.exact.empty()) {
+    columns.add("chance of having arrived", [&](std::size_t k) {
+      return probability_figure(mass_on(result.stop_states, laws.exact[k]),
+                                result.times[k] == 0 ? 0 : result.exact.error_bound);
+    });
+  }
+  if (!laws.sampled.empty()) {
+    columns.add("sampled", [&](std::size_t k) {
+      return figure(mass_on(result.stop_states, laws.sampled[k]));
+    });
+  }
+  return columns.text() + "\n";
+}
+
 std::string passage_tables(const FiniteChainResult& result) {
   const FiniteChainExact& exact = result.exact;
   const auto& passage = exact.first_passage;
@@ -59,10 +77,7 @@ std::string passage_tables(const FiniteChainResult& result) {
         {"exact, with no limit on steps", figure(passage->probability), figure(passage->mean)});
   }
   if (!exact.final.empty()) {
-    double arrived = 0;
-    for (const std::uint32_t i : result.stop_states) {
-      arrived += exact.final[i];
-    }
+    const double arrived = mass_on(result.stop_states, exact.final);
     rows.push_back({"exact, by the last step", probability_figure(arrived, exact.error_bound), ""});
   }
   if (const auto& sample = result.empirical) {
@@ -72,6 +87,7 @@ std::string passage_tables(const FiniteChainResult& result) {
   }
   std::string text = fmt::format("First passage to {}\n{}\n",
                                  set_name(result.states, result.stop_states, 4), text_table(rows));
+  text += result.times.empty() ? "" : arrivals_table(result);
   if (passage) {
     Columns starts(evenly_picked(result.states.size(), most_rows));
     starts.add("from", [&](std::size_t i) { return name_of(result.states, i); });
@@ -92,13 +108,6 @@ std::string absorption_table(const FiniteChainResult& result) {
     }
   }
   std::ranges::stable_sort(recurrent, std::greater(), &CommunicatingClass::absorption);
-  const auto sum_over = [&](std::size_t k, const std::vector<double>& law) {
-    double sum = 0;
-    for (const std::uint32_t i : recurrent[k]->states) {
-      sum += law[i];
-    }
-    return sum;
-  };
   const std::size_t listed = std::min(recurrent.size(), most_columns);
   Columns columns(evenly_picked(listed, listed));
   columns.add("ends in", [&](std::size_t k) {
@@ -110,12 +119,13 @@ std::string absorption_table(const FiniteChainResult& result) {
               [&](std::size_t k) { return figure(recurrent[k]->absorption.value_or(NAN)); });
   if (!exact.final.empty()) {
     columns.add("by the last step", [&](std::size_t k) {
-      return probability_figure(sum_over(k, exact.final), exact.error_bound);
+      return probability_figure(mass_on(recurrent[k]->states, exact.final), exact.error_bound);
     });
   }
   if (result.empirical) {
     const std::vector<double> last = shares_of_counts(result.empirical->final);
-    columns.add("sampled", [&](std::size_t k) { return figure(sum_over(k, last)); });
+    columns.add("sampled",
+                [&](std::size_t k) { return figure(mass_on(recurrent[k]->states, last)); });
   }
   return fmt::format("Absorption takes {} steps on average. Recurrent classes: {} of {}\n{}\n",
                      figure(exact.mean_steps_to_absorption.value_or(NAN)),
