@@ -44,7 +44,7 @@ std::vector<std::uint64_t> read_times(const Value& value) {
   const bool is_rounded = value.is_table() && value.has("log") && value.find("log")->boolean();
   for (const double time : value.grid(max_chain_times)) {
     const double whole = std::round(time);
-    if (!(whole >= 0 && whole <= max_chain_steps) ||
+    if (whole < 0 || whole > max_chain_steps ||
         (!is_rounded && std::abs(time - whole) > 1e-12 * whole)) {
       throw InputError(fmt::format("times holds {}, which is no number of steps", time), "times",
                        "give whole numbers from 0, as in [1, 5, 10] or { from = 0, to = 20 }");

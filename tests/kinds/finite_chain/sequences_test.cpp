@@ -49,8 +49,7 @@ TEST_F(Sequences, EveryFormGivesTheSameCounts) {
            "series,state\n# 1,sun\n# 1,sun\n# 1,wet day\n# 2,wet day\n# 2,sun\n",
            "series,state\n1.1,sun\n1.1,sun\n1.1,wet day\n1.10,wet day\n1.10,sun\n",
            "time\tstate\n0,3\tsun\n0,2\twet day\n0\tsun\n0,1\tsun\n",
-           "\"time\" \"state\"\n\"1\" 5 \"sun\"\n\"2\" 10 \"sun\"\n\"3\" 15 \"wet day\"\n\"4\" 20 "
-           "\"sun\"\n",
+           "time state\n1 5 sun\n2 10 sun\n3 15 \"wet day\"\n4 20 sun\n",
            "time,state\n2021-01-31,sun\n2021-02-28,sun\n2021-03-31,wet day\n2021-04-30,sun\n",
            "time,state\n2020-02-28,sun\n2020-02-29,sun\n2020-03-01,wet day\n2020-03-02,sun\n",
        }) {

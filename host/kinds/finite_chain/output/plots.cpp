@@ -97,7 +97,8 @@ std::string distance_plot(const char* title, const DistanceByStep& distance, boo
 
 /// Draws the exact chance of each state as a line, and the sampled shares as points on it.
 std::string times_plot(const FiniteChainResult& result) {
-  constexpr std::size_t most_lines = 8;
+  // The palette has six colours, and the legend has room for five ranges of numbers.
+  const std::size_t most_lines = result.states.numeric() && result.states.size() > 6 ? 5 : 6;
   const LawsAtTimes laws(result);
   const std::vector<StateRun> runs = shown_states(result.states, laws.peak, most_lines);
   const auto track = [&](const std::vector<Series>& by_time, StateRun run, std::size_t most) {
@@ -184,10 +185,11 @@ PageContent page_content(const FiniteChainResult& result) {
   content.plots = (exact.first_passage ? passage_plots(result.states, *exact.first_passage) : "") +
                   laws_at_times_plot(result);
   if (is_about_absorption(result)) {
-    content.plots += target.empty() ? ""
-                                    : law_plot("Where the chains end in the long run", bins.axis(),
-                                               "chance", {bins.edges(), {}, bins.shares(target)})
-                                          .svg();
+    content.plots += std::ranges::count_if(target, [](double p) { return p > 0; }) < 2
+                         ? ""
+                         : law_plot("Where the chains end in the long run", bins.axis(), "chance",
+                                    {bins.edges(), {}, bins.shares(target)})
+                               .svg();
     content.plots += distance_plot("Distance from the long-run law", exact.distance, false);
   } else {
     content.plots +=

@@ -71,6 +71,12 @@ LawsAtTimes::LawsAtTimes(const FiniteChainResult& result)
     std::ranges::transform(law, peak, peak.begin(),
                            [](double a, double b) { return std::max(a, b); });
   }
+  for (const CommunicatingClass& found : result.exact.classes) {
+    if (double& share = peak[found.states[0]];
+        found.recurrent && found.states.size() == 1 && share > 0 && !result.states.numeric()) {
+      share += 1;
+    }
+  }
 }
 
 bool is_about_absorption(const FiniteChainResult& result) {

@@ -37,7 +37,8 @@ struct LawsAtTimes {
 
   std::vector<std::vector<double>> sampled;
   const std::vector<std::vector<double>>& exact;
-  /// This is each state's largest share at any of the times.
+  /// This is each state's largest share at any of the times. A named absorbing state gets 1 more
+  /// once it is reached, so that a rare default is never the state left out.
   std::vector<double> peak;
 };
 

@@ -210,7 +210,8 @@ std::string law_table(const FiniteChainResult& result) {
       return probability_figure(runs[k].sum(law.by_state), law.error_bound, 5);
     });
   }
-  columns.add("", [drawn = bars(heights)](std::size_t k) { return drawn[k]; });
+  const std::vector<std::string> drawn = bars(heights);
+  columns.add("", [&](std::size_t k) { return drawn[k]; });
   return (at_end ? "Share of the chains in each state after the last step\n"
                  : "Share of time in each state\n") +
          columns.text() + "\n";
