@@ -60,6 +60,30 @@ TEST(LaplaceInversion, KeepsItsErrorBoundFromSlowToStiffRates) {
   }
 }
 
+TEST(LaplaceInversion, KeepsItsErrorBoundForExtinctionAndUnderStrongDrift) {
+  Budget budget(1e10, RunError(""));
+  for (const double scale : {0.01, 1.0, 300.0}) {
+    const Process process(BirthDeath::linear({.lambda = 0.5 * scale, .mu = scale}));
+    RateCache cache(process);
+    const auto found = invert_laplace(cache, std::vector<Transition>{{3, 0, 1}}, budget)[0];
+    EXPECT_NEAR(found.p, LinearLaw(*process.linear(), 1).extinct({3}), found.error) << scale;
+    EXPECT_LT(found.error, 1e-9);
+  }
+  for (const LinearRates rates : {LinearRates{0.8, 0.3}, {0.2, 0.9}, {0.5, 0}, {5, 4.8}}) {
+    const Process process(BirthDeath::linear(rates));
+    const LinearLaw law(rates, 1);
+    const Cumulants moments = law.cumulants({5000});
+    for (const double deviations : {-4, 0, 4}) {
+      RateCache cache(process);
+      const std::int64_t to = std::llround(moments.mean + deviations * std::sqrt(moments.variance));
+      const auto found = invert_on_line(cache, {5000, to, 1}, budget);
+      EXPECT_NEAR(found.p, std::exp(law.log_transition(5000, to)), found.error) << rates.mu;
+      EXPECT_TRUE(found.error < 1e-6 * found.p || (rates.mu > 4 && deviations < 0))
+          << rates.mu << " " << deviations;
+    }
+  }
+}
+
 TEST(Likelihood, OfLargeCountsAddsUpToOneAndHasTheRightVariance) {
   const LinearLaw law({.lambda = 1, .mu = 1}, 1);
   double mass = 0;

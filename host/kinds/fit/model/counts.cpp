@@ -69,12 +69,6 @@ struct TimeColumn {
   std::optional<double> origin;
 };
 
-/// Returns whether the cell is one of the ways in which programs write a missing value.
-bool is_missing_count(const std::string& cell) {
-  return cell.empty() || cell == "NA" || cell == "nan" || cell == "NaN" || cell == "N/A" ||
-         cell == "#N/A";
-}
-
 RowsBySeries counted_rows(const DataTable& table, const TimeColumn& times, bool allows_fractions) {
   const auto counts = table.find("count");
   if (!counts) {
@@ -84,7 +78,7 @@ RowsBySeries counted_rows(const DataTable& table, const TimeColumn& times, bool 
   RowsBySeries rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const double count = table.columns[*counts][row];
-    if (std::isnan(count) && is_missing_count(table.text(*counts, row))) {
+    if (std::isnan(count) && is_missing_value(table.text(*counts, row))) {
       continue;
     }
     if (!(std::abs(count) <= max_population) ||

@@ -85,7 +85,8 @@ class ConstantRates {
         cache_(process),
         terms_(changes.size()) {}
 
-  void invert(const std::vector<std::size_t>& group) {
+  void invert(std::vector<std::size_t> group) {
+    std::erase_if(group, [&](std::size_t k) { return is_one_way(changes_[k]); });
     std::vector<Transition> transitions;
     std::int64_t low = max_population;
     std::int64_t high = 0;
@@ -94,18 +95,23 @@ class ConstantRates {
       low = std::min({low, transition.from, transition.to});
       high = std::max({high, transition.from, transition.to});
     }
-    const Rates rates = process_.rates(high);
-    const auto count = static_cast<double>(group.size());
-    const double cost =
-        inversion_cost_per_state * (static_cast<double>(high - low) + 32 + 16 * std::sqrt(high));
-    const double allowed =
-        std::min({budget_.left() / 2, count * one_by_one_cost(transitions[0], rates),
-                  effort_.may_estimate ? 10 * count * estimate_operations : budget_.left()});
-    if (!(rates.birth > 0 && rates.death > 0 && cost < allowed)) {
+    if (group.empty()) {
       return;
     }
-    try_within(budget_, std::min(budget_.left() / 2, std::max(4 * cost, allowed)),
-               [&](Budget& part) { keep(group, invert_laplace(cache_, transitions, part)); });
+    const auto count = static_cast<double>(group.size());
+    const double cost = inversion_cost(low, high);
+    const double allowed =
+        std::min({budget_.left() / 2, count * one_by_one_cost(transitions[0], process_.rates(high)),
+                  effort_.may_estimate ? 10 * count * estimate_operations : budget_.left()});
+    if (cost < allowed) {
+      try_within(
+          budget_, std::min(budget_.left() / 2, std::max(4 * cost, allowed)), [&](Budget& part) {
+            const std::vector<BoundedProbability> found = invert_laplace(cache_, transitions, part);
+            for (std::size_t k = 0; k < group.size(); ++k) {
+              keep(group[k], found[k]);
+            }
+          });
+    }
   }
 
   void add_to(Likelihood& found) {
@@ -144,13 +150,42 @@ class ConstantRates {
     return 3e4 + 1.5 * (jumps + 20) * states;
   }
 
-  void keep(const std::vector<std::size_t>& group, const std::vector<BoundedProbability>& found) {
+  static double inversion_cost(std::int64_t low, std::int64_t high) {
+    return inversion_cost_per_state * (static_cast<double>(high - low) + 32 + 16 * std::sqrt(high));
+  }
+
+  /// Returns whether the drift is so strong that `invert_laplace` could tell nothing.
+  bool is_one_way(const Transition& transition) const {
+    const auto distance = static_cast<double>(transition.to - transition.from);
+    if (std::abs(distance) < 30) {
+      return false;
+    }
+    const auto log_ratio = [&](std::int64_t n) {
+      const Rates rates = process_.rates(n);
+      return distance * std::log(rates.birth / rates.death);
+    };
+    return std::min(log_ratio(transition.from), log_ratio(transition.to)) > 45;
+  }
+
+  void keep(std::size_t k, const BoundedProbability& found) {
     const double tolerance = effort_.may_estimate ? estimate_tolerance : exact_tolerance;
-    for (std::size_t k = 0; k < group.size(); ++k) {
-      const auto [p, error] = found[k];
-      const bool is_settled = error < tolerance * p;
-      const double bound = std::log(is_settled ? p : std::min(1.0, p + error));
-      terms_[group[k]] = {bound, bound, is_settled};
+    const bool is_settled = found.error < tolerance * found.p;
+    const double bound =
+        is_settled ? std::log(found.p) : std::min(terms_[k].bound, std::log(found.p + found.error));
+    terms_[k] = {bound, bound, is_settled};
+  }
+
+  /// Tries the Bromwich integral where uniformisation would cost more.
+  void invert_alone(std::size_t k) {
+    const Change& change = changes_[k];
+    const auto [low, high] = std::minmax(change.from, change.to);
+    if (high - low < 30) {
+      return;
+    }
+    const double alternative = one_by_one_cost(change, process_.rates(high));
+    if (3 * inversion_cost(low, high) < alternative) {
+      try_within(budget_, std::min(budget_.left() / 2, 2 * alternative),
+                 [&](Budget& part) { keep(k, invert_on_line(cache_, change, part)); });
     }
   }
 
@@ -178,7 +213,9 @@ class ConstantRates {
   double settle(std::size_t k, double floor) {
     const Change& change = changes_[k];
     if (!effort_.may_estimate || terms_[k].estimate == Likelihood::impossible) {
-      return solve(change, floor, budget_);
+      invert_alone(k);
+      return terms_[k].is_settled || terms_[k].bound <= floor ? terms_[k].bound
+                                                              : solve(change, floor, budget_);
     }
     const Rates rates = process_.rates(std::max(change.from, change.to));
     if (terms_[k].estimate > -300 && one_by_one_cost(change, rates) < estimate_operations) {

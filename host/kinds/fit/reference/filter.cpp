@@ -11,6 +11,7 @@
 
 #include "host/kinds/fit/reference/large_deviation.hpp"
 #include "host/kinds/fit/reference/partial_budget.hpp"
+#include "host/kinds/fit/reference/unimodal.hpp"
 
 namespace tallywalk {
 namespace {
@@ -23,45 +24,6 @@ constexpr std::int64_t max_window = std::int64_t{1} << 22;
 constexpr double max_depth = 620;
 /// An estimate does not spend more than this on one count.
 constexpr double operations_a_count = 1e8;
-
-using LogDensity = std::function<double(std::int64_t)>;
-
-/// Returns the mode of a log density that has one peak, or -1 if it finds no mass. It gallops from
-/// `guess` to a bracket, which it narrows to about a standard deviation.
-std::int64_t find_mode(const LogDensity& log_density, std::int64_t guess) {
-  std::int64_t best = guess;
-  double highest = log_density(best);
-  const auto try_at = [&](std::int64_t n) {
-    const double value = n >= 0 && n <= max_population ? log_density(n) : no_chance;
-    const bool is_higher = value > highest;
-    best = is_higher ? n : best;
-    highest = std::max(highest, value);
-    return is_higher;
-  };
-  for (std::int64_t step = 1; highest == no_chance; step *= 2) {
-    if (step > max_population) {
-      return -1;
-    }
-    try_at(guess + step) || try_at(guess / (2 * step));
-  }
-  const auto finest = 1 + static_cast<std::int64_t>(std::sqrt(best) / 4);
-  for (std::int64_t step = finest; step >= finest;) {
-    step = try_at(best + step) || try_at(best - step) ? 2 * step : step / 4;
-  }
-  return best;
-}
-
-/// Returns a state in `direction` from the mode where the log density has fallen by `depth`.
-std::int64_t find_tail(const LogDensity& log_density, std::int64_t mode, int direction,
-                       double depth) {
-  const double floor = log_density(mode) - depth;
-  for (std::int64_t step = 1;; step += 1 + step / 2) {
-    const std::int64_t n = std::max<std::int64_t>(mode + direction * step, 0);
-    if (n == 0 || step > max_window || log_density(n) < floor) {
-      return n;
-    }
-  }
-}
 
 void pay_for_window(std::int64_t low, std::int64_t high, Budget& budget) {
   budget.spend(high - low < max_window ? emission_cost * static_cast<double>(high - low + 200)

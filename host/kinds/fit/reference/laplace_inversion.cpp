@@ -38,6 +38,13 @@ struct Contour {
   AtNodes weight;
 };
 
+/// The real part of the sum over the nodes, with the sizes of all its terms and of the last.
+struct NodeSum {
+  double value = 0;
+  double size = 0;
+  double last = 0;
+};
+
 }  // namespace tallywalk::laplace
 #endif
 
@@ -92,8 +99,8 @@ struct Fractions {
 // With the rates scaled by the time, u_m = z + d_m u_(m-1) / (u_(m-1) + b_(m-1)) runs upwards and
 // its mirror image v_m downwards. Neither subtracts, and 1 / G_mm = u_m + v_m - z. The process is
 // killed where it leaves the table.
-std::vector<double> integrate(const Contour& contour, const RateTable& rates, std::int64_t low,
-                              std::int64_t high, std::span<const Transition> transitions) {
+std::vector<NodeSum> integrate(const Contour& contour, const RateTable& rates, std::int64_t low,
+                               std::int64_t high, std::span<const Transition> transitions) {
   const double time = transitions.front().time;
   const auto kept = std::make_unique_for_overwrite<Fractions[]>(high - low + 1);
   const AtNodes one = [] {
@@ -121,8 +128,8 @@ std::vector<double> integrate(const Contour& contour, const RateTable& rates, st
     multiply(v, reciprocal(v, time * rates.at(m).death), m > low ? time * rates.at(m - 1).birth : 0,
              v);
   }
-  std::vector<double> p;
-  p.reserve(transitions.size());
+  std::vector<NodeSum> sums;
+  sums.reserve(transitions.size());
   for (const Transition& transition : transitions) {
     const auto [lower, upper] = std::minmax(transition.from, transition.to);
     AtNodes term;
@@ -132,13 +139,14 @@ std::vector<double> integrate(const Contour& contour, const RateTable& rates, st
       const double rate = transition.to == upper ? rates.at(m).birth : rates.at(m + 1).death;
       multiply(term, kept[m - low].passage, time * rate, term);
     }
-    double sum = 0;
-    for (const double part : term.real) {
-      sum += part;
+    NodeSum& sum = sums.emplace_back();
+    for (std::size_t k = 0; k < nodes; ++k) {
+      sum.value += term.real[k];
+      sum.last = std::abs(term.real[k]) + std::abs(term.imaginary[k]);
+      sum.size += sum.last;
     }
-    p.push_back(sum);
   }
-  return p;
+  return sums;
 }
 
 }  // namespace tallywalk::laplace::HWY_NAMESPACE
@@ -156,7 +164,15 @@ constexpr double symmetric_error = 1e-13;
 /// Paths that leave the window and come back may have this much probability on each side.
 constexpr double allowed_leak = 1e-15;
 
-Contour make_contour() {
+void set_node(Contour& contour, std::size_t k, std::complex<double> z,
+              std::complex<double> weight) {
+  contour.z.real[k] = z.real();
+  contour.z.imaginary[k] = z.imag();
+  contour.weight.real[k] = weight.real();
+  contour.weight.imaginary[k] = weight.imag();
+}
+
+Contour parabola() {
   using namespace std::complex_literals;
   constexpr double count = 2 * nodes;
   Contour contour;
@@ -164,10 +180,23 @@ Contour make_contour() {
     const double theta = (static_cast<double>(k) + 0.5) * std::numbers::pi / nodes;
     const std::complex z = count * (0.1309 - 0.1194 * theta * theta + 0.25i * theta);
     const std::complex weight = std::exp(z) * (0.5 + 4i * 0.1194 * theta);
-    contour.z.real[k] = z.real();
-    contour.z.imaginary[k] = z.imag();
-    contour.weight.real[k] = weight.real();
-    contour.weight.imaginary[k] = weight.imag();
+    set_node(contour, k, z, weight);
+  }
+  return contour;
+}
+
+/// The trapezoid rule on the line Re z = `line_abscissa` adds to p(t) the values p(t + k T), for T
+/// `line_period` times t, with the weights e^(-k `line_abscissa` `line_period`).
+constexpr double line_abscissa = 22;
+constexpr double line_period = 1.5;
+
+/// Returns the nodes of that rule from the one with the index `first` on.
+Contour line_segment(std::size_t first) {
+  Contour contour;
+  for (std::size_t k = 0; k < nodes; ++k) {
+    const double index = static_cast<double>(first + k) + 0.5;
+    const std::complex z(line_abscissa, 2 * std::numbers::pi / line_period * index);
+    set_node(contour, k, z, 2 / line_period * std::exp(z));
   }
   return contour;
 }
@@ -199,19 +228,22 @@ std::optional<std::int64_t> window_end(const RateTable& rates, std::int64_t star
   return rates.first + k;
 }
 
-/// Returns pi_to / pi_from, or 0 if the transition cannot happen in both directions.
+/// Returns pi_to / pi_from, or 0 if the transition cannot happen in both directions. If only its
+/// last step has no way back, the error is that of a divided difference, and scales with that
+/// step's rate.
 double measure_ratio(const RateTable& rates, const Transition& transition) {
-  ExtendedDouble up = 1;
-  ExtendedDouble down = 1;
-  const auto [lower, upper] = std::minmax(transition.from, transition.to);
-  for (std::int64_t m = lower; m < upper; ++m) {
-    up = up * rates.at(m).birth;
-    down = down * rates.at(m + 1).death;
+  const bool rises = transition.to > transition.from;
+  ExtendedDouble forth = 1;
+  ExtendedDouble back = 1;
+  for (std::int64_t m = transition.from; m != transition.to; m += rises ? 1 : -1) {
+    const std::int64_t next = m + (rises ? 1 : -1);
+    const double rate = rises ? rates.at(m).birth : rates.at(m).death;
+    const double reverse = rises ? rates.at(next).death : rates.at(next).birth;
+    const bool ends_one_way = next == transition.to && reverse == 0;
+    forth = forth * (ends_one_way ? std::pow(4 * rate * transition.time, 2) : rate);
+    back = back * (ends_one_way ? 1 : reverse);
   }
-  if (up.is_zero() || down.is_zero()) {
-    return 0;
-  }
-  return static_cast<double>(transition.to == upper ? up / down : down / up);
+  return forth.is_zero() || back.is_zero() ? 0 : static_cast<double>(forth / back);
 }
 
 /// Returns the rates from `low` to `high` with the margins that `window_end` asks for, or nothing
@@ -240,7 +272,7 @@ std::vector<BoundedProbability> invert_laplace(RateCache& rates,
                                                std::span<const Transition> transitions,
                                                Budget& budget) {
   using namespace laplace;
-  static const Contour contour = make_contour();
+  static const Contour contour = parabola();
   std::int64_t low = max_population;
   std::int64_t high = 0;
   for (const Transition& transition : transitions) {
@@ -253,16 +285,41 @@ std::vector<BoundedProbability> invert_laplace(RateCache& rates,
   if (!table) {
     return found;
   }
-  const std::vector<double> p =
+  const std::vector<NodeSum> p =
       HWY_DYNAMIC_DISPATCH(integrate)(contour, *table, low, high, transitions);
   for (std::size_t k = 0; k < p.size(); ++k) {
     const double ratio = measure_ratio(*table, transitions[k]);
     const double error = symmetric_error * std::sqrt(ratio) + 2 * allowed_leak;
-    if (ratio > 0 && error < 1 && std::abs(p[k]) < 2) {
-      found[k] = {std::clamp(p[k], 0.0, 1.0), error};
+    if (ratio > 0 && error < 1 && std::abs(p[k].value) < 2) {
+      found[k] = {std::clamp(p[k].value, 0.0, 1.0), error};
     }
   }
   return found;
+}
+
+BoundedProbability invert_on_line(RateCache& rates, const Transition& transition, Budget& budget) {
+  using namespace laplace;
+  const auto [low, high] = std::minmax(transition.from, transition.to);
+  const auto table = window(rates, low, high, transition.time, budget);
+  const auto distance = static_cast<double>(high - low);
+  const double aliasing = 1.1 * std::exp(-line_abscissa * line_period) + 2 * allowed_leak;
+  NodeSum total;
+  for (std::size_t first = 0; table && static_cast<double>(first) < 100 + 2 * std::sqrt(distance);
+       first += nodes) {
+    budget.spend(inversion_cost_per_state * static_cast<double>(table->size()));
+    const NodeSum part = HWY_DYNAMIC_DISPATCH(integrate)(line_segment(first), *table, low, high,
+                                                         std::span(&transition, 1))[0];
+    total = {total.value + part.value, total.size + part.size, part.last};
+    // The sizes of the terms fall monotonically, and once they halve within a segment, the rest add
+    // up to less than a few segments of the last one.
+    const double truncation = 4 * nodes * part.last;
+    const double rounding = 1e-15 * total.size * std::sqrt(distance + 100);
+    if (truncation < std::max(rounding, 1e-10 * total.value) &&
+        2 * nodes * part.last <= part.size) {
+      return {std::clamp(total.value, 0.0, 1.0), std::min(aliasing + truncation + rounding, 1.0)};
+    }
+  }
+  return {};
 }
 
 }  // namespace tallywalk

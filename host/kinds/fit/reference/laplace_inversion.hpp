@@ -26,4 +26,10 @@ std::vector<BoundedProbability> invert_laplace(RateCache& rates,
                                                std::span<const Transition> transitions,
                                                Budget& budget);
 
+/// Returns the probability of one transition over many states, from the Bromwich integral. This
+/// suits a transition that the drift carries, whose reverse is too unlikely for `invert_laplace`.
+/// Its error is near 1e-14 at best, and rests on the integrand's last terms. The cost is that of
+/// three inversions or more.
+BoundedProbability invert_on_line(RateCache& rates, const Transition& transition, Budget& budget);
+
 }  // namespace tallywalk

@@ -12,7 +12,7 @@ namespace tallywalk {
 namespace {
 
 /// The quadrature may spend this much, and each node costs the overhead besides its likelihood.
-constexpr double quadrature_operations = 4e10;
+constexpr double quadrature_operations = 2e10;
 constexpr double node_overhead = 3e4;
 /// A node whose density is this far below the peak's weighs nothing, and is given up early.
 constexpr double negligible_depth = 60;
