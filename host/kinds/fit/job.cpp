@@ -77,6 +77,7 @@ struct SolvedFit {
         result.empirical ? kept_points(result.empirical->draws, 512) : PointList();
     result.maximum_likelihood = peak.maximum(draws);
     if (misses_peak(likelihood, result.maximum_likelihood, draws)) {
+      result.is_unreliable = true;
       result.empirical->convergence = {
           Convergence::Status::failed,
           {},
@@ -168,16 +169,10 @@ class FitJob final : public Job {
       throw InputError("a forecast rests on the kept draws, and keep is 0", "keep",
                        "leave keep out");
     }
-    StartingPoint start;
-    for (const Prior& prior : fit_.model.priors) {
-      start.try_emplace(prior.name(), "normal(0, 1)");
-    }
-    sampling.initial = start;
+    sampling.initial = {};
+    sampling.chains = sampling.chains == Sampling::automatic ? default_fit_chains : sampling.chains;
     SamplerModel model(sampler_.chains());
-    model.ease_start = [this, next = std::size_t{0}](std::span<double> values) mutable {
-      const PointList& particles = sampler_.pilot().particles;
-      std::ranges::copy(particles[next++ % particles.size()], values.begin());
-    };
+    model.particles = [this] { return sampler_.pilot().particles; };
     return make_job(std::move(model), sampling, point);
   }
 

@@ -49,9 +49,13 @@ Study read_fit(StudyReader& reader) {
   if (const auto initial = reader.find("initial")) {
     sampling.initial = read_initial(*initial);
   }
+  const auto length = [&](const char* key) {
+    const auto value = reader.find(key);
+    return value ? value->count() : Sampling::automatic;
+  };
   sampling.chains = reader.get("chains").count();
-  sampling.warmup = reader.get("warmup").count();
-  sampling.steps = reader.get("steps").count();
+  sampling.warmup = length("warmup");
+  sampling.steps = length("steps");
   read_keeping(reader, sampling);
   return study;
 }
@@ -67,15 +71,19 @@ Kind fit_kind() {
       {"first", Key::text, "the law of each series' first population, as in n ~ poisson(15)"},
       {"forecast", Key::mixed, "a table { times } with a grid of times after the data's last"},
       {"initial", Key::mixed, "values of unknowns from which the search for the peak also climbs"},
-      {"chains", Key::count, "the number of chains to run", "8", "", {}, "8"},
-      {"warmup",
-       Key::count,
-       "the number of first steps that are not counted",
-       "500",
-       "",
-       {},
-       "500"},
-      {"steps", Key::count, "the number of counted steps in each chain", "1000", "", {}, "1000"}};
+      {.name = "chains",
+       .type = Key::count,
+       .help = "the number of chains to run",
+       .fallback = std::to_string(default_fit_chains),
+       .first_fallback = "8"},
+      {.name = "warmup",
+       .type = Key::count,
+       .help = "the number of first steps that are not counted",
+       .first_fallback = "500"},
+      {.name = "steps",
+       .type = Key::count,
+       .help = "the number of counted steps in each chain",
+       .first_fallback = "1000"}};
   return with_types<FitStudy, FitResult>(
       {"fit", "fit.md", rate_keys() + keys + keeping_keys(), read_fit});
 }

@@ -53,12 +53,11 @@ std::string rejection(const FitResult& result) {
 
 std::string summarize(const FitResult& result) {
   const MaximumLikelihood& peak = result.maximum_likelihood;
-  const bool has_failed =
-      result.empirical && result.empirical->convergence.status == Convergence::Status::failed;
   std::string text = result.goodness.rejects() ? rejection(result) + "\n" : "";
-  if (has_failed) {
+  if (result.is_unreliable) {
     text +=
-        "THE CHAINS DID NOT CONVERGE. Do not use the numbers of the posterior or a forecast.\n\n";
+        "Do not use the numbers of the posterior or of a forecast: the chains did not "
+        "converge.\n\n";
   }
   text += "Birth-death fit";
   if (!result.origin.empty()) {
