@@ -95,7 +95,7 @@ TEST(Fit, AThinRidgeIsFollowedToItsEnds) {
 
 TEST(Fit, TheReferenceKeepsTheMassThatAVaguePriorHasBelowAnyDouble) {
   const FitStudy study{{{"a"}, counts({0, 10}, {0, 0}), {"a ~ gamma(0.001, 0.001)"}}};
-  EXPECT_NEAR(std::get<FitResult>(exact(study)).exact->mean[0] / (0.001 / 10.001), 1, 1e-5);
+  EXPECT_NEAR(std::get<FitResult>(exact(study)).exact.value().mean[0] / (0.001 / 10.001), 1, 1e-5);
 }
 
 // The rate's posterior is gamma(12, 5), so the arrivals in a time h are negative binomial.

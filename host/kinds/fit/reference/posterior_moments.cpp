@@ -47,6 +47,27 @@ std::vector<Candidate> landmarks(const LikelihoodFunction& likelihood) {
   return points;
 }
 
+/// Centres the grid on the highest peak that is not the mass gathered at a singular end, in whose
+/// units the moments would overflow.
+Survey survey_of(const FitModel& model, UnconstrainedDensity& density, std::vector<Pair> probes) {
+  const auto gathered = std::ranges::stable_partition(probes, [&](const Pair& x) {
+    for (std::size_t k = 0; k < model.priors.size(); ++k) {
+      for (const SingularEnd& end : model.singular_ends[k]) {
+        if ((x[k] - end.end) / end.offset < 60) {
+          return false;
+        }
+      }
+    }
+    return true;
+  });
+  Survey found = survey_from(density, probes[0], {probes.begin(), gathered.begin()});
+  for (const Pair& x : gathered) {
+    const Pair position = density.unconstrained(x);
+    found.probes.push_back({position, density.log_density(position)});
+  }
+  return found;
+}
+
 }  // namespace
 
 TargetMoments posterior_moments(const LikelihoodPeak& peak,
@@ -97,7 +118,7 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak,
   };
   UnconstrainedDensity density(log_density, bounds,
                                quadrature_operations / (typical.cost + node_overhead));
-  return integrate(density, survey_from(density, probes[0], probes), count == 1 ? 1e-8 : 1e-3);
+  return integrate(density, survey_of(model, density, probes), count == 1 ? 1e-8 : 1e-3);
 }
 
 }  // namespace tallywalk
