@@ -14,6 +14,7 @@ namespace {
 /// A square is left alone if its matrix would have more values or more columns than these.
 constexpr std::size_t most_values = std::size_t{1} << 24;
 constexpr std::size_t most_columns = 512;
+constexpr std::size_t fewest_rows_to_tabulate = 200;
 
 /// The extra digits absorb the cancellation among columns with large offsets.
 using Column = std::vector<long double>;
@@ -108,12 +109,15 @@ class Collapse {
     return graph_.apply(Op::sum, {grouped.per_row()}, column->slot);
   }
 
-  /// Groups the rows by all the columns that enter the expressions, of which one must be an index.
-  /// Gives nothing unless `cost` terms for each group are at most half as many as the rows.
+  /// Groups the rows by all the columns that enter the expressions: an index with any others, or
+  /// one column of many rows, such as counts. Gives nothing unless `cost` terms for each group are
+  /// at most half as many as the rows.
   std::optional<Groups> groups_of(const std::vector<Expression>& expressions, std::size_t cost) {
     std::vector<Expression> leaves = graph_.below(expressions, is_per_row);
     std::erase_if(leaves, [](Expression a) { return !a->per_row || !a->arguments.empty(); });
-    if (std::ranges::none_of(leaves, [](Expression a) { return a->op == Op::indexed; })) {
+    const bool is_one_long_column = leaves.size() == 1 && rows_ >= fewest_rows_to_tabulate;
+    if (!is_one_long_column &&
+        std::ranges::none_of(leaves, [](Expression a) { return a->op == Op::indexed; })) {
       return std::nullopt;
     }
     Groups groups;

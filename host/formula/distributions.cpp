@@ -31,16 +31,28 @@ Expression normal(Expression x, Formulas p) {
   return -0.5 * power((x - p[0]) / p[1], 2) - log(p[1]) - kernels::one_lane::half_log_two_pi;
 }
 
+/// lgamma(x) - (x - 1/2) log(x) + x, the remainder of Stirling's formula plus a constant. Past
+/// 1000, where those terms would cancel, it changes as 1/(12x) does, to within 3e-12.
+Expression stirling_remainder(Expression x) {
+  const Expression near = call(Op::min, x, x.graph->constant(1000));
+  return lgamma(near) - (near - 0.5) * log(near) + near + (1.0 / 12) * (1 / x - 1 / near);
+}
+
+/// lgamma(x + k) - lgamma(x) - k log(x), which tends to 0 as x grows. As written, it would be
+/// rounding noise at a large x, and that can be far higher than a posterior's true peak.
+Expression log_gamma_ratio(Expression x, Expression k) {
+  return (x + k - 0.5) * log1p(k / x) - k + (stirling_remainder(x + k) - stirling_remainder(x));
+}
+
 Expression student_t(Expression x, Expression df, Expression centre, Expression scale) {
   const Expression half = 0.5 * df;
-  return lgamma(half + 0.5) - lgamma(half) - 0.5 * log(std::numbers::pi * df) - log(scale) -
-         (half + 0.5) * log1p(power((x - centre) / scale, 2) / df);
+  return log_gamma_ratio(half, x.graph->constant(0.5)) - kernels::one_lane::half_log_two_pi -
+         log(scale) - (half + 0.5) * log1p(power((x - centre) / scale, 2) / df);
 }
 
 /// The part of a negative binomial's log probability in which the mean enters.
 Expression negative_binomial_kernel(Expression k, Expression mean, Expression size) {
-  const Expression odds = mean / size;
-  return times_log(k, odds) - (k + size) * log1p(odds);
+  return times_log(k, mean) - (k + size) * log1p(mean / size);
 }
 
 // clang-format off
@@ -88,7 +100,7 @@ const DistributionInfo distributions[] = {
      [](Expression k, Formulas p) { return p[0]->per_row ? log(call(Op::choose, k, p[0], 1 - p[0])) : times_log(k, p[0]) + times_log(1 - k, 1 - p[0]); },
      [](Numbers p) { return Location{p[0]}; }},
     {"negative_binomial", {{{"mean", non_negative}, {"size", strictly_positive}}}, "a finite mean of at least 0, and a positive size", count,
-     [](Expression k, Formulas p) { return negative_binomial_kernel(k, p[0], p[1]) + (lgamma(k + p[1]) - lgamma(p[1]) - lgamma(k + 1)); },
+     [](Expression k, Formulas p) { return negative_binomial_kernel(k, p[0], p[1]) + log_gamma_ratio(p[1], k) - lgamma(k + 1); },
      [](Numbers p) { return Location{p[0]}; }},
     {"geometric", {{{"mean", non_negative}}}, "a finite mean of at least 0", count,
      [](Expression k, Formulas p) { return negative_binomial_kernel(k, p[0], k.graph->constant(1)); },

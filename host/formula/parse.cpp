@@ -85,12 +85,10 @@ class Builder {
     const auto variable = position_of(scope_.variables, name);
     const auto parameter = scope_.parameters.find(name);
     const bool is_parameter = parameter != scope_.parameters.end();
-    auto column = scope_.data ? position_of(scope_.data->names, name) : std::nullopt;
-    // A header may differ in letter case, where the name can mean nothing else.
-    if (scope_.data && !variable && !is_parameter && name != "pi" && name != "inf") {
-      column = scope_.data->find(name);
-    }
-    if ((variable && is_parameter) || (column && inside_sum() && (variable || is_parameter))) {
+    const int number =
+        column_number(name, variable || is_parameter || name == "pi" || name == "inf");
+    const bool is_column = number >= 0;
+    if ((variable && is_parameter) || (is_column && inside_sum() && (variable || is_parameter))) {
       fail(fmt::format("uses {}, which names both a {} and a {}", name,
                        variable ? "variable" : "parameter",
                        variable && is_parameter ? "parameter" : "column of the data"),
@@ -100,10 +98,10 @@ class Builder {
       formula_.push_variable(*variable);
     } else if (is_parameter) {
       formula_.push_constant(parameter->second);
-    } else if (column && inside_sum()) {
-      scope_.data->numbers(*column);
-      formula_.push_column(*column);
-    } else if (column) {
+    } else if (is_column && inside_sum()) {
+      scope_.data->numbers(number);
+      formula_.push_column(number);
+    } else if (is_column) {
       fail(fmt::format("uses the column {} outside a sum", name), "write sum(...) around it");
     } else if (name == "pi") {
       formula_.push_constant(std::numbers::pi);
@@ -177,6 +175,14 @@ class Builder {
     const Operation* function;
     int arguments;
   };
+
+  /// The column of that name, or -1. A header may differ in letter case, unless the name
+  /// `is_taken`.
+  int column_number(const std::string& name, bool is_taken) const {
+    const std::optional<std::size_t> found = scope_.data ? scope_.data->find(name) : std::nullopt;
+    return found && (!is_taken || scope_.data->names[*found] == name) ? static_cast<int>(*found)
+                                                                      : -1;
+  }
 
   bool inside_sum() const {
     return std::ranges::any_of(calls_, [](OpenCall call) { return call.function->op == Op::sum; });

@@ -40,6 +40,26 @@ TEST(Distributions, FormulasMatchTheDensitiesOnLanes) {
   }
 }
 
+TEST(Distributions, FormulasReachTheirLimitsAtAHugeShape) {
+  Graph graph;
+  const auto formula = [&](Distribution distribution, Arguments<Expression> arguments) {
+    return graph.formula(info(distribution).log_density(graph.constant(3), arguments));
+  };
+  const Formula counts =
+      formula(Distribution::negative_binomial, {graph.constant(2), graph.variable(0)});
+  const Formula errors =
+      formula(Distribution::student_t, {graph.variable(0), graph.constant(1), graph.constant(2)});
+  for (const double shape : {999.0, 2500.0, 1e9}) {
+    EXPECT_NEAR(counts({shape}), log_density_at(Distribution::negative_binomial, 3, {2, shape}),
+                1e-10);
+    EXPECT_NEAR(errors({shape}), log_density_at(Distribution::student_t, 3, {shape, 1, 2}), 1e-10);
+  }
+  for (const double shape : {1e15, 4e23, 1e200}) {
+    EXPECT_NEAR(counts({shape}), log_density_at(Distribution::poisson, 3, {2}), 1e-10);
+    EXPECT_NEAR(errors({shape}), log_density_at(Distribution::normal, 3, {1, 2}), 1e-10);
+  }
+}
+
 /// Compares the density, and the share of 40,000 draws below some points, with Boost's law of
 /// (x - shift)/scale. Each share is tested at 4.5 standard errors.
 template <class Law>

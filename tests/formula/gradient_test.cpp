@@ -94,8 +94,8 @@ TEST(Gradient, IgnoresABranchThatIsUndefinedAndNotTaken) {
 
 TEST(Gradient, PassesThroughSumsOfAnyLength) {
   for (const std::size_t rows : {1, 20, 48, 255, 256, 300, 1000}) {
-    for (const char* text : {"sum((v - x - y*u)^2)/z", "log(sum(exp(u*x + y)))*z",
-                             "sum(exp(u*x/4)*sum(w*sin(u*y)))/100",
+    for (const char* text : {"sum((v - x - y*u)^2)/z", "sum(u*lgamma(v + x) + (w - y*sin(v*z))^2)",
+                             "log(sum(exp(u*x + y)))*z", "sum(exp(u*x/4)*sum(w*sin(u*y)))/100",
                              "sum(hit*(x*u + y*v + z*w + x) - log(1 + exp(x*u + y*v + z*w + x)))",
                              "sum(log(z*exp(-(u - x)^2) + (1 - z)*exp(-(u + y)^2)))",
                              "sum(abs(v - x*u*w - y*v/9 - z*w)/z)"}) {

@@ -242,6 +242,11 @@ class StatementLowering {
       known.push_back(unknown.declaration.name);
     }
     for (const auto& [name, bounds] : model_.bounds) {
+      if (name.ends_with(']')) {
+        throw InputError(fmt::format("bounds names the single element {}", shortened(name)),
+                         "bounds." + name,
+                         "an indexed variable has one pair of bounds, under its name alone");
+      }
       narrow(unknowns_[slot_of(name, known, "bounds." + name)], bounds, "bounds." + name);
     }
     for (const SamplingStatement& statement : statements_) {
