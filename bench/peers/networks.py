@@ -108,8 +108,8 @@ def ensemble(count, random):
                 if left < 0:
                     break
                 target, chosen = random.random() * total, 0
-                while chosen < len(sums) - 1 and sums[chosen] <= target:
-                    chosen += 1
+                for j in range(len(changes) - 1):
+                    chosen += sums[j] <= target
                 for j in range(changes.shape[1]):
                     x[changes[chosen, j, 0]] += changes[chosen, j, 1]
             for species in range(len(x)):
@@ -178,7 +178,7 @@ def with_roadrunner(network: Network) -> Sampler:
     runner = roadrunner.RoadRunner()
     runner.addCompartment("cell", 1, False)
     for name, count in network.initial.items():
-        runner.addSpecies(name, "cell", count, True, False, "", False)
+        runner.addSpecies(name, "cell", initAmount=float(count), forceRegenerate=False)
     for k, reaction in enumerate(network.reactions):
         runner.addReaction(f"r{k}", reaction.left, reaction.right, reaction.formula, False)
     runner.regenerateModel()

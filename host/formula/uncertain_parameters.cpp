@@ -10,24 +10,51 @@
 
 namespace tallywalk {
 
+namespace {
+
+/// The columns that could be parameters. Those of labels, and those whose names no formula could
+/// use, are left out.
+std::vector<std::size_t> parameter_columns(const DataTable& draws) {
+  std::vector<std::size_t> columns;
+  for (std::size_t k = 0; k < draws.names.size(); ++k) {
+    if (is_formula_name(draws.names[k]) &&
+        !std::ranges::all_of(draws.columns.at(k), [](double cell) { return std::isnan(cell); })) {
+      columns.push_back(k);
+    }
+  }
+  if (columns.empty()) {
+    throw InputError("the table of uncertain has no column of numbers", "uncertain",
+                     "give a header with the parameters' names, and a row for each draw");
+  }
+  return columns;
+}
+
+}  // namespace
+
+bool is_formula_name(const std::string& name) {
+  try {
+    const Formula formula = parse_formula(name, {{name}}, "");
+    return formula.nodes().size() == 1 && formula.depends_on(0);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 UncertainParameters::UncertainParameters(const Uncertainty& uncertainty) {
   if (const DataTable* draws = uncertainty.draws.get()) {
-    if (draws->rows() == 0) {
-      throw InputError("the table of uncertain has no rows", "uncertain",
-                       "give a header with the parameters' names, and a row for each draw");
-    }
-    names = draws->names;
-    tabled = static_cast<int>(names.size());
+    const std::vector<std::size_t> columns = parameter_columns(*draws);
+    tabled = static_cast<int>(columns.size());
     table.resize(draws->rows() * tabled);
-    for (int column = 0; column < tabled; ++column) {
-      const std::vector<double>& values = draws->numbers(column);
+    for (int k = 0; k < tabled; ++k) {
+      names.push_back(draws->names[columns[k]]);
+      const std::vector<double>& values = draws->numbers(columns[k]);
       for (std::size_t row = 0; row < draws->rows(); ++row) {
         if (!std::isfinite(values.at(row))) {
           throw InputError(
-              fmt::format("uncertain has {} = {} in row {}", names[column], values[row], row + 1),
+              fmt::format("uncertain has {} = {} in row {}", names[k], values[row], row + 1),
               "uncertain", "a parameter is a finite number");
         }
-        table[row * tabled + column] = values[row];
+        table[row * tabled + k] = values[row];
       }
     }
   }

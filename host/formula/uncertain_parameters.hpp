@@ -6,6 +6,9 @@
 
 namespace tallywalk {
 
+/// Whether a formula could refer to something by this name.
+bool is_formula_name(const std::string& name);
+
 struct UncertainParameters {
   /// The names of the table's columns, and then those on the left of the statements.
   std::vector<std::string> names;

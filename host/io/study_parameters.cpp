@@ -77,7 +77,11 @@ class DerivedParameters {
     chain_.pop_back();
     const double value =
         *parse_formula(formula.text(), {.parameters = known_}, formula.key()).constant();
-    if (std::isnan(value)) {
+    // A parameter that a kind provides as NaN has no value yet, so neither has this one.
+    const auto is_pending = [&](const std::string& word) {
+      return known_.contains(word) && std::isnan(known_.at(word));
+    };
+    if (std::isnan(value) && std::ranges::none_of(words, is_pending)) {
       formula.fail("a number", "the formula is undefined at these values of the others");
     }
     known_[name] = value;

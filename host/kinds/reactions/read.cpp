@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 
 #include "host/kinds/kind.hpp"
 #include "host/kinds/reactions/io.hpp"
@@ -48,23 +50,37 @@ Uncertainty read_uncertain(StudyReader& reader) {
   return {.statements = lines_of(reader, "uncertain")};
 }
 
+/// A parameter that differs from one of the model's only in case would leave that at its default.
+void refuse_other_case(const std::string& name, const Parameters& provided,
+                       const StudyReader& reader) {
+  if (provided.contains(name)) {
+    return;
+  }
+  for (const auto& [known, value] : provided) {
+    if (boost::iequals(name, known) && !reader.used_parameters().contains(name)) {
+      throw InputError(fmt::format("the model has no parameter {}", name), "parameters." + name,
+                       fmt::format("did you mean {}?", known));
+    }
+  }
+}
+
 /// The study's formulas stay formulas, so that they follow what is drawn or assigned.
 void read_parameters(StudyReader& reader, ReactionNetwork& network) {
-  // The reader works every formula out, so it is given a stand-in for what has no value yet.
-  constexpr double stand_in = 0.5;
+  // The reader works every formula out, so it is given NaN for what has no value yet.
   Parameters provided = network.parameters;
   for (const std::string& name : UncertainParameters(network.uncertain).names) {
-    provided.emplace(name, stand_in);
+    provided.emplace(name, NAN);
   }
   for (const auto* list : {&network.parameter_formulas, &network.start_formulas}) {
     for (const NamedFormula& formula : *list) {
-      provided.emplace(formula.name, stand_in);
+      provided.emplace(formula.name, NAN);
     }
   }
-  reader.provide(std::move(provided));
+  reader.provide(provided);
   const Parameters& values = reader.parameters();
   const auto table = reader.find("parameters");
   for (const std::string& name : table ? table->names() : std::vector<std::string>()) {
+    refuse_other_case(name, provided, reader);
     const auto has_name = [&](const NamedFormula& formula) { return formula.name == name; };
     std::erase_if(network.parameter_formulas, has_name);
     std::erase_if(network.start_formulas, has_name);

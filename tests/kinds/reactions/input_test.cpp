@@ -55,6 +55,7 @@ TEST(ReactionInput, BadKeysAreExplained) {
            {"model = 'sir'", "keep one or the other"}}) {
     EXPECT_THAT(running("reactions = ['A -> B @ A']\n" + keys), fails_with(words)) << keys;
   }
+  EXPECT_THAT(running("model = 'sir'\nparameters.Beta = 1"), fails_with("did you mean beta"));
   EXPECT_THAT(running("model = 'sri'"), fails_with("sir"));
   EXPECT_THAT(running(ring_network(201, 201)), fails_with("limit of 200 species"));
   EXPECT_THAT(running(ring_network(10, 1001)), fails_with("the limit is 1000"));
@@ -81,6 +82,15 @@ TEST(ReactionInput, FaultsMetWhileRunningAreExplained) {
 TEST(ReactionInput, ARateThatMissesZeroByARoundingIsZero) {
   const auto sample = sample_that_agrees("reactions = ['-> A @ 0.3 - 0.1*A']\ntimes = [400]", 100);
   EXPECT_EQ(at_end(sample, "A").mean, 3);
+}
+
+TEST(ReactionInput, AFormulaInAnUncertainParameterIsWorkedOutOnlyForItsDraws) {
+  const auto sample = sample_that_agrees(R"x(reactions = ['-> A @ k']
+                                             uncertain = ['x ~ uniform(100, 101)']
+                                             times = [1]
+                                             parameters.k = 'sqrt(x - 100)')x",
+                                         20'000);
+  expect_mean(at_end(sample, "A"), 2.0 / 3);
 }
 
 TEST(ReactionInput, EveryBuiltInNetworkRunsAndTakesTheStudysValues) {

@@ -107,6 +107,11 @@ TEST(ReactionSampling, RatesInTimeAreIntegrated) {
   }
 }
 
+TEST(ReactionSampling, ARateMayBeInfiniteAtOneMoment) {
+  expect_mean(
+      at_end(sample_that_agrees("reactions = ['-> A @ 1/sqrt(t)']\ntimes = [1]", 1000), "A"), 2);
+}
+
 TEST(ReactionSampling, ATimetableComesFromData) {
   const auto sample = sample_that_agrees(
       R"x(reactions = ['-> A @ sum(r*(t >= a)*(t < b))', '-> B @ sum(r*C*(t >= a)*(t < b))']
@@ -213,8 +218,8 @@ TEST(ReactionSampling, FormulasFollowTheUncertainParameters) {
 
 TEST(ReactionSampling, ATableGivesWholeRowsOfParameters) {
   ReactionNetwork network = network_of({"-> A @ a*b"});
-  network.uncertain.draws =
-      std::make_shared<DataTable>(DataTable{{"a", "b", "chain"}, {{1, 4}, {2, 3}, {0, 0}}});
+  network.uncertain.draws = std::make_shared<DataTable>(
+      DataTable{{"z[1]", "a", "note", "b"}, {{0, 0}, {1, 4}, {NAN, NAN}, {2, 3}}});
   const auto result = std::get<ReactionResult>(run(ReactionStudy{network, {{1}, 30'000}}));
   EXPECT_EQ(result.verdict->status, Verdict::Status::agrees);
   expect_law(at_end(*result.empirical, "A"),

@@ -25,12 +25,8 @@ const char* role_of(const std::string& key) {
 }  // namespace
 
 void check_name(const std::string& name, const std::string& key) {
-  try {
-    const Formula formula = parse_formula(name, {{name}}, key);
-    if (formula.nodes().size() == 1 && formula.depends_on(0)) {
-      return;
-    }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the error below is clearer.
+  if (is_formula_name(name)) {
+    return;
   }
   throw InputError(fmt::format("{} has \"{}\" where a name belongs", key, shortened(name)), key,
                    "a name has letters, digits and _, and does not begin with a digit");

@@ -125,8 +125,10 @@ void PathCheck::refresh_rates() {
 double PathCheck::smooth_integral(int reaction, double from, double to) {
   const auto rate_at = [&](double time) {
     state_[model_.time_slot] = std::clamp(time, from, std::max(from, just_before(to)));
-    // A sampler cannot see a rate that is invalid only where it proposes nothing.
-    return std::fmax(dynamics_.rate(reaction, state_), 0.0);
+    // A sampler cannot see a rate that is invalid only where it proposes nothing, or at a single
+    // moment.
+    const double rate = dynamics_.rate(reaction, state_);
+    return std::isfinite(rate) ? rate : 0;
   };
   double total = 0;
   int halvings = 0;
