@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -11,6 +12,7 @@
 #include "tallywalk/birth_death_result.hpp"
 #include "tallywalk/inputs.hpp"
 #include "tallywalk/options.hpp"
+#include "tallywalk/uncertainty.hpp"
 
 namespace tallywalk {
 
@@ -82,6 +84,13 @@ struct Ensemble {
   /// Whether the reference includes the long-run laws.
   bool stationary = false;
   std::vector<Transition> transitions = {};
+  /// The time at which the process starts. Transitions and mean passage times count from it.
+  double start = 0;
+  /// The parameters that each trajectory draws for itself. Such a study needs rates that are
+  /// formulas, and has no exact reference.
+  Uncertainty uncertain = {};
+  /// The formulas of the parameters that follow the uncertain ones, by name.
+  std::map<std::string, std::string> dependent = {};
 };
 
 struct BirthDeathStudy {

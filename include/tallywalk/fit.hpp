@@ -33,7 +33,7 @@ struct FitStudy {
   Fit model;
   /// The chains start from a tempered sample of the posterior. The search for the likelihood's
   /// peak also climbs from `initial`, which may name only some of the unknowns.
-  Sampling sampling = {.chains = 8, .warmup = 500, .steps = 1000};
+  Sampling sampling = {};
   /// The times of a forecast, in increasing order and none before the data's last.
   std::vector<double> forecast = {};
 };

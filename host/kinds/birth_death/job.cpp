@@ -5,6 +5,7 @@
 #include "host/kinds/birth_death/model/ensemble.hpp"
 #include "host/kinds/birth_death/model/outlook.hpp"
 #include "host/kinds/birth_death/sampling/sampler.hpp"
+#include "host/kinds/birth_death/uncertain_job.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
 #include "tallywalk/floating_point.hpp"
@@ -14,11 +15,19 @@ namespace {
 
 constexpr std::size_t max_path_points = 20'000'000;
 
+/// Returns a sampler's path with the ensemble's start added to its times.
+Path dated(Path path, const Ensemble& ensemble) {
+  for (double& time : path.times) {
+    time += ensemble.start;
+  }
+  return path;
+}
+
 std::vector<Path> first_paths(const PopulationSampler& sampler, const Ensemble& ensemble) {
   std::vector<Path> paths;
   std::size_t points = 0;
   while (paths.size() < std::min(ensemble.paths, ensemble.trajectories)) {
-    paths.push_back(sampler.path(paths.size(), max_path_points - points));
+    paths.push_back(dated(sampler.path(paths.size(), max_path_points - points), ensemble));
     points += paths.back().times.size();
     if (points > max_path_points) {
       throw RunError(fmt::format("the first {} paths have more than the limit of {} jumps",
@@ -37,11 +46,13 @@ void add_reference(const BirthDeathStudy& study, BirthDeathResult& result) {
 class BirthDeathJob final : public Job {
  public:
   BirthDeathJob(BirthDeathStudy study, kernels::SweepPoint point)
-      : study_(std::move(study)), process_(study_.model, study_.ensemble.stop_at) {
+      : study_(std::move(study)),
+        process_(Process(study_.model, study_.ensemble.stop_at).starting_at(study_.ensemble.start)),
+        elapsed_(from_start(study_.ensemble)) {
     const Ensemble& ensemble = study_.ensemble;
     validate_for_sampling(ensemble);
     sampler_ =
-        choose_sampler(process_, ensemble, kernels::one_lane::stream_key(ensemble.seed, point));
+        choose_sampler(process_, elapsed_, kernels::one_lane::stream_key(ensemble.seed, point));
     paths_ = first_paths(*sampler_, ensemble);
   }
 
@@ -65,7 +76,7 @@ class BirthDeathJob final : public Job {
     BirthDeathResult result;
     result.times = study_.ensemble.times;
     result.empirical = sample(tally);
-    result.outlook = outlook(process_, study_.ensemble.initial, *result.empirical);
+    result.outlook = outlook(process_, study_.ensemble, *result.empirical);
     if (!with_reference) {
       result.verdict = skipped_verdict();
       return result;
@@ -85,7 +96,8 @@ class BirthDeathJob final : public Job {
     BirthDeathResult copy = std::get<BirthDeathResult>(result);
     std::vector<Path>& paths = copy.empirical->paths;
     for (std::uint64_t k = paths.size(); k < std::min(examples, size()); ++k) {
-      Path path = method() == "direct" ? observed_path(k) : sampler_->path(k, most_jumps);
+      Path path = method() == "direct" ? observed_path(k)
+                                       : dated(sampler_->path(k, most_jumps), study_.ensemble);
       if (path.times.size() > most_jumps) {
         break;
       }
@@ -104,6 +116,8 @@ class BirthDeathJob final : public Job {
 
   BirthDeathStudy study_;
   Process process_;
+  /// The process and this ensemble count time from the start.
+  Ensemble elapsed_;
   std::unique_ptr<PopulationSampler> sampler_;
   std::vector<Path> paths_;
 };
@@ -111,6 +125,9 @@ class BirthDeathJob final : public Job {
 }  // namespace
 
 std::unique_ptr<Job> make_job(const BirthDeathStudy& study, kernels::SweepPoint point) {
+  if (is_uncertain(study.ensemble)) {
+    return make_uncertain_job(study, point);
+  }
   return std::make_unique<BirthDeathJob>(study, point);
 }
 
@@ -119,13 +136,18 @@ BirthDeathResult solve_study(const BirthDeathStudy& study) {
   result.times = study.ensemble.times;
   add_reference(study, result);
   result.outlook =
-      outlook(Process(study.model, study.ensemble.stop_at), study.ensemble.initial, *result.exact);
+      outlook(Process(study.model, study.ensemble.stop_at), study.ensemble, *result.exact);
   return result;
 }
 
 BirthDeathSample simulate(const BirthDeath& model, const Ensemble& ensemble,
                           const Options& options) {
   const FloatingPointScope scope;
+  if (is_uncertain(ensemble)) {
+    const std::unique_ptr<Job> job = make_uncertain_job({model, ensemble}, {});
+    job->with_reference = false;
+    return *std::get<BirthDeathResult>(job->finish(*sample_job(*job, options).tally)).empirical;
+  }
   const BirthDeathJob job({model, ensemble}, {});
   return job.sample(*sample_job(job, options).tally);
 }

@@ -1,8 +1,10 @@
+#include "host/formula/uncertain_parameters.hpp"
 #include "host/kinds/birth_death/io.hpp"
 #include "host/kinds/birth_death/job.hpp"
 #include "host/kinds/birth_death/model/catalogue.hpp"
 #include "host/kinds/birth_death/model/ensemble.hpp"
 #include "host/kinds/kind.hpp"
+#include "host/kinds/reactions/io.hpp"
 
 namespace tallywalk {
 namespace {
@@ -48,12 +50,61 @@ std::vector<Transition> read_transitions(const StudyReader& reader, const Value&
   return transitions;
 }
 
+/// Returns whether any formula within `value` uses one of the `names`.
+bool uses_any(const StudyReader& reader, const Value& value,
+              const std::vector<std::string>& names) {
+  if (value.is_text()) {
+    Scope scope{names, reader.parameters()};
+    std::erase_if(scope.parameters,
+                  [&](const auto& entry) { return std::ranges::count(names, entry.first) > 0; });
+    return !parse_formula(value.text(), scope, value.key()).constant();
+  }
+  const auto uses = [&](const Value& part) { return uses_any(reader, part, names); };
+  return value.is_table()
+             ? std::ranges::any_of(value.names(),
+                                   [&](const std::string& name) { return uses(*value.find(name)); })
+             : value.is_list() && std::ranges::any_of(value.list(), uses);
+}
+
+/// Finds the parameters that follow the uncertain ones, and refuses states that do.
+void read_dependents(const StudyReader& reader, Ensemble& ensemble) {
+  std::vector<std::string> drawn = UncertainParameters(ensemble.uncertain).names;
+  const auto table = reader.find("parameters");
+  for (std::size_t known = 0; table && known < drawn.size();) {
+    known = drawn.size();
+    for (const std::string& name : table->names()) {
+      if (std::ranges::count(drawn, name) == 0 && uses_any(reader, *table->find(name), drawn)) {
+        drawn.push_back(name);
+        ensemble.dependent[name] = table->find(name)->text();
+      }
+    }
+  }
+  for (const std::string key : {"initial", "stop_at"}) {
+    if (const auto value = reader.find(key); value && uses_any(reader, *value, drawn)) {
+      throw InputError(key + " uses a parameter that is uncertain", key,
+                       "only rates can; a study with kind = \"reactions\" has no such limit");
+    }
+  }
+}
+
 Study read_birth_death(StudyReader& reader) {
+  Uncertainty uncertain = read_uncertain(reader);
+  // The reader works every formula out, so it is given NaN for what each trajectory draws.
+  Parameters stand_ins;
+  for (const std::string& name : UncertainParameters(uncertain).names) {
+    stand_ins[name] = NAN;
+  }
+  reader.provide(std::move(stand_ins));
   BirthDeathStudy study{read_birth_death_model(reader), {}};
   if (const auto name = reader.find("model")) {
     study.model = BirthDeath::named(name->text(), study.model.parameters);
   }
   Ensemble& ensemble = study.ensemble;
+  ensemble.uncertain = std::move(uncertain);
+  if (is_uncertain(ensemble)) {
+    read_dependents(reader, ensemble);
+  }
+  ensemble.start = reader.get("start").number();
   ensemble.initial = read_start(reader);
   if (const auto times = reader.find("times")) {
     ensemble.times = times->grid(max_times);
@@ -105,6 +156,8 @@ Kind birth_death_kind() {
   const Keys keys = {
       {"initial", Key::mixed, "the first population, { poisson } or { states, weights }"},
       {"times", Key::mixed, "the grid of observation times"},
+      {"start", Key::mixed, "the time at which the process starts", "0"},
+      {"uncertain", Key::mixed, "a list such as [\"k ~ gamma(3, 1)\"], or a CSV file of draws"},
       {"trajectories", Key::count, "the number of trajectories to sample", "", "1000"},
       {"method", Key::choice, "the sampling method", R"("auto")", "", {"auto", "events", "direct"}},
       {"max_events", Key::count, "the most events that one trajectory may have",

@@ -42,14 +42,6 @@ ReactionNetwork read_reactions(StudyReader& reader) {
   return network;
 }
 
-Uncertainty read_uncertain(StudyReader& reader) {
-  const auto value = reader.find("uncertain");
-  if (value && value->is_text() && value->text().find('~') == std::string::npos) {
-    return {.draws = reader.read_once(*value, read_data_table)};
-  }
-  return {.statements = lines_of(reader, "uncertain")};
-}
-
 /// A parameter that differs from one of the model's only in case would leave that at its default.
 void refuse_other_case(const std::string& name, const Parameters& provided,
                        const StudyReader& reader) {
@@ -149,6 +141,14 @@ Study read_reaction_study(StudyReader& reader) {
 }
 
 }  // namespace
+
+Uncertainty read_uncertain(StudyReader& reader) {
+  const auto value = reader.find("uncertain");
+  if (value && value->is_text() && value->text().find('~') == std::string::npos) {
+    return {.draws = reader.read_once(*value, read_data_table)};
+  }
+  return {.statements = lines_of(reader, "uncertain")};
+}
 
 Kind reactions_kind() {
   const Keys keys = {

@@ -19,10 +19,11 @@ void check_state(std::int64_t state, const std::string& key) {
   }
 }
 
-void check_time(double time, const std::string& key) {
-  if (!(time >= 0) || std::isinf(time)) {
+void check_time(double time, double start, const std::string& key) {
+  if (!(time >= start) || std::isinf(time)) {
     throw InputError(fmt::format("{} holds the time {}", key, time), key,
-                     "the process starts at t = 0, so times are finite and not negative");
+                     fmt::format("the process starts at t = {}, so times are finite and not {}",
+                                 start, start == 0 ? "negative" : "before that"));
   }
 }
 
@@ -53,14 +54,14 @@ void check_start(const WeightedStart& start) {
   }
 }
 
-void check_times(const std::vector<double>& times) {
+void check_times(const std::vector<double>& times, double start) {
   if (times.size() > max_times) {
     throw InputError(
         fmt::format("times has {} entries, and the limit is {}", times.size(), max_times), "times",
         "observe less often");
   }
   for (const double time : times) {
-    check_time(time, "times");
+    check_time(time, start, "times");
   }
   if (const auto pair = std::ranges::adjacent_find(times, std::greater_equal());
       pair != times.end()) {
@@ -106,17 +107,32 @@ double mean_start(const Start& start) {
   return std::visit([](const auto& law) { return mean_of(law); }, start);
 }
 
+bool is_uncertain(const Ensemble& ensemble) {
+  return ensemble.uncertain.draws || !ensemble.uncertain.statements.empty();
+}
+
+Ensemble from_start(Ensemble ensemble) {
+  for (double& time : ensemble.times) {
+    time -= ensemble.start;
+  }
+  ensemble.start = 0;
+  return ensemble;
+}
+
 void validate(const Ensemble& ensemble) {
   std::visit([](const auto& start) { check_start(start); }, ensemble.initial);
   if (ensemble.transitions.empty()) {
     require_times(ensemble);
   }
-  check_times(ensemble.times);
+  if (!std::isfinite(ensemble.start)) {
+    throw InputError(fmt::format("start is {}", ensemble.start), "start", "give a finite time");
+  }
+  check_times(ensemble.times, ensemble.start);
   check_stops(ensemble.stop_at);
   for (const Transition& transition : ensemble.transitions) {
     check_state(transition.from, "transitions");
     check_state(transition.to, "transitions");
-    check_time(transition.time, "transitions");
+    check_time(transition.time, 0, "transitions");
   }
 }
 

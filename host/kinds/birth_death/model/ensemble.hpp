@@ -12,6 +12,11 @@ inline constexpr double max_poisson_start = 1e10;
 
 double mean_start(const Start& start);
 
+bool is_uncertain(const Ensemble& ensemble);
+
+/// Returns the ensemble with its times counted from its start, as samplers and references take it.
+Ensemble from_start(Ensemble ensemble);
+
 /// Throws an `InputError` for the first key that is out of range. Sample sizes are not looked at.
 void validate(const Ensemble& ensemble);
 

@@ -39,8 +39,9 @@ bool is_stable_level(const Process& process, double level) {
 
 }  // namespace
 
-std::string outlook(const Process& process, const Start& start, const Population& population) {
-  const double first = mean_start(start);
+std::string outlook(const Process& process, const Ensemble& ensemble,
+                    const Population& population) {
+  const double first = mean_start(ensemble.initial);
   const auto linear = process.linear();
   if (linear && process.stop_at().empty() && (first > 0 || linear->a > 0)) {
     return long_run(*linear);
@@ -52,8 +53,8 @@ std::string outlook(const Process& process, const Start& start, const Population
   const double extinct = population.extinct.back();
   const bool cannot_return = !process.birth().depends_on_time() && process.rates(0).birth == 0;
   const std::string course = fmt::format(
-      "goes from {:.6g} at t = 0 to {:.6g} at t = {:g}, when {:.3g}% of trajectories are at 0.",
-      first, last, population.times.back(), 100 * extinct);
+      "goes from {:.6g} at t = {:g} to {:.6g} at t = {:g}, when {:.3g}% of trajectories are at 0.",
+      first, ensemble.start, last, population.times.back(), 100 * extinct);
   if (cannot_return && extinct > 0.5) {
     return "The population mostly dies out: its mean " + course;
   }

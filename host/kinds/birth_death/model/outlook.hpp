@@ -9,6 +9,6 @@ namespace tallywalk {
 
 /// The sentence is about the long run if the rates are linear, and otherwise about the times of
 /// `population`.
-std::string outlook(const Process& process, const Start& start, const Population& population);
+std::string outlook(const Process& process, const Ensemble& ensemble, const Population& population);
 
 }  // namespace tallywalk

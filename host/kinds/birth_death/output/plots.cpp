@@ -27,7 +27,8 @@ void add_paths(Plot& plot, const std::vector<Path>& paths, double last_time) {
     Series times;
     Series states;
     for (std::size_t k = 0; k <= most_times; ++k) {
-      times.push_back(last_time * static_cast<double>(k) / most_times);
+      times.push_back(
+          std::lerp(path.times.front(), last_time, static_cast<double>(k) / most_times));
       const auto jumps = std::ranges::upper_bound(path.times, times.back()) - path.times.begin();
       states.push_back(jumps == 0 ? NAN : static_cast<double>(path.states[jumps - 1]));
     }

@@ -42,9 +42,13 @@ void add_transitions(const Process& process, const std::vector<Transition>& want
 BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
   const FloatingPointScope scope;
   validate(ensemble);
-  const Process process(model, ensemble.stop_at);
+  if (is_uncertain(ensemble)) {
+    throw RunError("a study with uncertain parameters has no exact reference", "uncertain",
+                   "run it, and its paths are checked against their rates");
+  }
+  const Process process = Process(model, ensemble.stop_at).starting_at(ensemble.start);
   BirthDeathExact exact;
-  exact.times = ensemble.times;
+  exact.times = from_start(ensemble).times;
   add_laws(process, ensemble.initial, exact);
   if (!ensemble.transitions.empty()) {
     add_transitions(process, ensemble.transitions, exact);
@@ -55,6 +59,7 @@ BirthDeathExact solve(const BirthDeath& model, const Ensemble& ensemble) {
   if (ensemble.stationary) {
     add_long_run(process, start_pieces(ensemble.initial), exact);
   }
+  exact.times = ensemble.times;
   return exact;
 }
 

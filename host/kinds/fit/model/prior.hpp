@@ -16,8 +16,6 @@ class Prior {
   Prior(const std::string& statement, const Parameters& parameters);
 
   const std::string& name() const { return name_; }
-  /// The text after the ~.
-  const std::string& law() const { return law_; }
   const Bounds& bounds() const { return transform_.bounds(); }
   /// The normalised log density.
   double log_density(double value) const;

@@ -50,8 +50,6 @@ struct SamplerModel {
   /// If set, gives equally weighted draws from about the target. The chains start at those, and not
   /// at `initial`.
   std::function<std::vector<std::vector<double>>()> particles;
-  /// If set, moves a random start to where the density is cheap enough to compute.
-  std::function<void(std::span<double> point)> ease_start;
   std::vector<Bounds> bounds;
   /// A `StepScale` here has one scale for each variable.
   RealProposal proposal;

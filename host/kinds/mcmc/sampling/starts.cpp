@@ -119,9 +119,6 @@ class StartDrawer {
         refuse_draw("initial." + name, name, schedule_.start[k], {}, "");
       }
     }
-    if (schedule_.has_random_start && model_.ease_start) {
-      model_.ease_start(point);
-    }
     return point;
   }
 
