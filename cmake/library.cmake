@@ -5,7 +5,7 @@ list(FILTER host_sources EXCLUDE REGEX "^(host/cli|host/mpi|kernels/cuda)/")
 if(TALLYWALK_SBML)
   list(FILTER host_sources EXCLUDE REGEX "/sbml/absent.cpp")
 else()
-  list(FILTER host_sources EXCLUDE REGEX "/sbml/(math|import).cpp")
+  list(FILTER host_sources EXCLUDE REGEX "/sbml/(document|import|math).cpp")
 endif()
 
 configure_file(cmake/config.hpp.in generated/config.hpp)

@@ -22,14 +22,14 @@ double operations_for(std::uint64_t work) {
   return std::min({4e6 + 20 * events, 4e7 + events / 64, 2e9});
 }
 
-const ReactionEnsemble& with_sample_size(const ReactionEnsemble& ensemble) {
+std::uint64_t checked_sample_size(const ReactionEnsemble& ensemble) {
   for (const auto& [key, count] : {std::pair{"trajectories", ensemble.trajectories},
                                    std::pair{"max_events", ensemble.max_events}}) {
     if (count == 0) {
       throw InputError(fmt::format("{} is 0", key), key, "give a count of at least 1");
     }
   }
-  return ensemble;
+  return ensemble.trajectories;
 }
 
 /// Says which quantities had no finite value in some trajectories.
@@ -60,7 +60,7 @@ class ReactionJob final : public Job {
  public:
   ReactionJob(const ReactionStudy& study, kernels::SweepPoint point)
       : model_(study.network, study.ensemble),
-        trajectories_(with_sample_size(study.ensemble).trajectories),
+        trajectories_(checked_sample_size(study.ensemble)),
         notes_(study.network.notes),
         sampler_(model_, kernels::one_lane::stream_key(study.ensemble.seed, point),
                  study.ensemble.max_events) {

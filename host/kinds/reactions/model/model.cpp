@@ -45,7 +45,7 @@ void check_observation_times(const ReactionEnsemble& ensemble) {
   }
   double last = just_before(ensemble.start);
   for (const double time : ensemble.times) {
-    if (!(time > last && time < 1e300)) {
+    if (!(time > last) || time >= 1e300) {
       throw InputError(fmt::format("times holds {} out of turn", time), "times",
                        fmt::format("list finite times in increasing order, from the start at {} on",
                                    ensemble.start));
@@ -283,6 +283,7 @@ ReactionModel::ReactionModel(const ReactionNetwork& network, const ReactionEnsem
 
 std::vector<const Formula*> ReactionModel::path_formulas() const {
   std::vector<const Formula*> formulas;
+  formulas.reserve(reactions.size());
   for (const ModelReaction& reaction : reactions) {
     formulas.push_back(&reaction.rate);
   }

@@ -21,8 +21,11 @@ bool makes_steps(Op op) {
 }
 
 /// Bisects down to neighbouring doubles wherever interval arithmetic cannot rule out a jump.
-void add_jumps(const Formula& step, Interval span, std::set<double>& jumps, double& searches) {
-  for (std::vector<Interval> open = {span}; !open.empty() && searches > 0; --searches) {
+void add_jumps(const Formula& step, Interval span, std::set<double>& jumps, std::size_t& searches) {
+  for (std::vector<Interval> open = {span}; !open.empty() && searches > 0;) {
+    if (--searches % 65'536 == 0) {
+      check_cancellation();
+    }
     const auto [low, high, undefined] = open.back();
     open.pop_back();
     const Interval values = enclose(step, {{low, high}});
@@ -38,9 +41,6 @@ void add_jumps(const Formula& step, Interval span, std::set<double>& jumps, doub
     }
     if (jumps.size() > max_time_jumps) {
       searches = 0;
-    }
-    if (static_cast<int>(searches) % 65'536 == 0) {
-      check_cancellation();
     }
   }
 }
@@ -133,10 +133,10 @@ std::vector<Expression> TimeAnalysis::steps_by_row() const {
 
 std::vector<double> TimeAnalysis::jumps(double start, double end, const std::string& key) const {
   std::set<double> jumps;
-  double searches = 150.0 * max_time_jumps;
+  std::size_t searches = 150 * max_time_jumps;
   for (const Expression step : steps_by_row()) {
     add_jumps(in_time(step), {start, end}, jumps, searches);
-    if (searches <= 0) {
+    if (searches == 0) {
       throw InputError(fmt::format("the formulas jump in time more often than the limit of {}, or "
                                    "at moments that cannot be found",
                                    max_time_jumps),

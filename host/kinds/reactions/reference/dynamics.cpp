@@ -27,7 +27,7 @@ NetworkDynamics::Shortcut NetworkDynamics::shortcut_of(const ModelReaction& reac
     if (node.op == Op::variable && node.slot < model_.species) {
       slots.push_back(node.slot);
     } else if (node.op != Op::constant && node.op != Op::multiply &&
-               !(node.op == Op::divide && nodes[node.arguments[1]].op == Op::constant)) {
+               (node.op != Op::divide || nodes[node.arguments[1]].op != Op::constant)) {
       return {};
     }
   }
@@ -153,7 +153,7 @@ bool NetworkDynamics::settle(NetworkState& state) const {
     }
     for (const auto& [slot, value] : std::exchange(assignments, {})) {
       state[slot] = slot < model_.species ? std::round(value) : value;
-      if (slot < model_.species && !(state[slot] >= 0 && std::abs(state[slot] - value) <= 1e-3)) {
+      if (slot < model_.species && (state[slot] < 0 || !(std::abs(state[slot] - value) <= 1e-3))) {
         throw RunError("a trigger sets " + model_.names[slot] + " to no population", "triggers");
       }
     }

@@ -31,7 +31,7 @@ std::vector<Jump> possible_jumps(const ModelReaction& reaction, const NetworkSta
       budget.spend(300.0 * static_cast<double>(jumps.size()));
       const double up_to =
           is_fixed ? 1 : distribution_function(term.law.distribution, size, arguments);
-      if (!(up_to >= 0 && up_to <= 1 && size >= 0) ||
+      if (!(up_to >= 0) || up_to > 1 || !(size >= 0) ||
           (is_fixed && std::abs(size - arguments[0]) > 1e-3)) {
         throw RunError("the reaction " + reaction.label + " has an invalid coefficient");
       }
@@ -109,6 +109,7 @@ bool StateProjection::widen(const std::vector<double>& arrived, double tolerance
   const auto border = static_cast<double>(std::ranges::count(rows_, true, &Row::on_border));
   const double threshold = tolerance / (4 * border);
   std::vector<std::pair<std::uint32_t, double>> layer;
+  layer.reserve(arrived.size());
   for (std::uint32_t index = 0; index < arrived.size(); ++index) {
     layer.emplace_back(index, arrived[index]);
   }

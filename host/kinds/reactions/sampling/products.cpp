@@ -99,7 +99,8 @@ std::optional<ProductRate> as_product_rate(const ModelReaction& reaction, Expres
   const auto is_implied = [&](const SpeciesAmount& need) {
     return std::ranges::count(factors->plain, need.species) > 0 && need.amount <= (is_pair ? 2 : 1);
   };
-  if (!(scaled == 0 || (scaled > 1e-36 && scaled < 1e30)) || (is_pair && less_one != plain) ||
+  const bool fits_a_float = scaled == 0 || (scaled > 1e-36 && scaled < 1e30);
+  if (!fits_a_float || (is_pair && less_one != plain) ||
       !std::ranges::all_of(reaction.needs, is_implied)) {
     return std::nullopt;
   }

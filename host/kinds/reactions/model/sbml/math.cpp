@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -159,12 +160,13 @@ std::string text_of(const ASTNode& node, const SbmlSymbols& symbols, const std::
   if (first != nullptr) {
     children.push_back(first);
   }
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
+  std::ranges::reverse(children);
+  for (const ASTNode* child : children) {
     if (depth > max_formula_depth || length > max_formula_length) {
       refuse_sbml(fmt::format("a formula in {} that is too long or too deeply nested", owner),
                   "split it with assignment rules");
     }
-    length += arguments.emplace_back(text_of(**child, symbols, owner, depth + 1)).size();
+    length += arguments.emplace_back(text_of(*child, symbols, owner, depth + 1)).size();
   }
   if (std::optional<std::string> text = list_text(node.getType(), arguments)) {
     return *text;
