@@ -116,9 +116,4 @@ double ChainSpread::effective_size() {
   return size / std::max(time, 1 / std::log10(size));
 }
 
-double ChainSpread::time_within() {
-  return integrated_time(
-      [&](std::size_t lag) { return autocovariance(lag) / autocovariances_[0]; });
-}
-
 }  // namespace tallywalk

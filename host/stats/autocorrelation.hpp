@@ -16,8 +16,6 @@ class ChainSpread {
   /// Returns the effective sample size by Geyer's initial monotone sequence, with chains that
   /// disagree counted as correlated.
   double effective_size();
-  /// Returns the autocorrelation time about each chain's own mean.
-  double time_within();
 
  private:
   template <class Correlation>

@@ -70,8 +70,17 @@ double mcse_mean(std::span<const double> draws, std::size_t length) {
   return rescaled.unit * std::sqrt(variance_of(rescaled.values) / ess);
 }
 
+struct VariableDiagnostics {
+  double rhat = undefined;
+  double ess_bulk = undefined;
+  double ess_tail = undefined;
+  double mcse_mean = undefined;
+  /// This says why the statistics are undefined, or is null.
+  const char* defect = nullptr;
+};
+
 VariableDiagnostics diagnose_variable(std::span<const double> draws, std::size_t length,
-                                      NormalScores& scores, bool with_time_within) {
+                                      NormalScores& scores) {
   if (length < fewest_draws || draws.empty()) {
     return {.defect = "has fewer than 4 draws a chain"};
   }
@@ -89,9 +98,7 @@ VariableDiagnostics diagnose_variable(std::span<const double> draws, std::size_t
           .ess_bulk = bulk.effective_size(),
           .ess_tail = std::min(quantile_ess(draws, length, ranks.quantile(0.05)),
                                quantile_ess(draws, length, ranks.quantile(0.95))),
-          .mcse_mean = mcse_mean(draws, length),
-          .time_within =
-              with_time_within ? std::fmax(bulk.time_within(), folded.time_within()) : undefined};
+          .mcse_mean = mcse_mean(draws, length)};
 }
 
 double nested_rhat_of(std::span<const double> draws, std::size_t length, std::size_t groups) {
@@ -112,39 +119,31 @@ double nested_rhat_of(std::span<const double> draws, std::size_t length, std::si
   return nested_rhat(variance_of(group_means), mean_of(group_variances), mean_of(chain_variances));
 }
 
-}  // namespace
-
-double nested_rhat(double between_groups, double between_chains, double within_chains) {
-  return std::sqrt(1 + between_groups / (between_chains + within_chains));
-}
-
-std::vector<VariableDiagnostics> diagnose_variables(const Draws& draws, bool with_time_within) {
+Diagnostics diagnose_variables(const Draws& draws) {
   NormalScores scores(draws.chains * (draws.length / 2 * 2));
-  std::vector<VariableDiagnostics> result;
-  result.reserve(draws.values.size());
-  for (const std::vector<double>& values : draws.values) {
+  Diagnostics lists{.nested_rhat = std::vector(draws.values.size(), undefined)};
+  for (std::size_t k = 0; k < draws.values.size(); ++k) {
     check_cancellation();
-    result.push_back(diagnose_variable(values, draws.length, scores, with_time_within));
-  }
-  return result;
-}
-
-Diagnostics listed(const std::vector<VariableDiagnostics>& variables, const Draws& draws) {
-  Diagnostics lists{.nested_rhat = std::vector(variables.size(), undefined)};
-  for (std::size_t k = 0; k < variables.size(); ++k) {
-    lists.rhat.push_back(draws.chains > 1 ? variables[k].rhat : undefined);
-    lists.ess_bulk.push_back(variables[k].ess_bulk);
-    lists.ess_tail.push_back(variables[k].ess_tail);
-    lists.mcse_mean.push_back(variables[k].mcse_mean);
-    if (variables[k].defect != nullptr && draws.chains > 0) {
+    const VariableDiagnostics found = diagnose_variable(draws.values[k], draws.length, scores);
+    lists.rhat.push_back(draws.chains > 1 ? found.rhat : undefined);
+    lists.ess_bulk.push_back(found.ess_bulk);
+    lists.ess_tail.push_back(found.ess_tail);
+    lists.mcse_mean.push_back(found.mcse_mean);
+    if (found.defect != nullptr && draws.chains > 0) {
       lists.notes.push_back(fmt::format("{} {}, so it has no R-hat or effective sample size.",
-                                        draws.variables[k], variables[k].defect));
+                                        draws.variables[k], found.defect));
     }
   }
   if (draws.chains < 2) {
     lists.notes.emplace_back("R-hat needs the draws of at least two chains.");
   }
   return lists;
+}
+
+}  // namespace
+
+double nested_rhat(double between_groups, double between_chains, double within_chains) {
+  return std::sqrt(1 + between_groups / (between_chains + within_chains));
 }
 
 Diagnostics diagnose(const Draws& draws, std::size_t superchains) {
@@ -160,7 +159,7 @@ Diagnostics diagnose(const Draws& draws, std::size_t superchains) {
                                  superchains),
                      "superchains", "give a divisor of the number of chains, from 2 up");
   }
-  Diagnostics result = listed(diagnose_variables(draws, false), draws);
+  Diagnostics result = diagnose_variables(draws);
   result.notes.insert(result.notes.begin(), draws.notes.begin(), draws.notes.end());
   if (superchains > 0 && draws.chains * draws.length > 0) {
     std::ranges::transform(draws.values, result.nested_rhat.begin(), [&](const auto& values) {

@@ -1,13 +1,13 @@
 // Tests of a mean, from independent groups of chains that may differ in size.
 #pragma once
 
+#include <array>
 #include <span>
-
-#include "tallywalk/samplers_result.hpp"
+#include <vector>
 
 namespace tallywalk {
 
-/// Of one average from each group.
+/// The mean, standard error and skewness that one average from each group gives.
 struct GroupSpread {
   /// `value` gives a group's average, which should be of a size that can be cubed.
   template <class Group, class Value>
@@ -20,17 +20,18 @@ struct GroupSpread {
     measure(weighted);
   }
 
-  /// Two-sided, by Student's t, for a mean that is `distance` standard errors from where it should
-  /// be. Where Hall's (1992) correction for skewness gives a larger p-value, that one is returned.
+  /// Returns the two-sided p-value, by Student's t, of a mean that is `distance` standard errors
+  /// from where it should be. Where Hall's (1992) correction for skewness gives a larger p-value,
+  /// that one is returned.
   double p_value(double distance) const;
 
   double count = 0;
   double mean = 0;
   /// The sum over groups of chains * (average - mean)^2.
   double squares = 0;
-  /// NaN for one group.
+  /// The standard error of the mean, which is NaN for one group.
   double error = 0;
-  /// That of the mean.
+  /// The skewness of the mean.
   double skewness = 0;
 
  private:
