@@ -137,6 +137,13 @@ TEST(Hamiltonian, ManyVariablesGetAMetricOfLowRankAndNoCovariance) {
   expect_plausible(found);
 }
 
+TEST(Hamiltonian, ThreadsThatShareAnExpensivePilotDoNotChangeIt) {
+  const Metropolis model{{"a", "b"}, "-sum(log1p((v - a - b*u)^2))", {}, {}, {}, line_data(2000)};
+  const Sampling sampling = {.chains = 64, .warmup = 2, .steps = 20};
+  expect_identical(simulate(model, sampling, {Backend::cpu, 4}),
+                   simulate(model, sampling, on_one_thread));
+}
+
 TEST(WhiteningMetric, FindsANormalTargetFromDrawsThatAreNotFromIt) {
   Eigen::Matrix2d precision;
   precision << 5e6, -2e3, -2e3, 1;

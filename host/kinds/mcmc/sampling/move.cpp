@@ -4,7 +4,6 @@
 
 #include "host/formula/compile.hpp"
 #include "host/kinds/mcmc/sampling/make_plan.hpp"
-#include "host/kinds/mcmc/sampling/pilot/pilot.hpp"
 
 namespace tallywalk {
 namespace {
@@ -24,8 +23,8 @@ class HamiltonianMove final : public Move {
     return plan;
   }
 
-  PilotReport tune(const Schedule& schedule, SamplerPlan& plan) const override {
-    return pilot_hamiltonian(model(), schedule, plan);
+  PilotReport tune(const PilotRequest& request, SamplerPlan& plan) const override {
+    return pilot_hamiltonian(request, plan);
   }
 };
 
@@ -37,8 +36,8 @@ class TunedWalk final : public Move {
   bool is_own() const override { return true; }
   SamplerPlan lower() const override { return unconstrained_plan(model()); }
 
-  PilotReport tune(const Schedule& schedule, SamplerPlan& plan) const override {
-    return pilot_random_walk(model(), schedule, plan);
+  PilotReport tune(const PilotRequest& request, SamplerPlan& plan) const override {
+    return pilot_random_walk(request, plan);
   }
 };
 
@@ -70,9 +69,8 @@ class GivenProposal final : public Move {
     return plan;
   }
 
-  PilotReport tune(const Schedule& schedule, SamplerPlan& plan) const override {
-    return is_own() ? pilot_from_particles(model(), schedule, plan)
-                    : pilot_given_move(model(), schedule, plan);
+  PilotReport tune(const PilotRequest& request, SamplerPlan& plan) const override {
+    return is_own() ? pilot_from_particles(request, plan) : pilot_given_move(request, plan);
   }
 };
 
@@ -97,9 +95,8 @@ class GibbsSweep final : public Move {
     return plan;
   }
 
-  PilotReport tune(const Schedule& schedule, SamplerPlan& plan) const override {
-    return is_own() ? pilot_metropolis_updates(model(), schedule, plan)
-                    : pilot_given_move(model(), schedule, plan);
+  PilotReport tune(const PilotRequest& request, SamplerPlan& plan) const override {
+    return is_own() ? pilot_metropolis_updates(request, plan) : pilot_given_move(request, plan);
   }
 };
 

@@ -4,9 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "host/kinds/mcmc/model/schedule.hpp"
-#include "host/kinds/mcmc/sampling/pilot_report.hpp"
-#include "kernels/mcmc/plan.hpp"
+#include "host/kinds/mcmc/sampling/pilot/pilot.hpp"
 
 namespace tallywalk {
 
@@ -23,7 +21,7 @@ class Move {
   /// The plan, without its key, its lengths, its starts and what the pilot finds.
   virtual kernels::SamplerPlan lower() const = 0;
   /// Runs the pilot, and completes the plan.
-  virtual PilotReport tune(const Schedule& schedule, kernels::SamplerPlan& plan) const = 0;
+  virtual PilotReport tune(const PilotRequest& request, kernels::SamplerPlan& plan) const = 0;
 
  protected:
   const SamplerModel& model() const { return model_; }

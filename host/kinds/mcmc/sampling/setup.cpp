@@ -1,7 +1,6 @@
 #include "host/kinds/mcmc/sampling/setup.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "host/base/cancellation.hpp"
 #include "host/kinds/mcmc/sampling/counts.hpp"
@@ -124,20 +123,23 @@ SamplerSetup::SamplerSetup(SamplerModel checked, const Sampling& sampling,
 
 const SamplerSetup::Piloted& SamplerSetup::piloted() const {
   std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20))) {
+  while (!lock.try_lock()) {
+    waiting_.help();
     check_cancellation();
   }
   if (!piloted_) {
     kernels::SamplerPlan plan = plan_;
-    auto report = std::make_shared<const PilotReport>(move->tune(schedule, plan));
+    auto report =
+        std::make_shared<const PilotReport>(move->tune({model, schedule, waiting_}, plan));
     piloted_ = {std::move(plan), std::move(report)};
+    waiting_.dismiss();
   }
   return *piloted_;
 }
 
 const kernels::GpuSteps& SamplerSetup::gpu_steps() const {
   const kernels::SamplerPlan& plan = piloted().plan;
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(gpu_mutex_);
   if (!gpu_steps_) {
     const CompiledProposal* compiled = compiled_proposal(model);
     const DensityKernel& kernel = compiled != nullptr ? compiled->kernel : model.density_kernel;

@@ -132,29 +132,29 @@ PilotReport finish_search(const SamplerModel& model, const Schedule& schedule, P
 
 }  // namespace
 
-PilotReport pilot_hamiltonian(const SamplerModel& model, const Schedule& schedule,
-                              SamplerPlan& plan) {
+PilotReport pilot_hamiltonian(const PilotRequest& request, SamplerPlan& plan) {
+  const auto& [model, schedule, workers] = request;
   add_searched_starts(plan);
-  PilotChains chains(plan, full_pilot);
+  PilotChains chains(plan, full_pilot, workers);
   const Adaptation adaptation = adapt_hamiltonian(model, chains);
   PilotReport report = finish_search(model, schedule, chains, adaptation, plan);
   report.leapfrog_steps = std::get<kernels::HamiltonianPlan>(plan.move).mean_leapfrog_steps();
   return report;
 }
 
-PilotReport pilot_random_walk(const SamplerModel& model, const Schedule& schedule,
-                              SamplerPlan& plan) {
+PilotReport pilot_random_walk(const PilotRequest& request, SamplerPlan& plan) {
+  const auto& [model, schedule, workers] = request;
   add_searched_starts(plan);
-  PilotChains chains(plan, plan.density.function ? small_pilot : full_pilot);
+  PilotChains chains(plan, plan.density.function ? small_pilot : full_pilot, workers);
   const Adaptation adaptation = adapt_random_walk(chains);
   PilotReport report = finish_search(model, schedule, chains, adaptation, plan);
   report.proposal_covariance = adaptation.proposal_covariance;
   return report;
 }
 
-PilotReport pilot_metropolis_updates(const SamplerModel& model, const Schedule& schedule,
-                                     SamplerPlan& plan) {
-  PilotChains chains(plan, full_pilot);
+PilotReport pilot_metropolis_updates(const PilotRequest& request, SamplerPlan& plan) {
+  const auto& [model, schedule, workers] = request;
+  PilotChains chains(plan, full_pilot, workers);
   UpdateTuner tuner(chains);
   tuner.search();
   const std::uint64_t affordable = affordable_steps(plan);
@@ -169,9 +169,9 @@ PilotReport pilot_metropolis_updates(const SamplerModel& model, const Schedule& 
   return complete_plan(model, schedule, {seen, !chains.has_stopped(), affordable}, plan);
 }
 
-PilotReport pilot_given_move(const SamplerModel& model, const Schedule& schedule,
-                             SamplerPlan& plan) {
-  PilotChains chains(plan, watching_chains(plan));
+PilotReport pilot_given_move(const PilotRequest& request, SamplerPlan& plan) {
+  const auto& [model, schedule, workers] = request;
+  PilotChains chains(plan, watching_chains(plan), workers);
   const std::uint64_t affordable = affordable_steps(plan);
   ObservationLimits limits = limits_after(chains, affordable);
   if (schedule.warmup != Sampling::automatic) {
@@ -183,8 +183,8 @@ PilotReport pilot_given_move(const SamplerModel& model, const Schedule& schedule
   return complete_plan(model, schedule, {observe(chains, limits), false, affordable}, plan);
 }
 
-PilotReport pilot_from_particles(const SamplerModel& model, const Schedule& schedule,
-                                 SamplerPlan& plan) {
+PilotReport pilot_from_particles(const PilotRequest& request, SamplerPlan& plan) {
+  const auto& [model, schedule, workers] = request;
   const std::vector<std::vector<double>> particles = model.particles();
   Eigen::MatrixXd draws(full_pilot, model.size());
   for (int group = 0; group < full_pilot; ++group) {
@@ -200,7 +200,7 @@ PilotReport pilot_from_particles(const SamplerModel& model, const Schedule& sche
   const std::uint64_t affordable = affordable_steps(plan, 4000);
   Observation seen{.has_mixed = true};
   if (schedule.warmup == Sampling::automatic || schedule.steps == Sampling::automatic) {
-    PilotChains chains(plan, small_pilot);
+    PilotChains chains(plan, small_pilot, workers);
     seen = observe(chains, limits_after(chains, affordable / 2));
   }
   seen.draws.resize(std::ssize(particles), model.size() + 1);

@@ -15,13 +15,17 @@ kernels::StreamKey pilot_key(kernels::StreamKey key) {
   return kernels::one_lane::derived_key(key.value, kernels::Purpose::pilot, 0);
 }
 
-PilotChains::PilotChains(kernels::SamplerPlan plan, int count)
-    : plan_(std::move(plan)), count_(count) {
+PilotChains::PilotChains(kernels::SamplerPlan plan, int count, WaitingWorkers& workers)
+    : plan_(std::move(plan)), count_(count), workers_(workers) {
   plan_.key = pilot_key(plan_.key);
   plan_.warmup = ~std::uint64_t{0};
   plan_.steps = 0;
   plan_.rejects_undefined = true;
-  block_size_ = static_cast<int>(kernels::CpuMcmcLauncher(plan_).capacity());
+  // A chain's steps do not depend on its block. Narrow blocks are for sharing among threads, which
+  // pays only where a step costs more than waking one.
+  const bool is_shared = plan_.cost() > 20'000 && workers.has_helpers();
+  block_size_ = is_shared ? kernels::block_step
+                          : static_cast<int>(kernels::CpuMcmcLauncher(plan_).capacity());
   for (int first = 0; first < count_; first += block_size_) {
     launchers_.emplace_back(plan_).open(first, std::min(block_size_, count_ - first));
   }
@@ -31,9 +35,16 @@ void PilotChains::advance(std::uint64_t steps) {
   const std::uint64_t longest = plan_.steps_between_checks(count_);
   for (const std::uint64_t end = step_ + steps; step_ < end && !has_stopped_;) {
     const auto segment = static_cast<std::uint32_t>(std::min(end - step_, longest));
-    for (kernels::CpuMcmcLauncher& launcher : launchers_) {
-      launcher.retune();
-      has_stopped_ |= launcher.advance(step_, segment).has_value();
+    const auto run_block = [&](int block) {
+      launchers_[block].retune();
+      if (launchers_[block].advance(step_, segment)) {
+        has_stopped_ = true;
+      }
+    };
+    if (launchers_.size() > 1) {
+      workers_.share(static_cast<int>(launchers_.size()), run_block);
+    } else {
+      run_block(0);
     }
     step_ += segment;
     check_cancellation();

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <atomic>
 #include <deque>
 
+#include "host/kinds/mcmc/sampling/pilot/waiting_workers.hpp"
 #include "kernels/mcmc/cpu/launcher.hpp"
 
 namespace tallywalk {
@@ -15,7 +17,7 @@ kernels::StreamKey pilot_key(kernels::StreamKey key);
 class PilotChains {
  public:
   /// Chain k begins at the plan's start for group k.
-  PilotChains(kernels::SamplerPlan plan, int count);
+  PilotChains(kernels::SamplerPlan plan, int count, WaitingWorkers& workers);
   PilotChains(const PilotChains&) = delete;
   PilotChains& operator=(const PilotChains&) = delete;
   ~PilotChains() = default;
@@ -55,11 +57,12 @@ class PilotChains {
 
   kernels::SamplerPlan plan_;
   int count_;
+  WaitingWorkers& workers_;
   /// Each runs a block of `block_size_` chains.
   std::deque<kernels::CpuMcmcLauncher> launchers_;
   int block_size_;
   std::uint64_t step_ = 0;
-  bool has_stopped_ = false;
+  std::atomic<bool> has_stopped_ = false;
 };
 
 /// The value that a share `level` of the values lie below.
