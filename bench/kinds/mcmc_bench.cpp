@@ -16,9 +16,9 @@ Study random_walk(std::uint64_t chains, std::uint64_t steps) {
   return MetropolisStudy{ridge, {origin, chains, 200, steps}};
 }
 
-/// Each variable is tied to the one before it. The step is tuned.
-Study many_variables(int size, std::uint64_t chains) {
-  MetropolisStudy study{{}, {{}, chains, 1000, 1000}};
+/// Each variable is tied to the one before it.
+Study many_variables(int size, std::uint64_t chains, RealProposal proposal = TunedStep()) {
+  MetropolisStudy study{{.proposal = std::move(proposal)}, {{}, chains, 1000, 1000}};
   std::string density = "-x0^2/2";
   for (int k = 0; k < size; ++k) {
     study.model.variables.push_back(fmt::format("x{}", k));
@@ -38,8 +38,9 @@ Study regression(const char* density, std::size_t rows, std::uint64_t chains) {
     const double v = data.columns[1].emplace_back(0.5 + u + normal(source));
     data.columns[2].push_back(v > 0 ? 1 : 0);
   }
-  return MetropolisStudy{{{"x", "y"}, density, {}, {}, {}, std::make_shared<DataTable>(data)},
-                         {origin, chains, 500, 500}};
+  return MetropolisStudy{
+      {{"x", "y"}, density, TunedStep(), {}, {}, std::make_shared<DataTable>(data)},
+      {origin, chains, 500, 500}};
 }
 
 Study gibbs(DrawStatements updates, std::uint64_t chains) {
@@ -56,6 +57,10 @@ constexpr const char* logistic = "sum(hit*(x + y*u) - log1p(exp(x + y*u)))";
     add_sampler("metropolis/few_long_chains", [](Scale) { return random_walk(4, 2'000'000); }),
     add_sampler("metropolis/5_variables", [](Scale n) { return many_variables(5, n << 13); }),
     add_sampler("metropolis/50_variables", [](Scale n) { return many_variables(50, n << 10); }),
+    add_sampler("hamiltonian/50_variables",
+                [](Scale n) { return many_variables(50, n << 8, Hamiltonian()); }),
+    add_sampler("hamiltonian/500_variables",
+                [](Scale n) { return many_variables(500, n << 5, Hamiltonian()); }),
     add_sampler("metropolis/least_squares_10000_rows",
                 [](Scale n) { return regression(squares, 10'000, n << 14); }),
     add_sampler("metropolis/logistic_1000_rows",
