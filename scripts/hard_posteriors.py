@@ -1,4 +1,4 @@
-"""Posteriors that are hard to sample, each with its true means and sds, or with none if improper."""
+"""Posteriors that are hard to sample, with their true means and sds, or with none if improper."""
 
 import math
 import statistics

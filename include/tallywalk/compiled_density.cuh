@@ -25,7 +25,7 @@ struct NoProposal {};
 
 /// The model of a move, made of the caller's functors.
 template <int Variables, class Density, class Proposal>
-struct FunctorModel {
+struct FunctorModel : ColumnsInMemory {
   using Real = Lane<double>;
 
   Density density;
@@ -149,7 +149,7 @@ DensityKernel kernel_of(Density density, Proposal proposal) {
     }
     const unsigned blocks = (launch.segment.chains + gpu_segment_threads - 1) / gpu_segment_threads;
     kernel<<<blocks, gpu_segment_threads, 0, static_cast<cudaStream_t>(stream)>>>(
-        launch, Model{density, proposal, launch.segment.transform});
+        launch, Model{{}, density, proposal, launch.segment.transform});
   };
 }
 

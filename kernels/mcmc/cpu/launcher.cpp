@@ -75,6 +75,12 @@ TALLYWALK_INLINE void count_bins(const u32* bins, u32 steps, int chains, u64* hi
   }
 }
 
+void add_details_of_block(const Segment& segment, int k) {
+  for (u32 lane = 0; lane < segment.detailed_chains; lane += ProductLanes::count) {
+    add_details<ProductLanes>(segment, lane, k);
+  }
+}
+
 /// Takes the segment by value, so that the compiler knows that no store changes it.
 void observe_block(const Segment segment) {  // NOLINT(performance-unnecessary-value-param)
   const TallyColumns columns = segment.columns;
@@ -92,6 +98,10 @@ void observe_block(const Segment segment) {  // NOLINT(performance-unnecessary-v
       count_bins(bins, segment.steps, chains_from<NarrowLanes>(segment, lane),
                  segment.tally + TallyWords{columns}.histogram(k));
     }
+    // A large model has no cross products to wait for, and its column is still in the cache.
+    if (columns.is_large()) {
+      add_details_of_block(segment, k);
+    }
   }
   for (u32 lane = 0; columns.is_small() && lane < segment.chains; lane += NarrowLanes::count) {
     for (int k = 1; k < columns.reported; ++k) {
@@ -100,10 +110,8 @@ void observe_block(const Segment segment) {  // NOLINT(performance-unnecessary-v
       }
     }
   }
-  for (u32 lane = 0; lane < segment.detailed_chains; lane += ProductLanes::count) {
-    for (int k = 0; k < columns.size(); ++k) {
-      add_details<ProductLanes>(segment, lane, k);
-    }
+  for (int k = columns.is_large() ? columns.reported : 0; k < columns.size(); ++k) {
+    add_details_of_block(segment, k);
   }
 }
 

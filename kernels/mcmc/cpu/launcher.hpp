@@ -11,7 +11,7 @@ namespace tallywalk::kernels {
 /// The most counted steps in a segment.
 inline constexpr u32 longest_cpu_segment = 64;
 /// A chain, its move and its recorder take at most this many vectors of scratch space.
-inline constexpr int most_scratch_vectors = 6;
+inline constexpr int most_scratch_vectors = 7;
 
 /// Takes a block of chains through a segment, and leaves its counted draws in the window: the
 /// reported columns as they are, and the monitored ones standardised. Returns false on a fault.

@@ -89,6 +89,7 @@ template <class L>
 struct ScratchWorkspace {
   using Lanes = L;
   using Source = BufferedVariates<L>;
+  static constexpr bool draws_ahead = false;
 
   template <class T>
   struct Vector {

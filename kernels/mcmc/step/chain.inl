@@ -1,8 +1,8 @@
 // The state of real-valued chains, and the loop that takes them through a segment.
 //
 // A workspace says how a back end holds chains. It has `Lanes`; `Source`, a class like `Variates`;
-// size(), the number of variables; and `Vector<T>`, which is made from the workspace and holds one
-// value on lanes for each variable.
+// size(), the number of variables; `Vector<T>`, which is made from the workspace and holds one
+// value on lanes for each variable; and `draws_ahead`, which `StepNormals` reads.
 //
 // A move is made from (segment, lane, workspace, model), and has
 //   void resume(chain)        reads what it keeps between segments
@@ -43,6 +43,38 @@ TALLYWALK_INLINE void constrain_point(const Workspace& workspace, const double* 
                                 : constrain(position[k], transform[2 * k], transform[2 * k + 1]);
   }
 }
+
+/// The standard normals of one step, one for each variable.
+template <class Workspace>
+class StepNormals {
+ public:
+  using Float = On<typename Workspace::Lanes, float>;
+
+  TALLYWALK_INLINE explicit StepNormals(Workspace& workspace) : drawn_(workspace) {}
+
+  TALLYWALK_INLINE void begin_step(Noise<Workspace>& noise) {
+    if constexpr (Workspace::draws_ahead) {
+#if defined(__CUDA_ARCH__)
+#pragma unroll 1
+#endif
+      for (int k = 0; k < Workspace::size(); ++k) {
+        drawn_[k] = noise.normals.next();
+      }
+    }
+  }
+
+  /// The variables must be asked for in order.
+  TALLYWALK_INLINE Float next(int k, Noise<Workspace>& noise) const {
+    if constexpr (Workspace::draws_ahead) {
+      return drawn_[k];
+    } else {
+      return noise.normals.next();
+    }
+  }
+
+ private:
+  typename Workspace::template Vector<float> drawn_;
+};
 
 /// The state that every move has, for the chains from column `lane` on.
 template <class Workspace>

@@ -6,6 +6,9 @@ template <int Variables>
 struct ThreadWorkspace {
   using Lanes = OneLane;
   using Source = Variates<OneLane>;
+  /// Whether a step draws all its normals in one loop. Unrolled, each would have its own copy of
+  /// the generator, and the step would outgrow the instruction cache.
+  static constexpr bool draws_ahead = Variables > 8;
   static constexpr int unrolling = Variables <= 64 ? 65 : 2;
 
   template <class T>
@@ -50,8 +53,17 @@ struct GradientResults {
   __device__ Lane<double>& operator[](int k) const { return k == 0 ? value : partials[k - 1]; }
 };
 
-/// Adds up one chain's draws. The model has `void report(const Lane<double>* point, Lane<double>*
-/// values)`, which gives the `Reported` columns.
+/// Where a model finds the standardisation and the bins of column k. A printed model of few columns
+/// hides these with constants, which cost no loads.
+struct ColumnsInMemory {
+  static __device__ Standardisation standardisation(const Segment& segment, int k) {
+    return segment.standardisations[k];
+  }
+  static __device__ Binning binning(const Segment& segment, int k) { return segment.binnings[k]; }
+};
+
+/// Adds up one chain's draws. The model is like `ColumnsInMemory`, and has `void report(const
+/// Lane<double>* point, Lane<double>* values)`, which gives the `Reported` columns.
 template <int Reported, class Model>
 class ThreadRecorder {
  public:
@@ -81,7 +93,7 @@ class ThreadRecorder {
     model_.report(chain.position.data(), x);
     TALLYWALK_UNROLL_VARIABLES
     for (int k = 0; k < Reported; ++k) {
-      const Lane<double> standard = standardise(x[k], segment_.standardisations[k]);
+      const Lane<double> standard = standardise(x[k], model_.standardisation(segment_, k));
       sum_[k] = sum_[k] + standard;
       square_[k] = fma(standard, standard, square_[k]);
       count_bin(k, x[k]);
@@ -124,8 +136,10 @@ class ThreadRecorder {
   }
 
   __device__ __forceinline__ void count_bin(int k, Lane<double> x) const {
-    const Binning& binning = segment_.binnings[k];
-    const u32 bin = bin_of(offset_from_origin(x, binning), binning, bins).value;
+    const Binning binning = model_.binning(segment_, k);
+    const Lane<double> offset =
+        binning.split > largest_double ? x - binning.origin : offset_from_origin(x, binning);
+    const u32 bin = bin_of(offset, binning, bins).value;
     if (bin < shared_bins) {
       atomicAdd(counts_ + k * shared_bins + bin, 1U);
     } else {

@@ -21,6 +21,7 @@ class HamiltonianMove {
         candidate_(workspace),
         candidate_gradient_(workspace),
         momentum_(workspace),
+        normals_(workspace),
         noise_(segment, lane, workspace.size(), 0) {}
 
   TALLYWALK_INLINE void resume(Chain<Workspace>& chain) {
@@ -52,9 +53,10 @@ class HamiltonianMove {
   /// A proposal whose energy is undefined is rejected, so this never faults.
   TALLYWALK_INLINE bool step(Chain<Workspace>& chain, u64 number) {
     const HamiltonianTuning& tuning = segment_.hamiltonian;
+    normals_.begin_step(noise_);
     TALLYWALK_UNROLL_VARIABLES
     for (int k = 0; k < size(); ++k) {
-      momentum_[k] = convert<double>(noise_.normals.next());
+      momentum_[k] = convert<double>(normals_.next(k, noise_));
       candidate_[k] = chain.position[k];
     }
     const Real kinetic_before = kinetic_energy();
@@ -156,5 +158,6 @@ class HamiltonianMove {
   Vector candidate_;
   Vector candidate_gradient_;
   Vector momentum_;
+  StepNormals<Workspace> normals_;
   Noise<Workspace> noise_;
 };

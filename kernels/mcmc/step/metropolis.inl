@@ -15,7 +15,7 @@ class NormalProposal {
   template <class Model>
   TALLYWALK_INLINE NormalProposal(const Segment& segment, Workspace& workspace,
                                   const Model& /*model*/)
-      : step_(segment.step), workspace_(workspace), z_(workspace) {}
+      : step_(segment.step), workspace_(workspace), normals_(workspace), z_(workspace) {}
 
   TALLYWALK_INLINE int normals() const { return workspace_.size(); }
   static TALLYWALK_INLINE int statements() { return 0; }
@@ -23,9 +23,10 @@ class NormalProposal {
   /// The step is rounded to float32, which leaves it exactly symmetric.
   TALLYWALK_INLINE Real propose(const Real* from, Real* to, Noise<Workspace>& noise) {
     const float* row = step_.factor;
+    normals_.begin_step(noise);
     TALLYWALK_UNROLL_VARIABLES
     for (int k = 0; k < workspace_.size(); ++k) {
-      On<L, float> mixed = noise.normals.next();
+      On<L, float> mixed = normals_.next(k, noise);
       if (row != nullptr) {
         z_[k] = mixed;
         mixed = mixed * row[k];
@@ -42,6 +43,7 @@ class NormalProposal {
  private:
   NormalStep step_;
   Workspace workspace_;
+  StepNormals<Workspace> normals_;
   typename Workspace::template Vector<float> z_;
 };
 

@@ -17,7 +17,7 @@ using Real = Lane<double>;
 using Team = RowTeam<{team}>;
 using Workspace = ThreadWorkspace<{variables}>;
 
-struct Model {{
+struct Model : ColumnsInMemory {{
   static constexpr bool only_normal = {only_normal};
   const double* data;
   const double* transform;
@@ -38,6 +38,7 @@ struct Model {{
   }}
   __device__ void report(const Real* point, Real* values) const {{ {report} }}
 
+{constant_columns}
   __device__ int statements() const {{ return {statements}; }}
   __device__ int normals() const {{ return {normals}; }}
   __device__ Statement statement(int k) const {{
@@ -58,8 +59,9 @@ struct Model {{
 
 extern "C" __global__ void __launch_bounds__(gpu_segment_threads)
 advance(const __grid_constant__ GpuSegment launch) {{
+  {assumptions}
   advance_chains<{variables}, {reported}, Team, {move}>(
-      launch, Model{{launch.segment.data, launch.segment.transform}});
+      launch, Model{{{{}}, launch.segment.data, launch.segment.transform}});
 }}
 }}
 )";
@@ -68,6 +70,9 @@ advance(const __grid_constant__ GpuSegment launch) {{
 constexpr std::uint64_t busy_threads = std::uint64_t{1} << 17;
 /// A thread's share of the rows must outweigh the rest of a step, which every thread repeats.
 constexpr std::size_t fewest_rows_a_thread = 16;
+
+/// The loops over more columns than this are not unrolled.
+constexpr std::size_t most_constant_columns = 64;
 
 struct MoveType {
   const char* operator()(const kernels::RandomWalkPlan& /*move*/) const {
@@ -115,6 +120,7 @@ class SamplerPrinter {
         fmt::format(kernel_template, arg("functions", functions_), arg("team", team),
                     arg("variables", plan_.variables), arg("reported", plan_.columns().reported),
                     arg("only_normal", list_.has_only_normals()), arg("report", report()),
+                    arg("constant_columns", constant_columns()), arg("assumptions", assumptions()),
                     arg("statements", list_.lines.size()), arg("normals", list_.normals()),
                     arg("lines", lines_), arg("argument_calls", argument_calls_),
                     arg("conditional_calls", conditional_calls_),
@@ -159,6 +165,47 @@ class SamplerPrinter {
     return fmt::format(
         "Real x[{}]; constrain_point(Workspace(), {}, point, x); derive(x, data, values);",
         plan_.variables, transform);
+  }
+
+  std::string constant_columns() const {
+    if (plan_.binnings.size() > most_constant_columns) {
+      return {};
+    }
+    std::string standardisations;
+    std::string binnings;
+    for (std::size_t k = 0; k < plan_.binnings.size(); ++k) {
+      const auto [centre, inverse_unit] = plan_.standardisations[k];
+      const kernels::Binning& bins = plan_.binnings[k];
+      standardisations += fmt::format("if (k == {}) return {{{}, {}}};\n", k, print_number(centre),
+                                      print_number(inverse_unit));
+      binnings +=
+          fmt::format("if (k == {}) return {{{}, {}, {}, {}, {}}};\n", k, print_number(bins.origin),
+                      print_number(bins.inverse_unit), print_number(bins.split),
+                      print_number(bins.upper_origin), bins.octave_bits);
+    }
+    return fmt::format(
+        "static __device__ __forceinline__ Standardisation standardisation(const Segment&, int k) "
+        "{{ {} return {{}}; }}\n"
+        "static __device__ __forceinline__ Binning binning(const Segment&, int k) "
+        "{{ {} return {{}}; }}\n",
+        standardisations, binnings);
+  }
+
+  /// Tells the compiler which tables are absent, so that it drops the code for them.
+  std::string assumptions() const {
+    const kernels::Segment segment = plan_.segment();
+    const kernels::Metric& metric = segment.hamiltonian.metric;
+    const std::pair<const char*, const void*> tables[] = {
+        {"bounds", segment.bounds},
+        {"step.factor", segment.step.factor},
+        {"hamiltonian.metric.factor", metric.factor}};
+    std::string text = fmt::format(
+        "__builtin_assume(launch.segment.hamiltonian.metric.rank == {});\n", metric.rank);
+    for (const auto& [name, table] : tables) {
+      text += fmt::format("__builtin_assume(launch.segment.{} {} nullptr);\n", name,
+                          table == nullptr ? "==" : "!=");
+    }
+    return text;
   }
 
   const kernels::SamplerPlan& plan_;
