@@ -131,19 +131,36 @@ class HamiltonianMove {
     for (int k = 0; k < size(); ++k) {
       to[k] = fma(from[k] * metric.scale[k], weight, to[k]);
     }
-    for (int column = 0; column < metric.rank; ++column) {
-      const double* inner = (Transposed ? metric.left : metric.right) + column * size();
-      const double* outer = (Transposed ? metric.right : metric.left) + column * size();
-      Real total = 0.0;
-      TALLYWALK_UNROLL_VARIABLES
-      for (int k = 0; k < size(); ++k) {
-        total = fma(from[k], inner[k], total);
+    const double* inner = Transposed ? metric.left : metric.right;
+    const double* outer = Transposed ? metric.right : metric.left;
+    for (int first = 0; first < metric.rank * size(); first += metric_rank_step * size()) {
+      add_low_rank(from, inner + first, outer + first, weight, to);
+    }
+  }
+
+  /// Takes several columns in each pass, so that their sums do not wait for each other.
+  TALLYWALK_INLINE void add_low_rank(const Vector& from, const double* inner, const double* outer,
+                                     const Real& weight, Vector& to) const {
+    Real total[metric_rank_step];
+    TALLYWALK_UNROLL
+    for (Real& sum : total) {
+      sum = 0.0;
+    }
+    TALLYWALK_UNROLL_VARIABLES
+    for (int k = 0; k < size(); ++k) {
+      TALLYWALK_UNROLL
+      for (int column = 0; column < metric_rank_step; ++column) {
+        total[column] = fma(from[k], inner[column * size() + k], total[column]);
       }
-      total = total * weight;
-      TALLYWALK_UNROLL_VARIABLES
-      for (int k = 0; k < size(); ++k) {
-        to[k] = fma(total, outer[k], to[k]);
+    }
+    TALLYWALK_UNROLL_VARIABLES
+    for (int k = 0; k < size(); ++k) {
+      Real change = 0.0;
+      TALLYWALK_UNROLL
+      for (int column = 0; column < metric_rank_step; ++column) {
+        change = fma(total[column], outer[column * size() + k], change);
       }
+      to[k] = fma(change, weight, to[k]);
     }
   }
 

@@ -32,6 +32,8 @@ struct NormalStep {
 };
 
 inline constexpr int max_metric_rank = 16;
+/// A metric's rank is padded with zero columns to a multiple of this.
+inline constexpr int metric_rank_step = 4;
 
 /// The matrix A that maps a momentum to a velocity, so that A A' is the inverse mass matrix. It is
 /// the lower triangle `factor`, packed by rows, or if that is null, diag(scale) + left right'.

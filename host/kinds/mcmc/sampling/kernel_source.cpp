@@ -58,8 +58,9 @@ struct Model : ColumnsInMemory {{
 }};
 
 extern "C" __global__ void __launch_bounds__(gpu_segment_threads)
-advance(const __grid_constant__ GpuSegment launch) {{
-  {assumptions}
+advance(const __grid_constant__ GpuSegment given) {{
+  GpuSegment launch = given;
+  {absent_tables}
   advance_chains<{variables}, {reported}, Team, {move}>(
       launch, Model{{{{}}, launch.segment.data, launch.segment.transform}});
 }}
@@ -116,15 +117,15 @@ class SamplerPrinter {
       team *= 2;
     }
     using fmt::arg;
-    const std::string text =
-        fmt::format(kernel_template, arg("functions", functions_), arg("team", team),
-                    arg("variables", plan_.variables), arg("reported", plan_.columns().reported),
-                    arg("only_normal", list_.has_only_normals()), arg("report", report()),
-                    arg("constant_columns", constant_columns()), arg("assumptions", assumptions()),
-                    arg("statements", list_.lines.size()), arg("normals", list_.normals()),
-                    arg("lines", lines_), arg("argument_calls", argument_calls_),
-                    arg("conditional_calls", conditional_calls_),
-                    arg("move", std::visit(MoveType(), plan_.move)));
+    const std::string text = fmt::format(
+        kernel_template, arg("functions", functions_), arg("team", team),
+        arg("variables", plan_.variables), arg("reported", plan_.columns().reported),
+        arg("only_normal", list_.has_only_normals()), arg("report", report()),
+        arg("constant_columns", constant_columns()), arg("absent_tables", absent_tables()),
+        arg("statements", list_.lines.size()), arg("normals", list_.normals()),
+        arg("lines", lines_), arg("argument_calls", argument_calls_),
+        arg("conditional_calls", conditional_calls_),
+        arg("move", std::visit(MoveType(), plan_.move)));
     return {.source = kernels::KernelSource(text), .data = std::move(data_), .team = team};
   }
 
@@ -192,18 +193,16 @@ class SamplerPrinter {
   }
 
   /// Tells the compiler which tables are absent, so that it drops the code for them.
-  std::string assumptions() const {
+  std::string absent_tables() const {
     const kernels::Segment segment = plan_.segment();
     const kernels::Metric& metric = segment.hamiltonian.metric;
     const std::pair<const char*, const void*> tables[] = {
         {"bounds", segment.bounds},
         {"step.factor", segment.step.factor},
         {"hamiltonian.metric.factor", metric.factor}};
-    std::string text = fmt::format(
-        "__builtin_assume(launch.segment.hamiltonian.metric.rank == {});\n", metric.rank);
+    std::string text = fmt::format("launch.segment.hamiltonian.metric.rank = {};\n", metric.rank);
     for (const auto& [name, table] : tables) {
-      text += fmt::format("__builtin_assume(launch.segment.{} {} nullptr);\n", name,
-                          table == nullptr ? "==" : "!=");
+      text += table == nullptr ? fmt::format("launch.segment.{} = nullptr;\n", name) : "";
     }
     return text;
   }

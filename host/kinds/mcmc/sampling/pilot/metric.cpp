@@ -240,6 +240,9 @@ void WhiteningMetric::write_to(kernels::HamiltonianPlan& move) const {
   const MatrixXd left = scales_.asDiagonal() * directions_ * excess.asDiagonal();
   move.left.assign(left.data(), left.data() + left.size());
   move.right.assign(directions_.data(), directions_.data() + directions_.size());
+  constexpr Index step = kernels::metric_rank_step;
+  move.left.resize((directions_.cols() + step - 1) / step * step * scales_.size());
+  move.right.resize(move.left.size());
 }
 
 }  // namespace tallywalk
