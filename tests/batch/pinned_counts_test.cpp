@@ -82,8 +82,8 @@ TEST(PinnedCounts, Metropolis) {
       "bounds = { x = [0, inf] }\ninitial = { x = 1 }\n";
   EXPECT_NEAR(first_mean(target + "proposal = { scale = 2 }", "random-walk"), 3.0688272071897766,
               1e-9);
-  EXPECT_NEAR(first_mean(target + "proposal = 'tuned'", "random-walk"), 3.044729690144398, 1e-9);
-  EXPECT_NEAR(first_mean(target, "hamiltonian"), 2.986274138913001, 1e-9);
+  EXPECT_NEAR(first_mean(target + "proposal = 'tuned'", "random-walk"), 3.0634861758845626, 1e-9);
+  EXPECT_NEAR(first_mean(target, "hamiltonian"), 2.9878379223782714, 1e-9);
   EXPECT_NEAR(first_mean(target + "proposal = ['x ~ lognormal(log(x), 1)']", "metropolis-hastings"),
               3.0460627615687139, 1e-9);
 }

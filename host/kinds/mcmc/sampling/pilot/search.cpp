@@ -152,8 +152,9 @@ class EdgeInspector {
 
 }  // namespace
 
-// The points are ranked by half their log density plus a Gumbel variate. That samples them in
-// proportion to the square root of the density, so that a lower peak gets its share of the starts.
+// The highest points get the first starts, since a narrow peak with any mass is high. The others
+// are ranked by half their log density plus a Gumbel variate, which samples them in proportion to
+// the square root of the density, so that a lower peak gets its share too.
 void add_searched_starts(kernels::SamplerPlan& plan) {
   const int size = plan.variables;
   const auto count = static_cast<Index>(
@@ -164,11 +165,16 @@ void add_searched_starts(kernels::SamplerPlan& plan) {
   std::vector<std::pair<double, Index>> ranked;
   for (Index row = 0; row < count; ++row) {
     if (std::isfinite(values[row])) {
-      ranked.emplace_back(values[row] / 2 - std::log(-std::log(random(row, size))), row);
+      ranked.emplace_back(values[row], row);
     }
   }
   const std::size_t taken = std::min<std::size_t>(ranked.size(), kernels::chain_groups / 2);
-  std::ranges::partial_sort(ranked, ranked.begin() + taken, std::greater());
+  const auto others = ranked.begin() + taken / 3;
+  std::ranges::partial_sort(ranked, others, std::greater());
+  for (auto& [key, row] : std::ranges::subrange(others, ranked.end())) {
+    key = key / 2 - std::log(-std::log(random(row, size)));
+  }
+  std::partial_sort(others, ranked.begin() + taken, ranked.end(), std::greater());
   for (std::size_t k = 0; k < taken; ++k) {
     double* start = &plan.starts[(2 * k + 1) * (size + 1)];
     std::ranges::copy(points.row(ranked[k].second), start);
