@@ -29,6 +29,7 @@ test: python all
 
 lint: python
 	scripts/install-packages $(LINT_PACKAGES)
+	$(VENV)/bin/python scripts/check_includes.py
 	scripts/lint $(BUILD) $(JOBS)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
