@@ -22,6 +22,7 @@ class Rule(NamedTuple):
 
 # This matches the folders of all kinds, on the host and among the kernels.
 KIND = r"(host/kinds/|kernels/(?!lanes/|random/|program/|cuda/)\w+/)"
+KIND_INTERFACE = r"include/tallywalk/(birth_death|finite_chain|fit|reactions|samplers)"
 INSTALLED = r"(include/|kernels/(lanes|random|\w+/step)/)"
 
 RULES = [
@@ -31,12 +32,13 @@ RULES = [
     Rule("host/base/", "host/(?!base/)"),
     Rule("host/(formula|numerics|stats)/", "host/(?!base/|formula/|numerics/|stats/)"),
     Rule("host/(formula|numerics|stats|io|schedule)/", KIND),
+    Rule("host/(formula|numerics|stats|io)/", KIND_INTERFACE),
     Rule("host/io/", "host/schedule/"),
     Rule("host/schedule/", "host/io/"),
     Rule("host/(io|schedule|kinds)/", "host/(batch|bindings|cli|mpi)/"),
-    Rule(r"host/kinds/\w+/model/", r"host/kinds/\w+/(reference|sampling|output)/"),
+    Rule(r"host/kinds/\w+/(model|input)/", r"host/kinds/\w+/(reference|sampling|output)/"),
     Rule(r"host/kinds/\w+/reference/", r"host/kinds/\w+/(sampling|output)/"),
-    Rule(r"host/kinds/\w+/reference/", r"kernels/\w+/(step|cpu|cuda)/"),
+    Rule(r"host/kinds/\w+/reference/", r"kernels/\w+/(step/\w+\.inl|cpu/|cuda/)"),
     Rule(r"host/kinds/\w+/sampling/", r"host/kinds/\w+/(reference|output)/"),
     Rule(r"host/kinds/\w+/output/", r"host/kinds/\w+/(reference|sampling)/"),
 ]

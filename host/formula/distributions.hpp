@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "kernels/random/family.hpp"
-#include "tallywalk/samplers.hpp"
+#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 

@@ -1,6 +1,7 @@
 // Evaluates a formula over any kind of value: doubles, lines, intervals.
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <limits>
 
@@ -62,10 +63,11 @@ class Evaluation {
         index = node.first;
       }
     }
+    std::reverse(per_row.begin(), per_row.end());
     Value total = algebra_.constant(is_sum ? 0 : -std::numeric_limits<double>::infinity());
     for (std::size_t row = 0, rows = formula_.rows(reduction); row < rows; ++row) {
-      for (auto index = per_row.rbegin(); index != per_row.rend(); ++index) {
-        value(*index) = compute(formula_.nodes()[*index], row);
+      for (const int index : per_row) {
+        value(index) = compute(formula_.nodes()[index], row);
       }
       total = algebra_.apply(is_sum ? Op::add : Op::max, total, value(term), total);
     }

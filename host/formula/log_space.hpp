@@ -4,7 +4,7 @@
 #include <span>
 
 #include "host/formula/formula.hpp"
-#include "tallywalk/samplers.hpp"
+#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 

@@ -6,7 +6,7 @@
 
 #include "host/formula/graph.hpp"
 #include "host/formula/interval.hpp"
-#include "tallywalk/samplers.hpp"
+#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tallywalk/samplers_result.hpp"
+#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 

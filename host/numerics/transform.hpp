@@ -1,7 +1,7 @@
 // The transform that removes a variable's bounds, for code on the host.
 #pragma once
 
-#include "tallywalk/samplers.hpp"
+#include "tallywalk/inputs.hpp"
 
 namespace tallywalk {
 

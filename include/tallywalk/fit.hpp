@@ -32,7 +32,7 @@ struct Fit {
 struct FitStudy {
   Fit model;
   /// The chains start from a tempered sample of the posterior. The search for the likelihood's
-  /// peak also climbs from `initial`, which may name only some of the unknowns.
+  /// peak also starts from `initial`, which may name only some of the unknowns.
   Sampling sampling = {};
   /// The times of a forecast, in increasing order and none before the data's last.
   std::vector<double> forecast = {};

@@ -1,9 +1,10 @@
-// What the formulas of any study can refer to.
+// The values that studies of any kind are given.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,6 +12,15 @@
 #include <vector>
 
 namespace tallywalk {
+
+/// A matrix as a list of rows.
+using SquareMatrix = std::vector<std::vector<double>>;
+
+/// The range of a real variable, with both of its ends. A density is 0 outside it.
+struct Bounds {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
 
 /// Named numbers.
 using Parameters = std::map<std::string, double>;

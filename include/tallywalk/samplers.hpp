@@ -81,12 +81,6 @@ using DrawStatements = std::vector<std::string>;
 using RealProposal = std::variant<AutomaticMove, Hamiltonian, TunedStep, StepScale, StepCovariance,
                                   DrawStatements, ProposalFunction>;
 
-/// The density is 0 outside. The ends themselves are inside.
-struct Bounds {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-};
-
 struct Metropolis {
   /// With `priors`, these come first, and any that has no prior has a flat one.
   std::vector<std::string> variables = {};

@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "tallywalk/diagnostics.hpp"
+#include "tallywalk/inputs.hpp"
 #include "tallywalk/outcome.hpp"
 
 namespace tallywalk {
-
-/// A list of rows.
-using SquareMatrix = std::vector<std::vector<double>>;
 
 /// Autocorrelations run from lag 0 to this one.
 inline constexpr int max_lag = 16;

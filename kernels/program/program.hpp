@@ -146,6 +146,7 @@ class Interpreter {
   Interpreter();
   /// A copy has working memory of its own.
   Interpreter(const Interpreter& /*other*/) : Interpreter() {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
   Interpreter& operator=(const Interpreter& /*other*/) { return *this; }
   ~Interpreter();
 

@@ -70,7 +70,7 @@ Kind fit_kind() {
        "the law of a count given the population, as in count ~ binomial(n, p)"},
       {"first", Key::text, "the law of each series' first population, as in n ~ poisson(15)"},
       {"forecast", Key::mixed, "a table { times } with a grid of times after the data's last"},
-      {"initial", Key::mixed, "values of unknowns from which the search for the peak also climbs"},
+      {"initial", Key::mixed, "values of unknowns from which the search for the peak also starts"},
       {.name = "chains",
        .type = Key::count,
        .help = "the number of chains to run",

@@ -32,8 +32,8 @@ DrawLaw law_of_subject(const std::string& statement, const std::string& subject,
 Expression lies_in(Expression x, Domain domain) {
   Graph& graph = *x.graph;
   const auto [low, high] = closure(domain);
-  Expression holds =
-      call(domain == Domain::strictly_positive ? Op::greater : Op::greater_equal, x, graph.constant(low));
+  Expression holds = call(domain == Domain::strictly_positive ? Op::greater : Op::greater_equal, x,
+                          graph.constant(low));
   if (std::isfinite(high)) {
     holds = holds * call(Op::less_equal, x, graph.constant(high));
   }

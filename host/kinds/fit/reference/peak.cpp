@@ -17,8 +17,8 @@ namespace {
 /// The first allowance for one likelihood, and how many times the peak's cost it must be.
 constexpr double least_allowance = 1e8;
 constexpr double headroom = 10;
-/// The search climbs from at most this many points.
-constexpr std::size_t climbs = 8;
+/// At most this many points start a local search.
+constexpr std::size_t most_searches = 8;
 
 /// Keeps the attempt that came nearest to explaining the counts.
 void keep_furthest(std::optional<Likelihood>& furthest, const Likelihood& found) {
@@ -77,7 +77,7 @@ LikelihoodPeak::LikelihoodPeak(const LikelihoodFunction& likelihood,
                                const std::vector<double>& start)
     : likelihood_(likelihood), model_(likelihood.model()), allowance_(least_allowance) {
   const std::vector<Candidate> peaks = rough_peaks(start);
-  while (!climb_exactly(peaks)) {
+  while (!maximise_exactly(peaks)) {
     allowance_ *= 10;
     if (allowance_ > Effort::max_operations) {
       refuse_cost(model_);
@@ -98,7 +98,7 @@ std::vector<Candidate> LikelihoodPeak::rough_peaks(const std::vector<double>& st
   };
   const std::size_t dimensions = model_.priors.size();
   std::vector<Candidate> peaks =
-      local_maxima(estimate, spread_survey(estimate, dimensions, 64 * dimensions), climbs);
+      local_maxima(estimate, spread_survey(estimate, dimensions, 64 * dimensions), most_searches);
   if (!start.empty()) {
     const std::vector<double> position = position_of(model_, start);
     if (const double log = estimate(position, Likelihood::impossible); std::isfinite(log)) {
@@ -114,7 +114,7 @@ std::vector<Candidate> LikelihoodPeak::rough_peaks(const std::vector<double>& st
 
 /// Finds the highest of the rough peaks by the exact likelihood. Returns false if the allowance is
 /// too small to be sure of it.
-bool LikelihoodPeak::climb_exactly(std::vector<Candidate> peaks) {
+bool LikelihoodPeak::maximise_exactly(std::vector<Candidate> peaks) {
   std::optional<Likelihood> furthest;
   double highest = Likelihood::impossible;
   for (Candidate& peak : peaks) {

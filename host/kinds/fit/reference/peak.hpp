@@ -12,7 +12,7 @@ namespace tallywalk {
 /// It is thread-safe, and the likelihood must outlive it.
 class LikelihoodPeak {
  public:
-  /// Searches the range of the priors, and also climbs from the `start`, if it is not empty. Throws
+  /// Searches the range of the priors, and also starts from the `start`, if it is not empty. Throws
   /// an `InputError` that names a row if the model cannot produce the counts, and a `RunError` if
   /// the likelihood costs too much.
   explicit LikelihoodPeak(const LikelihoodFunction& likelihood,
@@ -30,7 +30,7 @@ class LikelihoodPeak {
 
  private:
   std::vector<Candidate> rough_peaks(const std::vector<double>& start) const;
-  bool climb_exactly(std::vector<Candidate> peaks);
+  bool maximise_exactly(std::vector<Candidate> peaks);
   Surface surface() const;
   Candidate summit(const Candidate& start) const;
   bool fades_before(std::span<const double> values, double floor, double operations) const;

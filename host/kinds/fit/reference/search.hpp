@@ -16,12 +16,12 @@ std::vector<double> spread_position(std::size_t index, std::size_t dimensions);
 std::vector<Candidate> spread_survey(const Surface& surface, std::size_t dimensions,
                                      std::size_t count);
 
-/// Climbs from at most `count` of the points, and returns the rough peaks, the highest first. It
+/// Maximises from at most `count` of the points, and returns the rough peaks, the highest first. It
 /// prefers points that are higher than their neighbours, since those stand on different peaks.
 std::vector<Candidate> local_maxima(const Surface& surface, std::vector<Candidate> points,
                                     std::size_t count);
 
-/// Climbs until a fresh start gains nothing, because a simplex can collapse short of the peak.
+/// Maximises until a fresh start gains nothing, because a simplex can collapse short of the peak.
 Candidate polished(const Surface& surface, Candidate peak, double tolerance);
 
 }  // namespace tallywalk

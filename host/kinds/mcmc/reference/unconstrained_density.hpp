@@ -70,12 +70,12 @@ struct Survey {
   double unseen = 0;
 };
 
-/// Climbs from the best of many points at all scales, and then searches for other peaks by interval
-/// bounds. Throws a `RunError` if it can neither find them all nor rule them out.
+/// Maximises from the best of many points at all scales, and then searches for other peaks by
+/// interval bounds. Throws a `RunError` if it can neither find them all nor rule them out.
 Survey survey(UnconstrainedDensity& density, const SamplerModel& model);
 
-/// Only climbs, from the point `x`. An integral then holds only for the peak that this reaches, or
-/// else must account for the mass at each of the `others`, such as a pilot's draws.
+/// Only maximises, from the point `x`. An integral then holds only for the peak that this reaches,
+/// or else must account for the mass at each of the `others`, such as a pilot's draws.
 Survey survey_from(UnconstrainedDensity& density, const Pair& x, std::span<const Pair> others = {});
 
 }  // namespace tallywalk
