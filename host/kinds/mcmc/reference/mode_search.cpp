@@ -72,7 +72,7 @@ double shear_axes(UnconstrainedDensity& density, Peak& peak) {
 }
 
 /// Maximises in rounds, each in units of the axes that the round before it found.
-Peak maximise(UnconstrainedDensity& density, const Probe& start) {
+Peak find_peak(UnconstrainedDensity& density, const Probe& start) {
   Peak peak{start.position, start.log_density, {{{1, 0}, {0, 1}}}};
   const auto pair_of = [](const std::vector<double>& w) {
     return Pair{w[0], w.size() > 1 ? w[1] : 0};
@@ -116,7 +116,7 @@ Probe highest(const std::vector<Probe>& probes) {
 Survey from_highest_peak(UnconstrainedDensity& density, Survey found) {
   if (const Probe best = highest(found.probes); best.log_density > found.peak.log_density + 1) {
     found.probes.push_back({found.peak.position, found.peak.log_density});
-    found.peak = maximise(density, best);
+    found.peak = find_peak(density, best);
   }
   return found;
 }
@@ -129,7 +129,7 @@ Survey survey_from(UnconstrainedDensity& density, const Pair& x, std::span<const
     return Probe{position, density.log_density(position)};
   };
   std::vector<Probe> probes = {probe_at(x)};
-  const Peak peak = maximise(density, highest(probes));
+  const Peak peak = find_peak(density, highest(probes));
   std::ranges::transform(others, std::back_inserter(probes), probe_at);
   return from_highest_peak(density, {peak, std::move(probes)});
 }
@@ -142,7 +142,7 @@ Survey survey(UnconstrainedDensity& density, const SamplerModel& model) {
       found.probes.push_back({{first, second}, density.log_density({first, second})});
     }
   }
-  found.peak = maximise(density, highest(found.probes));
+  found.peak = find_peak(density, highest(found.probes));
   // Whatever lies far above the peak can only be judged from a higher one, so the search restarts.
   constexpr int most_restarts = 20;
   for (int restart = 0; !search_for_peaks(density, model, found); ++restart) {
