@@ -56,6 +56,11 @@ TEST(Convergence, ThePilotFindsAPeakThatTheStartMisses) {
   }
 }
 
+TEST(Convergence, AGivenProposalFailsIfItMissesAPeakThatIsAsHigh) {
+  const Metropolis peaks{{"x"}, "-min((x - 5)^2, (x + 5)^2)*8", StepScale{{0.5}}};
+  EXPECT_THAT(convergence(peaks, from({{"x", 5.0}})).reason, HasSubstr("as high at x = -"));
+}
+
 TEST(Convergence, FailsAShortWarmUp) {
   EXPECT_THAT(convergence(slow_walk, from(spread_out, 4096, 10, 100)).reason,
               HasSubstr("nested R-hat"));

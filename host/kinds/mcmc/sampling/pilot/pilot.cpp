@@ -180,7 +180,12 @@ PilotReport pilot_given_move(const PilotRequest& request, SamplerPlan& plan) {
                                         : std::min(schedule.steps, most_counted_steps_watched));
     limits.least_end = static_cast<std::uint64_t>(watching_budget / plan.cost() / chains.size());
   }
-  return complete_plan(model, schedule, {observe(chains, limits), false, affordable}, plan);
+  PilotFindings findings{observe(chains, limits), false, affordable};
+  // A function may not be called outside its bounds, and a stated proposal may keep to integers.
+  if (findings.seen.has_mixed && model.density && model.statements.empty()) {
+    findings.objection = look_for_other_peaks(model, plan, findings.seen);
+  }
+  return complete_plan(model, schedule, findings, plan);
 }
 
 PilotReport pilot_from_particles(const PilotRequest& request, SamplerPlan& plan) {

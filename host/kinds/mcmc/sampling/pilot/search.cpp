@@ -182,6 +182,32 @@ void add_searched_starts(kernels::SamplerPlan& plan) {
   }
 }
 
+std::string look_for_other_peaks(const SamplerModel& model, kernels::SamplerPlan plan,
+                                 const Observation& seen) {
+  const int size = model.size();
+  const VectorXd lowest = seen.draws.colwise().minCoeff();
+  const VectorXd highest = seen.draws.colwise().maxCoeff();
+  const double typical = quantile_of(seen.draws.col(size), 0.25);
+  add_searched_starts(plan);
+  for (std::size_t group = 1; group < kernels::chain_groups; group += 2) {
+    const std::span<const double> point(&plan.starts[group * (size + 1)], size + 1);
+    bool is_far = false;
+    bool is_inside = true;
+    for (int k = 0; k < size; ++k) {
+      const double margin = (highest[k] - lowest[k]) / 4;
+      is_far |= point[k] < lowest[k] - margin || point[k] > highest[k] + margin;
+      is_inside &= point[k] >= model.bounds[k].low && point[k] <= model.bounds[k].high;
+    }
+    if (is_far && is_inside && point[size] > typical) {
+      return fmt::format(
+          "the density is as high at {} as where the chains are, so they miss one of its separate "
+          "peaks; spread initial over all peaks, or sample each alone with bounds",
+          model.describe(point.first(size)));
+    }
+  }
+  return {};
+}
+
 // A peak's log mass is about its chain's mean log density plus the log of the volume that the chain
 // covers. Its effect on a variance also grows with the square of its distance.
 void drop_negligible_peaks(PilotChains& chains, const Observation& stage) {
