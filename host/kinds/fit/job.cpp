@@ -173,6 +173,12 @@ class FitJob final : public Job {
     sampling.chains = sampling.chains == Sampling::automatic ? default_fit_chains : sampling.chains;
     SamplerModel model(sampler_.chains());
     model.particles = [this] { return sampler_.pilot().particles; };
+    // The chance of the counts is at most 1, so no posterior has heavier tails than its prior.
+    for (int k = 0; k < model.size(); ++k) {
+      if (!fit_.model.priors[k].has_power_tails()) {
+        model.light_tailed.insert(k);
+      }
+    }
     return make_job(std::move(model), sampling, point);
   }
 

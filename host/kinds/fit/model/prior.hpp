@@ -17,6 +17,10 @@ class Prior {
 
   const std::string& name() const { return name_; }
   const Bounds& bounds() const { return transform_.bounds(); }
+  bool has_power_tails() const {
+    return distribution_ == Distribution::cauchy || distribution_ == Distribution::student_t ||
+           distribution_ == Distribution::inverse_gamma;
+  }
   /// The normalised log density.
   double log_density(double value) const;
 

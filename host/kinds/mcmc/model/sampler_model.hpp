@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct SamplerModel {
   /// If set, gives equally weighted draws from about the target. The chains start at those, and not
   /// at `initial`.
   std::function<std::vector<std::vector<double>>()> particles;
+  /// The variables whose tails are known to fall faster than any power.
+  std::set<int> light_tailed;
   std::vector<Bounds> bounds;
   /// A `StepScale` here has one scale for each variable.
   RealProposal proposal;

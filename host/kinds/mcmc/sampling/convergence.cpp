@@ -321,8 +321,8 @@ class ConvergenceTests {
       const Posterior& sample = run_.posterior;
       const Tail tail = tail_of(sample.histograms[k], sample.mean[k], most_extreme);
       const double share = std::pow(tail.start / sample.sd[k], 2) * most_extreme / chains_ / steps_;
-      if (!run_.counts.pilot().columns[k].is_discrete && tail.start > 4 * sample.sd[k] &&
-          share > 0.02 && tail.index < least_tail_index) {
+      if (!run_.counts.pilot().columns[k].is_discrete && !run_.model.light_tailed.contains(k) &&
+          tail.start > 4 * sample.sd[k] && share > 0.02 && tail.index < least_tail_index) {
         return fmt::format(
             "{} has tails that fall only as a power of {:.1f}, so its sd may not exist and no run "
             "can show its error; use its quantiles, or its logarithm",
