@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PAGES = [Path("README.md"), *sorted(Path("docs").rglob("*.md"))]
-# The name that each page's first study is saved under, for the commands that follow it.
-SAVED_AS = {"tutorial.md": "colony.toml"}
+# A study with a sample size, or of a kind that chooses one, is run. Any other is only solved.
+SAMPLED = r'^(trajectories|chains|kind = "(fit|metropolis|gibbs)")'
 # These build or install, which CI does anyway.
 NOT_RUN = ("make", "pip", "bench/")
 LOCAL_MPI = {
@@ -46,14 +46,13 @@ def commands(scratch: Path) -> Iterator[str]:
     """Shell commands for `scratch`. Writes the files that each needs just before it."""
     skipped = NOT_RUN if (scratch / "build/tallywalk-mpi").exists() else (*NOT_RUN, "mpirun")
     for example in sorted(Path("examples").glob("*.toml")):
-        sampled = re.search(
-            r'^(trajectories|chains|kind = "fit")', example.read_text(), re.MULTILINE
-        )
+        sampled = re.search(SAMPLED, example.read_text(), re.MULTILINE)
         yield f"tallywalk {'run' if sampled else 'exact'} {example}"
     for page in PAGES:
+        names = iter(re.findall(r"Save this as `(.+?)`", page.read_text()))
         for study in blocks(page, "toml"):
             if study.startswith("kind"):
-                name = SAVED_AS.get(page.name, f"{page.stem}.toml")
+                name = next(names, f"{page.stem}.toml")
                 (scratch / name).write_text(study)
                 yield f"tallywalk run {name}"
         for block in blocks(page, "sh"):

@@ -16,7 +16,7 @@ std::shared_ptr<const DataTable> yearly(std::vector<double> counts) {
 }
 
 template <class Work>
-void add_fit_timing(const std::string& name, Work work) {
+void add_fit_timing(const std::string& name, const Work& work) {
   benchmark::RegisterBenchmark(("fit/" + name).c_str(), work)
       ->Unit(benchmark::kMillisecond)
       ->MeasureProcessCPUTime();

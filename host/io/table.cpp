@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "host/base/wording.hpp"
+#include "host/io/dates.hpp"
 #include "host/io/text_file.hpp"
 
 namespace tallywalk {
@@ -148,7 +149,7 @@ char choose_separator(std::string_view text, const std::string& file) {
     for (const Table::Cells::Row& row : splitter.cells.rows) {
       for (std::size_t k = 0; k < row.width && !is_remark(splitter.cells, row); ++k) {
         const std::string_view cell = splitter.cells.at(row.first + k);
-        numbers += parse_number(cell, '.') || parse_number(cell, ',') ? 1 : 0;
+        numbers += parse_number(cell, '.') || parse_number(cell, ',') || is_date(cell) ? 1 : 0;
       }
     }
     if (numbers > most) {

@@ -182,7 +182,8 @@ TEST_F(OtherVersion, ItsPointsKeepTheirNotesAndTheirOwnColumns) {
   record.json = R"({"parameters":{"notes":2},"notes":["An old note."],"exact":{"notes":[1]}})";
   record.tables = {{"moments.csv", "point,old\n", "1,7\n"}};
   Words words = record.words();
-  words.resize(words.size() - 2);  // Version 0.1.0 stored neither notes nor types after the tables.
+  // Version 0.1.0 stored no notes, types or flag of reliability after the tables.
+  words.resize(words.size() - 3);
   checkpoint.keep(1, checkpoint.recall(1), words);
   checkpoint.save({});
 
