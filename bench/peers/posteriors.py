@@ -78,10 +78,8 @@ def mixture() -> Posterior:
 
     def density(x: Any) -> Any:
         # The second mean is the first plus exp(x[1]), which keeps them in order.
-        means, log_p, log_q = (
-            jnp.array([x[0], x[0] + jnp.exp(x[1])]),
-            *jax.nn.log_sigmoid(jnp.array([x[4], -x[4]])),
-        )
+        means = jnp.array([x[0], x[0] + jnp.exp(x[1])])
+        log_p, log_q = jax.nn.log_sigmoid(x[4]), jax.nn.log_sigmoid(-x[4])
         prior = (
             -(means @ means + jnp.exp(2 * x[2:4]).sum()) / 8 + x[1:4].sum() + 5 * (log_p + log_q)
         )
