@@ -99,6 +99,7 @@ class Collapse {
     }
     const std::vector<double> weights = graph_.values(summand.data, rows_);
     std::vector<double> totals;
+    totals.reserve(groups->rows.size());
     for (const std::vector<std::size_t>& rows : groups->rows) {
       totals.push_back(
           std::accumulate(rows.begin(), rows.end(), 0.0,
@@ -138,6 +139,7 @@ class Collapse {
         return graph_.like(vertex, arguments);
       }
       std::vector<double> cells;
+      cells.reserve(groups.rows.size());
       for (const std::vector<std::size_t>& rows : groups.rows) {
         cells.push_back(graph_.column(vertex->slot)[rows[0]]);
       }

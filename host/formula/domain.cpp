@@ -12,7 +12,7 @@ namespace {
 Expressions never_negative(Expression vertex) {
   const bool is_root =
       vertex->op == Op::power &&
-      !(vertex[1]->is_constant() && vertex[1]->value == std::floor(vertex[1]->value));
+      (!vertex[1]->is_constant() || vertex[1]->value != std::floor(vertex[1]->value));
   if (vertex->op == Op::log || vertex->op == Op::sqrt || is_root) {
     return {vertex[0]};
   }

@@ -211,9 +211,9 @@ class LoopBuilder {
 std::vector<bool> relaxed_vertices(const Graph& graph, const std::vector<Expression>& order,
                                    bool relaxed) {
   std::vector<bool> marks(graph.size(), relaxed);
-  for (auto vertex = order.rbegin(); vertex != order.rend(); ++vertex) {
-    if (!marks[vertex->id] || !passes_small_errors_on(*vertex)) {
-      for (const Expression argument : (*vertex)->arguments) {
+  for (std::size_t k = order.size(); k-- > 0;) {
+    if (!marks[order[k].id] || !passes_small_errors_on(order[k])) {
+      for (const Expression argument : order[k]->arguments) {
         marks[argument.id] = false;
       }
     }

@@ -29,6 +29,16 @@ bool holds_data(const Table& table, std::size_t row) {
   });
 }
 
+bool has_missing_value(const Table& table, std::size_t row) {
+  for (std::size_t column = 0; column < table.width(row); ++column) {
+    if (const std::string_view cell = table.cell(row, column);
+        !cell.empty() && is_missing_value(cell)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// Returns the first row without data that stands above a row with some. One too narrow for that
 /// row is a title, and is taken only if no other follows.
 std::size_t find_header(const Table& table) {
@@ -39,6 +49,10 @@ std::size_t find_header(const Table& table) {
       continue;
     }
     if (table.width(row) >= std::max(table.width(row + 1), full_width)) {
+      // A first row of labels whose numbers are all missing has no data either.
+      while (row > 0 && table.width(row - 1) == table.width(row) && has_missing_value(table, row)) {
+        --row;
+      }
       return row;
     }
     if (!narrow || table.width(row) > table.width(*narrow)) {

@@ -18,6 +18,7 @@ TargetMoments solve_model(const SamplerModel& model) {
 SamplerResult reference_alone(const SamplerModel& model) {
   SamplerResult result;
   result.variables = model.scope.variables;
+  result.notes = model.notes;
   result.exact = solve_model(model);
   return result;
 }
@@ -69,7 +70,8 @@ class SamplerJob final : public Job {
     const Posterior& sample = result.empirical.emplace(posterior(tally));
     result.variables = sample.variables;
     result.indexed = setup_.model.indexed;
-    result.notes = sample.notes;
+    result.notes = setup_.model.notes;
+    result.notes.insert(result.notes.end(), sample.notes.begin(), sample.notes.end());
     result.is_unreliable =
         setup_.move->is_own() && sample.convergence.status == Convergence::Status::failed;
     result.verdict = skipped_verdict();

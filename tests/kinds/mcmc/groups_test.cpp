@@ -31,5 +31,13 @@ TEST_F(GroupedStudy, OfManyGroupsHasAShortSummaryAndAnIntervalPlot) {
   EXPECT_THAT(page, Not(HasSubstr("<s70>")));
 }
 
+TEST_F(GroupedStudy, NamesAMissingValueInTheFirstRow) {
+  write("rows.csv", "site,y\nNorth,NA\nSouth,2\nNorth,3\n");
+  write("study.toml",
+        "kind = 'metropolis'\ndata = 'rows.csv'\npriors = ['a[site] ~ flat()']\n"
+        "likelihood = ['y ~ normal(a[site], 1)']\n");
+  EXPECT_THAT(shell("tallywalk run study.toml").err, HasSubstr("rows.csv:2: the column y"));
+}
+
 }  // namespace
 }  // namespace tallywalk

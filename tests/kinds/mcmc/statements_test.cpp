@@ -106,6 +106,15 @@ TEST(Statements, NestGroupsAndLookLabelsUpInAnotherColumn) {
       "sum(k*if(school == 7, v0 - 2*v1, v1 - 2*v0) - exp(if(school == 7, v0 - 2*v1, v1 - 2*v0)))");
 }
 
+TEST(Statements, NoteALabelThatMayBeMisspelt) {
+  Metropolis model = stated({"a[class] ~ normal(0, 1)"});
+  EXPECT_TRUE(SamplerModel(model).notes.empty());
+  DataTable data = *model.data;
+  data.texts[0][2] = "b";
+  model.data = std::make_shared<DataTable>(data);
+  EXPECT_THAT(SamplerModel(model).notes, ElementsAre(HasSubstr("\"b\" at pupils.csv:4")));
+}
+
 TEST(Statements, AddALogDensityAndSeveralLikelihoods) {
   Metropolis model = stated(
       {"p ~ beta(2, 3)"}, {"k ~ binomial(size, p)", "k > 0 ~ bernoulli(p)", "sum(k) ~ poisson(m)"});

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -76,23 +77,33 @@ ModelNames::ModelNames(Graph& graph, Parameters parameters, std::shared_ptr<cons
     : graph_(graph), parameters_(std::move(parameters)), data_(std::move(data)) {}
 
 const Factor& ModelNames::factor(std::size_t column) {
-  const auto [entry, is_new] = factors_.try_emplace(column, Factor{column});
-  Factor& factor = entry->second;
-  for (std::size_t row = 0; is_new && row < data_->rows(); ++row) {
-    const std::string label = data_->text(column, row);
+  if (const auto known = factors_.find(column); known != factors_.end()) {
+    return known->second;
+  }
+  const LabelColumn labels(*data_, column);
+  Factor factor{.column = column, .labels = labels.labels};
+  factor.level_of_row.assign(labels.codes.begin(), labels.codes.end());
+  std::map<std::string, std::size_t> sizes;
+  for (std::size_t row = 0; row < data_->rows(); ++row) {
+    const std::string& label = factor.labels[labels.codes[row]];
     if (label.empty()) {
       refuse_data_row(*data_, row,
                       fmt::format("{} is empty, so the row is in no group", data_->names[column]),
                       "fill it in, or remove the row");
     }
-    const auto [level, is_first] = factor.level_of_label.try_emplace(label, factor.labels.size());
-    if (is_first) {
-      factor.labels.push_back(label);
+    if (sizes[label]++ == 0) {
+      factor.level_of_label[label] = factor.level_of_row[row];
       factor.first_row.push_back(row);
     }
-    factor.level_of_row.push_back(level->second);
   }
-  return factor;
+  // Genotypes such as Aa and aa differ in this way on purpose, so it is no error.
+  if (const auto slip = find_misspelling(sizes)) {
+    notes_.push_back(fmt::format(
+        R"("{}" at {} and "{}" are two groups of {}, but differ only in {})", shortened(slip->rare),
+        data_->place(labels.first_row(slip->rare)), shortened(slip->common), data_->names[column],
+        slip->differs_in_case ? "letter case" : "one character"));
+  }
+  return factors_.emplace(column, std::move(factor)).first->second;
 }
 
 Declaration ModelNames::declaration(std::string_view text, const std::string& key) {
@@ -131,6 +142,7 @@ Expression ModelNames::expression(std::string_view text, const RowSet& rows,
                                   const std::string& key) {
   const FormulaTemplate parsed = parse_template(text, data_, key);
   std::vector<Expression> values;
+  values.reserve(parsed.references.size());
   for (const Reference& reference : parsed.references) {
     values.push_back(resolve(reference, reference.is_in_sum ? RowSet{.is_data = true} : rows, key));
   }

@@ -59,6 +59,8 @@ class ModelNames {
   Expression expression(std::string_view text, const RowSet& rows, const std::string& key);
   /// The value of a definition at each of its levels, or nothing if it is a shorthand by row.
   Expression reported_value(const std::string& name);
+  /// Remarks on labels that may be misspelt.
+  const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   struct Entry {
@@ -88,6 +90,7 @@ class ModelNames {
   std::shared_ptr<const DataTable> data_;
   std::map<std::string, Entry> entries_;
   std::map<std::size_t, Factor> factors_;
+  std::vector<std::string> notes_;
   int depth_ = 0;
 };
 

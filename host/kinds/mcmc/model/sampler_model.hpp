@@ -45,6 +45,8 @@ struct SamplerModel {
   /// The starts that the priors suggest, for variables that `initial` leaves out.
   StartingPoint default_start;
   std::vector<IndexedVariable> indexed;
+  /// Remarks on the data, for the result.
+  std::vector<std::string> notes;
   DensityFunction density_function;
   GradientFunction gradient_function;
   DensityKernel density_kernel;

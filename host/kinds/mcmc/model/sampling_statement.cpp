@@ -34,7 +34,7 @@ class StatementCheck {
     require(statement_.x, "the observation",
             is_open ? "a number strictly between 0 and 1" : describe(law_.support),
             [&](double value) {
-              return contains(law_.support, value) && !(is_open && value * (1 - value) == 0);
+              return contains(law_.support, value) && (!is_open || value * (1 - value) != 0);
             });
     if (law_.lower_end) {
       const Expression low = statement_.arguments[*law_.lower_end];

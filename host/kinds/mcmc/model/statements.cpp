@@ -63,12 +63,14 @@ class StatementLowering {
     set_bounds();
     set_density();
     set_default_start();
+    lowered_.notes = names_.notes();
   }
 
  private:
   /// The variables that are listed come first, in their order.
   void declare_unknowns() {
     std::vector<std::pair<std::string, std::string>> lines;
+    lines.reserve(model_.variables.size() + model_.priors.size());
     for (const std::string& name : model_.variables) {
       lines.emplace_back(name, "");
     }
@@ -238,6 +240,7 @@ class StatementLowering {
   void set_bounds() {
     lowered_.bounds.assign(lowered_.size(), {});
     std::vector<std::string> known;
+    known.reserve(unknowns_.size());
     for (const Unknown& unknown : unknowns_) {
       known.push_back(unknown.declaration.name);
     }
