@@ -55,6 +55,7 @@ constexpr bool is_latency_bound(Code code) {
 
 /// Runs instructions up to `end` or to a loop over rows, and returns where it stopped. Its
 /// functions are inlined, since a call would pass their lanes through memory.
+// NOLINTNEXTLINE(readability-function-size): the macros expand to a case for each operation.
 __attribute__((flatten)) const Instruction* run_instructions(const Instruction* next,
                                                              const Instruction* end,
                                                              const Memory& where, int count) {

@@ -69,8 +69,10 @@ double chance_of_jump(float birth, float death, int direction, double limit) {
 }
 
 TEST(FineDraws, RareDirectionsAndShortWaitsKeepTheirChances) {
-  for (double rare = 1; rare > 1e-16; rare /= 7.3) {
-    for (double limit = 50; rare * limit > 1e-16; limit /= 3.7) {
+  for (int j = 0; j < 19; ++j) {
+    const double rare = std::pow(7.3, -j);
+    for (int k = 0; rare * 50 * std::pow(3.7, -k) > 1e-16; ++k) {
+      const double limit = 50 * std::pow(3.7, -k);
       const auto rate = static_cast<float>(rare);
       const double either = -std::expm1(-(1.0 + rate) * limit) / (1.0 + rate);
       ASSERT_NEAR(chance_of_jump(rate, 1, +1, limit) / (rate * either), 1, 2e-4) << rare;
@@ -81,7 +83,8 @@ TEST(FineDraws, RareDirectionsAndShortWaitsKeepTheirChances) {
 }
 
 TEST(FineDraws, LongWaitsKeepTheirChances) {
-  for (double limit = 1; limit < 35; limit += 0.37) {
+  for (int k = 0; k < 92; ++k) {
+    const double limit = 1 + 0.37 * k;
     double chance = 0;
     for (int falls = 0; falls <= 5; ++falls) {
       chance += chance_from_end(false, falls, [&](const Draw& draw) {
@@ -93,7 +96,8 @@ TEST(FineDraws, LongWaitsKeepTheirChances) {
 }
 
 TEST(FineDraws, ThinningKeepsTheChancesOfShortWaitsAndLowLevels) {
-  for (double small = 0.1; small > 1e-16; small /= 4.1) {
+  for (int k = 0; k < 25; ++k) {
+    const double small = 0.1 * std::pow(4.1, -k);
     const auto chance = [](bool lower_end, auto holds) {
       double sum = 0;
       for (int falls = 0; falls <= 1; ++falls) {

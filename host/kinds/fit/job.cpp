@@ -37,7 +37,7 @@ std::vector<double> search_start(const FitModel& model, const FitStudy& study) {
                 : names_distribution(*text) ? Prior(name + " ~ " + *text, parameters).value_at(0)
                                             : parse_formula(*text, {{}, parameters}, key)({});
     if (const auto [low, high] = model.priors[k].bounds();
-        !(values[k] >= low && values[k] <= high)) {
+        std::isnan(values[k]) || values[k] < low || values[k] > high) {
       throw InputError("the start of " + name + " is outside the range of its prior", key,
                        "move it inside, or leave it out");
     }

@@ -192,7 +192,8 @@ TALLYWALK_FUNCTION void finish_details(const Segment& segment, u32 lane, int k, 
   const auto own = [&](int row) { return segment.details[row * segment.detail_stride + lane]; };
   const u64 steps = segment.counted_steps;
   for (int half = steps > 1 ? 0 : 1; half < 2; ++half) {
-    const auto length = static_cast<double>((steps + half) / 2);
+    const u64 half_steps = (steps + half) / 2;
+    const auto length = static_cast<double>(half_steps);
     const double sum = own(DetailRows::sum(half, k));
     const double distance = own(DetailRows::distance(half, k));
     put(words.mixing(k, Mixing::sum), sum);

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <Eigen/Core>
@@ -115,7 +116,8 @@ TEST(Likelihood, FollowsRatesThatVaryInTime) {
        {"(1 + 0.8*sin(2*pi*t))", "if(t < 2015, 2, 0.5)", "exp(2014 - t)"}) {
     const auto log_of = [&](const std::string& population) {
       return log_likelihood(
-          {{"a*" + course + "*" + population, "0.4*n"}, small, {"a ~ uniform(0, 2)"}}, {0.6});
+          {{fmt::format("a*{}*{}", course, population), "0.4*n"}, small, {"a ~ uniform(0, 2)"}},
+          {0.6});
     };
     EXPECT_NEAR(log_of("abs(n)"), log_of("n"), 1e-6) << course;
   }
@@ -132,6 +134,7 @@ class DenseFilter {
               const std::function<double(double)>& first)
       : birth_(std::move(birth)), death_(std::move(death)) {
     std::vector<Eigen::ArrayXd> emissions;
+    emissions.reserve(seen.size());
     for (const double count : seen) {
       emissions.push_back(by_state([&](double n) { return emission(count, n); }));
     }

@@ -90,6 +90,7 @@ TEST(Statements, IndexAVariableInOrderOfFirstAppearance) {
   kernels::Interpreter interpreter;
   interpreter.run(program, block.data(), kernels::block_step, 1);
   std::vector<double> derived;
+  derived.reserve(program.results.size());
   for (const kernels::Operand result : program.results) {
     derived.push_back(*interpreter.values(result));
   }

@@ -1,4 +1,5 @@
 // The sampler against laws that are known in closed form.
+#include <fmt/format.h>
 #include <numbers>
 
 #include "host/formula/graph.hpp"
@@ -62,9 +63,10 @@ TEST(ReactionSampling, TheClockHoldsOverMillionsOfEvents) {
 
 TEST(ReactionSampling, UnitsOfTimeDoNotMatter) {
   for (const std::string unit : {"1e-60", "1e60"}) {
-    const auto sample = sample_that_agrees("reactions = ['-> A @ 4/u', 'A -> @ A/u']\ntimes = [" +
-                                               unit + "]\nparameters = { u = " + unit + " }",
-                                           20'000);
+    const auto sample = sample_that_agrees(
+        fmt::format("reactions = ['-> A @ 4/u', 'A -> @ A/u']\ntimes = [{0}]\nparameters.u = {0}",
+                    unit),
+        20'000);
     expect_mean(at_end(sample, "A"), 4 * (1 - std::exp(-1)));
   }
 }

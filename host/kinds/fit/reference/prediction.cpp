@@ -77,7 +77,8 @@ std::vector<Prediction> predict(const Process& process, const Piece& law, double
   const Prediction now = summary_of({law}, draws, stream);
   std::vector<Prediction> found;
   for (const double time : times) {
-    budget.spend(draw_cost * static_cast<double>(draws + law.p.size() / 8 + 1));
+    const std::size_t variates = draws + law.p.size() / 8 + 1;
+    budget.spend(draw_cost * static_cast<double>(variates));
     const auto rates = time > start ? equivalent_linear_rates(process, start, time - start, budget)
                                     : LinearRates{};
     if (!rates) {

@@ -16,7 +16,8 @@ std::optional<Cluster> cluster_of(const Eigen::MatrixXd& rows, const Eigen::Vect
   const double total = weights.sum();
   const double effective = total * total / weights.squaredNorm();
   const auto dimensions = static_cast<double>(rows.cols());
-  if (!(effective > dimensions + 3 && total > least_weight)) {
+  const bool has_enough = effective > dimensions + 3 && total > least_weight;
+  if (!has_enough) {
     return std::nullopt;
   }
   Cluster cluster{total, rows.transpose() * weights / total, {}, {}};

@@ -87,6 +87,7 @@ class UnconstrainedFunction {
 kernels::StatementList::Line lower_line(const Update& update) {
   kernels::StatementList::Line line{{update.law.distribution, update.variable, update.kind}};
   std::vector<Formula> arguments;
+  arguments.reserve(update.law.arguments.size());
   for (const Formula& argument : update.law.arguments) {
     arguments.push_back(collapse_sums(argument));
   }

@@ -243,8 +243,9 @@ void drop_negligible_peaks(PilotChains& chains, const Observation& stage) {
     const double distance = apart(chain, best);
     const double log_effect = log_masses[chain] - log_masses[best] + 2 * std::log1p(distance);
     const bool is_lower = means(chain, size) < means(best, size) - 5;
-    if (!(is_lower && distance > 5 && std::isfinite(log_effect) &&
-          log_effect < -5 - std::sqrt(size))) {
+    const bool is_negligible =
+        is_lower && distance > 5 && std::isfinite(log_effect) && log_effect < -5 - std::sqrt(size);
+    if (!is_negligible) {
       survivors.push_back(chain);
     }
   }

@@ -102,6 +102,7 @@ bool TrajectoryTuner::end_round(double widest_sd) {
 
 std::vector<kernels::Trajectory> TrajectoryTuner::cycle() const {
   std::vector<kernels::Trajectory> entries;
+  entries.reserve(cycle_length);
   for (std::uint64_t number = 0; number < cycle_length; ++number) {
     entries.push_back(trajectory(number, level_of(number, 0)));
   }
