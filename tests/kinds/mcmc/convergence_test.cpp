@@ -76,6 +76,14 @@ TEST(Convergence, FailsAnSdThatHeavyTailsLeaveUncertain) {
               Status::failed);
 }
 
+TEST(Convergence, FailsAPowerTailThatTheDrawsUnderstate) {
+  // Student's t with 2.5 degrees of freedom has an sd of 2.24, and chains tend to find under 2.
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    EXPECT_EQ(convergence(Metropolis{{"x"}, "-1.75*log(1 + x^2/2.5)"}, {.seed = seed}).status,
+              Status::failed);
+  }
+}
+
 TEST(Convergence, NamesAnImproperTarget) {
   const auto complaint = [](const Metropolis& model) {
     try {

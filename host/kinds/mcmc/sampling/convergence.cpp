@@ -63,6 +63,27 @@ Tail tail_of(const RealHistogram& histogram, double centre, double count) {
   return tail;
 }
 
+/// Chains visit a heavy tail too seldom, so their draws overstate its index. This reads the index
+/// from the density itself, far out along column k with the others at their means. It is infinite
+/// where there is no formula, or no mass that far out.
+double density_tail_index(const SamplerModel& model, const Posterior& sample, int k) {
+  double least = INFINITY;
+  if (!model.density || k >= model.size()) {
+    return least;
+  }
+  std::vector<double> point(sample.mean.begin(), sample.mean.begin() + model.size());
+  const auto log_density = [&](double sds) {
+    point[k] = sample.mean[k] + sds * sample.sd[k];
+    const auto [low, high] = model.bounds[k];
+    return low < point[k] && point[k] < high ? (*model.density)(point) : NAN;
+  };
+  for (const double sds : {-1e5, 1e5}) {
+    const double index = (log_density(sds) - log_density(10 * sds)) / std::log(10.0) - 1;
+    least = std::isfinite(index) ? std::min(least, index) : least;
+  }
+  return least;
+}
+
 /// Each test returns its objection, or nothing.
 class ConvergenceTests {
  public:
@@ -321,12 +342,16 @@ class ConvergenceTests {
       const Posterior& sample = run_.posterior;
       const Tail tail = tail_of(sample.histograms[k], sample.mean[k], most_extreme);
       const double share = std::pow(tail.start / sample.sd[k], 2) * most_extreme / chains_ / steps_;
-      if (!run_.counts.pilot().columns[k].is_discrete && !run_.model.light_tailed.contains(k) &&
-          tail.start > 4 * sample.sd[k] && share > 0.02 && tail.index < least_tail_index) {
+      if (run_.counts.pilot().columns[k].is_discrete || run_.model.light_tailed.contains(k) ||
+          tail.start <= 4 * sample.sd[k] || share <= 0.02) {
+        continue;
+      }
+      if (const double index = std::min(tail.index, density_tail_index(run_.model, sample, k));
+          index < least_tail_index) {
         return fmt::format(
             "{} has tails that fall only as a power of {:.1f}, so its sd may not exist and no run "
             "can show its error; use its quantiles, or its logarithm",
-            name(k), tail.index);
+            name(k), index);
       }
     }
     return {};
