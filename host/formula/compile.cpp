@@ -1,6 +1,7 @@
 #include "host/formula/compile.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
