@@ -17,6 +17,7 @@ Progress: TypeAlias = Callable[[int, int], object]
 
 _BACKENDS = ("auto", "cpu", "cuda")
 _MAX_NESTING = 16
+_LISTS_BY_STATE = ("initial.weights", "prior", "log_likelihood", "target")
 
 
 def _cells(column: Any) -> list[Any]:
@@ -27,18 +28,20 @@ def _cells(column: Any) -> list[Any]:
     return ["" if math.isnan(cell) else cell for cell in array.astype(np.float64).tolist()]
 
 
-def _labelled_matrix(frame: Any) -> dict[str, Any] | list[Any]:
-    """A data frame's values, with whatever labels it has beyond pandas' default numbers."""
+def _is_default(axis: Any) -> bool:
+    """Whether a pandas index is only the numbers from 0 that pandas gives by default."""
     import pandas
 
-    def is_default(axis: Any) -> bool:
-        return isinstance(axis, pandas.RangeIndex) and axis.equals(pandas.RangeIndex(len(axis)))
+    return isinstance(axis, pandas.RangeIndex) and axis.equals(pandas.RangeIndex(len(axis)))
 
+
+def _labelled_matrix(frame: Any) -> dict[str, Any] | list[Any]:
+    """A data frame's values, with whatever labels it has beyond pandas' default numbers."""
     values: list[Any] = frame.to_numpy().tolist()
-    if is_default(frame.index) and is_default(frame.columns):
+    if _is_default(frame.index) and _is_default(frame.columns):
         return values
     matrix = {"row_labels": [str(label) for label in frame.index], "values": values}
-    if not is_default(frame.columns) or set(frame.index) == set(frame.columns):
+    if not _is_default(frame.columns) or set(frame.index) == set(frame.columns):
         matrix["column_labels"] = [str(label) for label in frame.columns]
     return matrix
 
@@ -66,6 +69,12 @@ def _plain(value: Any, key: str = "", depth: int = 0) -> Any:
         value = _labelled_matrix(value)
     elif key in ("data", "sequences") and hasattr(value, "keys"):
         return {str(name): _cells(value[name]) for name in value}
+    elif key in _LISTS_BY_STATE and hasattr(value, "iloc") and not _is_default(value.index):
+        raise InputError(
+            f"{key} has labels, but is read in the order of the states; "
+            "pass series[states].to_numpy()",
+            key,
+        )
     if isinstance(value, Mapping):
         return {
             str(name): _plain(entry, f"{key}.{name}".lstrip("."), depth + 1)

@@ -24,6 +24,14 @@ def test_a_frame_of_sequences_gives_a_chain() -> None:
     assert list(result.to_pandas("first_passage")["start"]) == ["s", "r"]
 
 
+def test_the_labels_of_a_series_are_never_ignored() -> None:
+    study = {"kind": "discrete-metropolis", "states": ["a", "b"]}
+    with pytest.raises(tallywalk.InputError, match="target has labels"):
+        tallywalk.exact(study | {"target": pandas.Series({"b": 1, "a": 3})})
+    result = tallywalk.exact(study | {"target": pandas.Series([3, 1])})
+    np.testing.assert_allclose(result["exact"]["target"], [0.75, 0.25])
+
+
 def test_frames_and_files_of_draws_give_the_diagnostics_of_arrays(tmp_path: Path) -> None:
     draws = np.random.default_rng(1).normal(size=(2, 50))
     expected = tallywalk.diagnose({"mu": draws})["diagnostics"]["rhat"]
