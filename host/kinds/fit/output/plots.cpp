@@ -33,11 +33,10 @@ void add_fan(Plot& plot, const Population& population, const std::string& name,
 }
 
 /// Returns the fan with one more time in front, so that it opens from what is known there.
-Population opened_at(Population fan, double time,
-                     const std::function<double(std::size_t level)>& known) {
+Population opened_at(Population fan, double time, double known) {
   fan.times.insert(fan.times.begin(), time);
   for (std::size_t level = 0; level < quantile_levels.size(); ++level) {
-    fan.quantiles[level].insert(fan.quantiles[level].begin(), known(level));
+    fan.quantiles[level].insert(fan.quantiles[level].begin(), known);
   }
   return fan;
 }
@@ -48,20 +47,20 @@ std::string counts_plot(const FitResult& result, std::size_t s) {
                         series.name.empty() ? "" : " of " + shortened(series.name)),
             result.origin.empty() ? "t" : "days from " + result.origin, "count");
   if (!result.fitted.empty()) {
-    const auto first = [&](std::size_t) { return series.counts.front(); };
-    add_fan(plot, opened_at(result.fitted[s], series.times.front(), first), "fitted",
-            colour::sampled);
+    add_fan(plot, opened_at(result.fitted[s], series.times.front(), series.counts.front()),
+            "fitted", colour::sampled);
   }
   if (!result.hidden.empty()) {
-    add_fan(plot, result.hidden[s], "population", colour::exact);
+    add_fan(plot, result.hidden[s], "population at estimate", colour::exact);
   }
   if (!result.forecast.empty()) {
-    const auto last = [&](std::size_t level) {
-      return result.hidden.empty() ? series.counts.back()
-                                   : result.hidden[s].quantiles[level].back();
-    };
-    add_fan(plot, opened_at(result.forecast[s], series.times.back(), last), "forecast",
-            forecast_colour);
+    // The hidden population is that at the estimate, and the forecast averages over the posterior,
+    // so one does not continue the other.
+    add_fan(plot,
+            result.hidden.empty()
+                ? opened_at(result.forecast[s], series.times.back(), series.counts.back())
+                : result.forecast[s],
+            "forecast", forecast_colour);
   }
   plot.points(plotted(series.times), plotted(series.counts),
               {"#222222", "counts", series.times.size() > 100 ? 3.0 : 6.0});
