@@ -151,6 +151,11 @@ void Folder::check_ownership() {
       try_lock(first_shard_byte + shard_->index + 1, max_shards, F_UNLCK);
     }
   }
+  // An older result may hold figures that only its own sampler can compute, such as a tuned step.
+  if (stored.is_older && fs::exists(path_ / result_name)) {
+    fs::copy_file(path_ / result_name, path_ / "earlier-result.json",
+                  fs::copy_options::skip_existing);
+  }
   if (!stored.same_size || !stored.objection.empty() || !shard_) {
     write_manifest();
   }

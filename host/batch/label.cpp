@@ -162,7 +162,8 @@ Compatibility compatibility(std::string_view their_text, std::string_view our_te
   if (theirs["sampler_version"] > sampler_version && !is_reference) {
     return {"the work of a newer tallywalk"};
   }
-  return {"", is_reference, theirs["size"] == ours["size"]};
+  return {"", is_reference, theirs["size"] == ours["size"],
+          theirs["sampler_version"] < sampler_version};
 }
 
 Defaults changed_defaults(std::string_view their_text, const ResolvedStudy& study) {

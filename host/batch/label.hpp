@@ -26,6 +26,8 @@ struct Compatibility {
   bool is_reference = false;
   /// Whether the work has our sample size.
   bool same_size = false;
+  /// Whether a version with older samplers was the last to use the work.
+  bool is_older = false;
 };
 Compatibility compatibility(std::string_view theirs, std::string_view ours);
 

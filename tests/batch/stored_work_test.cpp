@@ -36,6 +36,14 @@ TEST_P(StoredWork, AFinishedResultComesBack) {
   expect_stored_means(StudyFile::load(folder / "study.toml").run({}, {folder / "finished"}));
 }
 
+TEST_P(StoredWork, TheStoredResultIsKeptAsItWas) {
+  const std::string stored = contents(folder / "finished/result.json");
+  for (int run = 0; run < 2; ++run) {
+    StudyFile::load(folder / "study.toml").run({}, {folder / "finished"});
+    EXPECT_EQ(contents(folder / "finished/earlier-result.json"), stored);
+  }
+}
+
 TEST_P(StoredWork, FinishedShardsMerge) {
   expect_stored_means(merge_shards(folder / "shards"));
 }
