@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tallywalk VERSION 0.1.0 LANGUAGES CXX
+project(tallywalk VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Monte Carlo for birth-death processes and Markov chains, on CUDA and SIMD")
 
 option(BUILD_SHARED_LIBS "Build a shared library" OFF)

@@ -14,10 +14,17 @@ target_include_directories(tallywalk_private INTERFACE ${PROJECT_SOURCE_DIR} ${P
 target_link_libraries(tallywalk_private INTERFACE
   Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   taocpp::pegtl tomlplusplus::tomlplusplus tallywalk::csv)
-# Highway compiles for AVX-512, AVX2 and the baseline. Targets without fused multiply-add would only
-# repeat the baseline's one-lane code.
-target_compile_definitions(tallywalk_private INTERFACE
-  EIGEN_DONT_PARALLELIZE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+target_compile_definitions(tallywalk_private INTERFACE EIGEN_DONT_PARALLELIZE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # Every such processor has NEON with fused multiply-add, so nothing is chosen at run time. The second
+  # macro stops Highway requiring AES. SVE's vectors have no size, so a struct cannot hold them.
+  target_compile_definitions(tallywalk_private INTERFACE HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+else()
+  # Highway compiles for AVX-512, AVX2 and one lane. Its other targets would only repeat one of these.
+  target_compile_definitions(tallywalk_private INTERFACE
+    "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
+endif()
 # The same counts on all hardware need every product and sum rounded as it is written.
 # g++ 12 warns of overlapping copies in any sum of strings, hence -Wno-restrict.
 target_compile_options(tallywalk_private INTERFACE

@@ -54,8 +54,9 @@ install(DIRECTORY docs examples TYPE DOC)
 
 configure_package_config_file(cmake/tallywalk-config.cmake.in package/tallywalk-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
+# Source code that asks for an earlier version still compiles with this one.
 write_basic_package_version_file(package/tallywalk-config-version.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/tallywalk-config.cmake
               ${PROJECT_BINARY_DIR}/package/tallywalk-config-version.cmake
               cmake/tallywalk-fortran.cmake cmake/tallywalk-linked.cmake
