@@ -3,7 +3,6 @@
 find_package(Boost 1.74 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(pegtl REQUIRED)
 find_path(TALLYWALK_SBML_INCLUDE_DIR sbml/SBMLTypes.h)
 include(CMakeDependentOption)
 cmake_dependent_option(TALLYWALK_SBML "Read SBML files through libSBML" ON TALLYWALK_SBML_INCLUDE_DIR OFF)
@@ -13,7 +12,7 @@ add_library(tallywalk_private INTERFACE)
 target_include_directories(tallywalk_private INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tallywalk_private INTERFACE
   Boost::headers Eigen3::Eigen fmt::fmt hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  taocpp::pegtl tomlplusplus::tomlplusplus tallywalk::csv)
+  tomlplusplus::tomlplusplus)
 target_compile_definitions(tallywalk_private INTERFACE EIGEN_DONT_PARALLELIZE)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   # Every such processor has NEON with fused multiply-add, so nothing is chosen at run time. The second

@@ -4,7 +4,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 # In a mangled name, each namespace follows its length. The type n is that of a COMDAT group's name.
-set(namespaces "5Eigen|5boost|3fmt|3hwy|8nlohmann|3tao|4toml")
+set(namespaces "5Eigen|5boost|3fmt|3hwy|8nlohmann|4toml")
 execute_process(
   COMMAND ${NM} --portability --defined-only --no-sort ${LIBRARY}
   COMMAND awk "$2 ~ /^[WVun]$/ && $1 ~ /^_Z.*(${namespaces})/ && !seen[$1]++ { print $1, $1 \".tallywalk\" }"

@@ -1,59 +1,122 @@
-// The syntax of formulas, for PEGTL. Every token takes the blanks after it.
+// The syntax of formulas, for Boost.Spirit X3. Every token takes the blanks after it. What matches
+// is reported in postfix order to the builder that `x3::with<BuilderTag>` supplies.
 #pragma once
 
-#include <tao/pegtl.hpp>
+#include <boost/locale/utf.hpp>
+#include <boost/spirit/home/x3.hpp>
+#include <string>
+#include <string_view>
+
+#include "host/formula/formula.hpp"
 
 namespace tallywalk::grammar {
 
-using namespace tao::pegtl;
+namespace x3 = boost::spirit::x3;
+using x3::lit;
 
-template <class Rule>
-struct Token : seq<Rule, star<space>> {};
-template <char... Letters>
-struct Symbol : Token<string<Letters...>> {};
+struct BuilderTag;
 
-struct Digits : list<plus<digit>, one<'_'>> {};
-struct Mantissa : sor<seq<Digits, opt<one<'.'>, opt<Digits>>>, seq<one<'.'>, Digits>> {};
-struct Number : seq<Mantissa, opt<one<'e', 'E'>, opt<one<'+', '-'>>, plus<digit>>> {};
+/// Matches `rule`, and then calls `action(builder, the text that matched)`.
+constexpr auto report(auto rule, auto action) {
+  return x3::omit[x3::raw[rule][([action](auto& context) {
+    const auto& text = x3::_attr(context);
+    action(x3::get<BuilderTag>(context), std::string(text.begin(), text.end()));
+  })]];
+}
 
-// Any letter beyond ASCII may be part of a name, so that Greek ones work.
-struct Letter : sor<identifier_first, utf8::ranges<0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x1FFF, 0xB5>> {};
-struct Word : seq<Letter, star<sor<Letter, digit>>> {};
+/// Matches nothing, and calls `action(builder, the text that is left)`.
+constexpr auto then(auto action) {
+  return x3::eps[([action](auto& context) {
+    const auto& rest = x3::_where(context);
+    action(x3::get<BuilderTag>(context), std::string_view(rest.begin(), rest.end()));
+  })];
+}
+
+/// Matches `rule`, or else has the builder throw a syntax error.
+constexpr auto must(auto rule, const char* advice = "a number, a name or ( belongs there") {
+  return rule | then([advice](auto& builder, auto rest) { builder.fail_at(rest, advice); });
+}
+
+constexpr auto push(Op op) {
+  return then([op](auto& builder, auto /*rest*/) { builder.formula().push(op); });
+}
+
+constexpr auto nest(int levels) {
+  return then([levels](auto& builder, auto /*rest*/) { builder.nest(levels); });
+}
+
+/// Matches one letter beyond ASCII, so that Greek names work.
+struct ForeignLetter : x3::parser<ForeignLetter> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  bool parse(const char*& first, const char* last, const auto&... /*contexts*/) const {
+    const char* next = first;
+    const auto code = boost::locale::utf::utf_traits<char>::decode(next, last);
+    // The exceptions are the micro sign, and the signs for times and divide.
+    const bool is_letter = code == 0xB5 || (code >= 0xC0 && code < 0x2000 && (code | 0x20) != 0xF7);
+    first = is_letter ? next : first;
+    return is_letter;
+  }
+};
+
+// X3's own classes of characters depend on the locale.
+constexpr auto blanks = x3::omit[*(lit(' ') | x3::char_('\t', '\r'))];
+constexpr auto digit = x3::omit[x3::char_('0', '9')];
+constexpr auto letter = x3::omit[x3::char_('a', 'z') | x3::char_('A', 'Z')] | '_' | ForeignLetter();
+
+constexpr auto token(auto rule) {
+  return rule >> blanks;
+}
+
+constexpr auto digits = +digit % '_';
+constexpr auto mantissa = (digits >> -('.' >> -digits)) | ('.' >> digits);
+constexpr auto number = mantissa >> -((lit('e') | 'E') >> -(lit('+') | '-') >> +digit);
+
+constexpr auto word = letter >> *(letter | digit);
 // An index is a column's name or a label from the data, so it may hold any character but ].
-struct Index : seq<one<'['>, until<one<']'>>> {};
-struct Name : seq<Word, opt<star<space>, Index>> {};
-struct FunctionName : Word {};
+constexpr auto name = word >> -(blanks >> '[' >> x3::omit[*~x3::char_(']')] >> ']');
 
-struct Expression;
-struct Signed;
-struct Close : Symbol<')'> {};
-struct End : eof {};
-struct Argument : seq<Expression> {};
-struct Call : if_must<at<Token<Word>, one<'('>>, Token<FunctionName>, Symbol<'('>,
-                      list_must<Argument, Symbol<','>>, Close> {};
-struct Group : if_must<Symbol<'('>, Expression, Close> {};
-struct Atom : sor<Token<Number>, Call, Token<Name>, Group> {};
+constexpr x3::rule<class ExpressionTag> expression = "expression";
+constexpr x3::rule<class FactorTag> factor = "factor";
 
-struct Power : if_must<sor<Symbol<'^'>, Symbol<'*', '*'>>, Signed> {};
-struct Negate : if_must<Symbol<'-'>, Signed> {};
-struct Signed : sor<Negate, if_must<Symbol<'+'>, Signed>, seq<Atom, opt<Power>>> {};
+constexpr auto closing = must(token(')'), "an operator or a closing ) belongs there");
+constexpr auto argument = must(expression) >> then([](auto& to, auto) { to.argument(); });
+constexpr auto call = &(token(word) >> '(') >>
+                      token(report(word, [](auto& to, const auto& text) { to.open_call(text); })) >>
+                      token('(') >> argument % token(',') >> closing >>
+                      then([](auto& to, auto) { to.close_call(); });
+constexpr auto atom = token(report(number, [](auto& to, const auto& text) { to.number(text); })) |
+                      call |
+                      token(report(name, [](auto& to, const auto& text) { to.name(text); })) |
+                      (token('(') >> must(expression) >> closing);
 
-struct Multiply : if_must<Symbol<'*'>, Signed> {};
-struct Divide : if_must<Symbol<'/'>, Signed> {};
-struct Product : seq<Signed, star<sor<Multiply, Divide>>> {};
+constexpr auto operation(auto symbol, auto operand, Op op) {
+  return token(symbol) >> must(operand) >> push(op);
+}
 
-struct Add : if_must<Symbol<'+'>, Product> {};
-struct Subtract : if_must<Symbol<'-'>, Product> {};
-struct Sum : seq<Product, star<sor<Add, Subtract>>> {};
+// All recursion passes through a factor, so the depth is counted there.
+constexpr auto factor_def = nest(1) >>
+                            (operation('-', factor, Op::negate) | (token('+') >> must(factor)) |
+                             (atom >> -operation(lit('^') | "**", factor, Op::power))) >>
+                            nest(-1);
+constexpr auto product = factor >> *(operation('*', factor, Op::multiply) |
+                                     operation('/', factor, Op::divide));
+constexpr auto sum = product >>
+                     *(operation('+', product, Op::add) | operation('-', product, Op::subtract));
 
-struct Relation
-    : sor<string<'<', '='>, string<'>', '='>, string<'=', '='>, string<'!', '='>, one<'<', '>'>> {};
-struct Comparison : if_must<Token<Relation>, Sum> {};
+constexpr auto comparison =
+    operation(lit("<="), sum, Op::less_equal) | operation(lit(">="), sum, Op::greater_equal) |
+    operation(lit("=="), sum, Op::equal) | operation(lit("!="), sum, Op::not_equal) |
+    operation('<', sum, Op::less) | operation('>', sum, Op::greater);
 // a < b < c means one thing in mathematics and another in C, so it is refused.
-struct NoSecondRelation : not_at<Relation> {};
-struct Expression : seq<Sum, opt<Comparison, must<NoSecondRelation>>> {};
+constexpr auto expression_def = sum >> -(comparison >> must(!(lit('<') | '>' | "==" | "!="),
+                                                            "write (a < b)*(b < c) for a < b < c"));
 
-struct Whole : must<star<space>, Expression, End> {};
-struct OnlyName : seq<star<space>, Token<Name>, eof> {};
+BOOST_SPIRIT_DEFINE(expression, factor)
+
+constexpr auto whole = blanks >> must(expression) >>
+                       must(x3::eoi, "an operator belongs there; write 2*n for 2n");
+constexpr auto only_name = blanks >> token(name) >> x3::eoi;
 
 }  // namespace tallywalk::grammar

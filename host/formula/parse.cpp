@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 #include <numbers>
-#include <type_traits>
 
 #include "host/base/wording.hpp"
 #include "host/formula/grammar.hpp"
@@ -47,6 +46,14 @@ class Builder {
 
   [[noreturn]] void fail(const std::string& problem, const std::string& hint) const {
     throw InputError(fmt::format("{} {}", key_, problem), key_, hint);
+  }
+
+  /// Words a syntax error. `rest` is the text from where it is.
+  [[noreturn]] void fail_at(std::string_view rest, const char* advice) const {
+    fail(rest.empty() ? "ends too early" : fmt::format("cannot be read at \"{}\"", shortened(rest)),
+         !rest.empty() && (rest[0] & 0x80) != 0
+             ? "type + - * / ^ and spaces as plain ASCII characters"
+             : advice);
   }
 
   void nest(int levels) {
@@ -158,18 +165,6 @@ class Builder {
     }
   }
 
-  void comparison(std::string_view text) {
-    const bool or_equal = text[1] == '=';
-    switch (text[0]) {
-      case '<':
-        return formula_.push(or_equal ? Op::less_equal : Op::less);
-      case '>':
-        return formula_.push(or_equal ? Op::greater_equal : Op::greater);
-      default:
-        return formula_.push(text[0] == '=' ? Op::equal : Op::not_equal);
-    }
-  }
-
  private:
   struct OpenCall {
     const Operation* function;
@@ -207,85 +202,14 @@ class Builder {
   int depth_ = 0;
 };
 
-template <class Rule>
-struct Action : grammar::nothing<Rule> {};
-
-template <Op Operator>
-struct Push {
-  static void apply0(Builder& builder) { builder.formula().push(Operator); }
-};
-
-template <auto Method>
-struct Tell {
-  template <class Input>
-  static void apply(const Input& input, Builder& builder) {
-    if constexpr (std::is_invocable_v<decltype(Method), Builder>) {
-      (builder.*Method)();
-    } else {
-      (builder.*Method)(input.string());
-    }
-  }
-};
-
-// clang-format off
-template <> struct Action<grammar::Add> : Push<Op::add> {};
-template <> struct Action<grammar::Subtract> : Push<Op::subtract> {};
-template <> struct Action<grammar::Multiply> : Push<Op::multiply> {};
-template <> struct Action<grammar::Divide> : Push<Op::divide> {};
-template <> struct Action<grammar::Power> : Push<Op::power> {};
-template <> struct Action<grammar::Negate> : Push<Op::negate> {};
-template <> struct Action<grammar::Number> : Tell<&Builder::number> {};
-template <> struct Action<grammar::Name> : Tell<&Builder::name> {};
-template <> struct Action<grammar::FunctionName> : Tell<&Builder::open_call> {};
-template <> struct Action<grammar::Argument> : Tell<&Builder::argument> {};
-template <> struct Action<grammar::Call> : Tell<&Builder::close_call> {};
-template <> struct Action<grammar::Comparison> : Tell<&Builder::comparison> {};
-// clang-format on
-
-template <class Rule>
-constexpr const char* advice = "a number, a name or ( belongs there";
-template <>
-constexpr const char* advice<grammar::Close> = "an operator or a closing ) belongs there";
-template <>
-constexpr const char* advice<grammar::End> = "an operator belongs there; write 2*n for 2n";
-template <>
-constexpr const char* advice<grammar::NoSecondRelation> = "write (a < b)*(b < c) for a < b < c";
-
-/// Words the syntax errors, and limits recursion, all of which passes through `Signed`.
-template <class Rule>
-struct Control : grammar::normal<Rule> {
-  static constexpr int levels = std::is_same_v<Rule, grammar::Signed> ? 1 : 0;
-
-  template <class Input>
-  static void start(const Input&, Builder& builder) {
-    builder.nest(levels);
-  }
-  template <class Input>
-  static void success(const Input&, Builder& builder) {
-    builder.nest(-levels);
-  }
-  template <class Input>
-  static void failure(const Input&, Builder& builder) {
-    builder.nest(-levels);
-  }
-  template <class Input>
-  [[noreturn]] static void raise(const Input& input, Builder& builder) {
-    const std::string rest = shortened({input.current(), input.size()});
-    builder.fail(rest.empty() ? "ends too early" : fmt::format("cannot be read at \"{}\"", rest),
-                 !rest.empty() && (rest[0] & 0x80) != 0
-                     ? "type + - * / ^ and spaces as plain ASCII characters"
-                     : advice<Rule>);
-  }
-};
-
 Formula build(std::string_view text, Builder builder) {
   if (text.size() > max_formula_length) {
     builder.fail(
         fmt::format("has {} characters, and the limit is {}", text.size(), max_formula_length),
         "put repeated terms in a data file, and add them with sum(...)");
   }
-  grammar::memory_input<grammar::tracking_mode::lazy> input(text.data(), text.size(), "");
-  grammar::parse<grammar::Whole, Action, Control>(input, builder);
+  grammar::x3::parse(text.data(), text.data() + text.size(),
+                     grammar::x3::with<grammar::BuilderTag>(builder)[grammar::whole]);
   return std::move(builder.formula());
 }
 
@@ -296,9 +220,9 @@ Formula parse_formula(std::string_view text, const Scope& scope, const std::stri
 }
 
 std::optional<Reference> as_reference(std::string_view text) {
-  grammar::memory_input<grammar::tracking_mode::lazy> input(text.data(), text.size(), "");
-  return grammar::parse<grammar::OnlyName>(input) ? std::optional(split_reference(text))
-                                                  : std::nullopt;
+  return grammar::x3::parse(text.data(), text.data() + text.size(), grammar::only_name)
+             ? std::optional(split_reference(text))
+             : std::nullopt;
 }
 
 FormulaTemplate parse_template(std::string_view text, std::shared_ptr<const DataTable> data,

@@ -1,11 +1,12 @@
 #include "host/io/csv_text.hpp"
 
-#include <csv.h>
 #include <fmt/compile.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
-#include <memory>
+
+#include "host/io/split_csv.hpp"
 
 namespace tallywalk {
 namespace {
@@ -34,9 +35,7 @@ void append_cell(std::string& line, std::string text) {
     line += text;
     return;
   }
-  const std::size_t start = line.size();
-  line.resize(start + csv_write(nullptr, 0, text.data(), text.size()));
-  csv_write(line.data() + start, line.size() - start, text.data(), text.size());
+  line += '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
 
 template <class Number>
@@ -75,26 +74,14 @@ std::string csv_header(const std::vector<std::string>& columns) {
 }
 
 void read_csv_lines(std::string_view text, std::string_view types, const TidyTable::Sink& sink) {
-  struct Reading {
-    std::string_view types;
-    const TidyTable::Sink& sink;
-    std::vector<Cell> row = {};
-  } reading{types, sink};
-  const auto end_cell = [](void* letters, std::size_t length, void* state) {
-    auto& [its_types, its_sink, row] = *static_cast<Reading*>(state);
-    const bool is_text = row.size() < its_types.size() && its_types[row.size()] == 't';
-    row.push_back(read_cell({static_cast<const char*>(letters), length}, is_text));
+  std::vector<Cell> row;
+  const auto add_cell = [&](std::string_view cell) {
+    row.push_back(read_cell(cell, row.size() < types.size() && types[row.size()] == 't'));
   };
-  const auto end_row = [](int /*terminator*/, void* state) {
-    auto& [its_types, its_sink, row] = *static_cast<Reading*>(state);
-    its_sink(row);
+  split_csv(text, {}, add_cell, [&] {
+    sink(row);
     row.clear();
-  };
-  csv_parser parser;
-  csv_init(&parser, 0);
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freed(&parser, csv_free);
-  csv_set_space_func(&parser, [](unsigned char /*letter*/) { return 0; });
-  csv_parse(&parser, text.data(), text.size(), end_cell, end_row, &reading);
+  });
 }
 
 }  // namespace tallywalk

@@ -1,17 +1,15 @@
 #include "host/io/table.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
-#include <memory>
 #include <ranges>
 #include <unordered_set>
 #include <utility>
 
 #include "host/base/wording.hpp"
 #include "host/io/dates.hpp"
+#include "host/io/split_csv.hpp"
 #include "host/io/text_file.hpp"
 
 namespace tallywalk {
@@ -21,32 +19,17 @@ std::string_view without_hash(std::string_view cell) {
   return cell.substr(std::min(cell.find_first_not_of("# "), cell.size()));
 }
 
-/// A `Splitter` collects the cells and rows that libcsv reports.
+/// A `Splitter` collects the cells and rows that `split_csv` reports.
 class Splitter {
  public:
   Splitter(const std::string& file, char separator) : file_(file), separator_(separator) {}
 
   /// Returns false if the text ends inside quotes.
   bool split(std::string_view text) {
-    csv_parser storage{};
-    csv_init(&storage, CSV_REPALL_NL);
-    const std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser(&storage, csv_free);
-    csv_set_delim(&storage, separator_);
-    csv_set_blk_size(&storage, 1 << 16);
     cells.text.reserve(text.size());
-    for (std::size_t at = 0; at < text.size() && !failure_; at += piece) {
-      csv_parse(&storage, &text[at], std::min(piece, text.size() - at), on_cell, on_row, this);
-      if (storage.entry_pos > piece) {
-        fail_in_file(file_, line_, "a cell is over a megabyte long", "look for an unclosed quote");
-      }
-    }
-    // The strict mode that finds an unclosed quote would refuse 5" in an unquoted cell.
-    csv_set_opts(&storage, CSV_STRICT | CSV_STRICT_FINI);
-    const bool closed = csv_fini(&storage, on_cell, on_row, this) == 0;
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    return closed;
+    return split_csv(
+        text, {.separator = separator_, .trims = true},
+        [this](std::string_view cell) { add_cell(cell); }, [this] { end_row(); });
   }
 
   std::size_t line() const { return line_; }
@@ -54,29 +37,12 @@ class Splitter {
   Table::Cells cells;
 
  private:
-  static constexpr std::size_t piece = std::size_t{1} << 20;
-
-  /// Exceptions must not pass through the C library.
-  template <class Action>
-  static void guarded(void* self, Action action) {
-    auto& splitter = *static_cast<Splitter*>(self);
-    try {
-      if (!splitter.failure_) {
-        action(splitter);
-      }
-    } catch (...) {
-      splitter.failure_ = std::current_exception();
-    }
-  }
-  static void on_cell(void* text, std::size_t size, void* self) {
-    guarded(self, [&](Splitter& to) { to.add_cell({static_cast<const char*>(text), size}); });
-  }
-  static void on_row(int terminator, void* self) {
-    guarded(self, [&](Splitter& to) { to.end_row(terminator); });
-  }
+  static constexpr std::size_t max_cell_bytes = std::size_t{1} << 20;
 
   void add_cell(std::string_view cell) {
-    after_return_ = false;
+    if (cell.size() > max_cell_bytes) {
+      fail_in_file(file_, line_, "a cell is over a megabyte long", "look for an unclosed quote");
+    }
     if (separator_ == ' ' && cell.empty()) {
       return;
     }
@@ -95,7 +61,7 @@ class Splitter {
     cells.bounds.push_back(cells.text.size());
   }
 
-  void end_row(int terminator) {
+  void end_row() {
     std::size_t end = cells.size();
     const std::size_t begin = cells.bounds[first_];
     const std::size_t quoted_lines =
@@ -112,8 +78,7 @@ class Splitter {
     cells.text.resize(cells.bounds.back());
     first_ = end;
     comment_ = false;
-    line_ += quoted_lines + (terminator == '\n' && after_return_ ? 0 : 1);
-    after_return_ = terminator == '\r';
+    line_ += quoted_lines + 1;
   }
 
   const std::string& file_;
@@ -123,8 +88,6 @@ class Splitter {
   std::uint32_t line_ = 1;
   bool comment_ = false;
   bool below_comments_ = false;
-  bool after_return_ = false;
-  std::exception_ptr failure_;
 };
 
 /// Returns whether a row is a comment on its face: it has one cell, or its first cell is only "#".

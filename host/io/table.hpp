@@ -53,7 +53,7 @@ class Table {
   /// Throws an `InputError` placed at the row's line.
   [[noreturn]] void fail(std::size_t row, std::string message, std::string hint) const;
 
-  /// The cells and rows into which libcsv has split a text.
+  /// The cells and rows into which a text has been split.
   struct Cells {
     struct Row {
       std::uint32_t first;

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
-#include <tao/pegtl.hpp>
 
 #include "tallywalk/errors.hpp"
 
@@ -17,10 +17,15 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// Returns the length of the longest prefix that is UTF-8 without a zero byte.
 std::size_t text_length(std::string_view bytes) {
-  namespace peg = tao::pegtl;
-  peg::memory_input<peg::tracking_mode::lazy> input(bytes.begin(), bytes.end(), "");
-  peg::parse<peg::star<peg::sor<peg::range<'\x01', '\x7f'>, peg::utf8::not_one<0>>>>(input);
-  return input.current() - bytes.begin();
+  namespace utf = boost::locale::utf;
+  for (const char *next = bytes.data(), *end = next + bytes.size(); next != end;) {
+    const std::size_t length = next - bytes.data();
+    if (const auto code = utf::utf_traits<char>::decode(next, end);
+        code == 0 || !utf::is_valid_codepoint(code)) {
+      return length;
+    }
+  }
+  return bytes.size();
 }
 
 std::string read_bytes(const std::filesystem::path& path, std::size_t max_bytes) {
