@@ -80,7 +80,7 @@ Banner read_banner(Scanner& scanner) {
     std::string word = lower_case(scanner.word());
     if (std::ranges::count(known, word) == 0) {
       scanner.fail(fmt::format("the first line has \"{}\" where {} belongs", shortened(word),
-                               fmt::join(known, " or ")),
+                               fmt::join(known.begin(), known.end(), " or ")),
                    "it reads, for example, %%MatrixMarket matrix coordinate real general");
     }
     return word;

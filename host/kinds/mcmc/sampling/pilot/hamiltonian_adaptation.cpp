@@ -72,8 +72,8 @@ class HamiltonianAdapter {
     move_.trajectories = {{0, 1}};
     chains_.advance(1);
     const std::vector<int> leaders = chains_.leaders();
-    const MatrixXd sizes = positions()(leaders, Eigen::all).cwiseAbs().cwiseMax(1);
-    const MatrixXd slopes = gradients()(leaders, Eigen::all).cwiseAbs();
+    const MatrixXd sizes = positions()(leaders, Eigen::indexing::all).cwiseAbs().cwiseMax(1);
+    const MatrixXd slopes = gradients()(leaders, Eigen::indexing::all).cwiseAbs();
     VectorXd scales(size_);
     for (int k = 0; k < size_; ++k) {
       const VectorXd guesses =
@@ -143,8 +143,9 @@ class HamiltonianAdapter {
       }
     }
     const Index count = std::ssize(chains);
-    return metric_.update(within_chains(window.positions(picked, Eigen::all), count),
-                          within_chains(window.gradients(picked, Eigen::all), count), count, limit);
+    return metric_.update(within_chains(window.positions(picked, Eigen::indexing::all), count),
+                          within_chains(window.gradients(picked, Eigen::indexing::all), count),
+                          count, limit);
   }
 
   /// Brings the chains to the posterior, and returns whether they have settled there.

@@ -190,7 +190,7 @@ void WhiteningMetric::update_low_rank(const MatrixXd& draws, const MatrixXd& gra
       kept.push_back(k);
     }
   }
-  directions_ = directions(Eigen::all, kept);
+  directions_ = directions(Eigen::indexing::all, kept);
   stretches_ = stretches(kept);
 }
 
