@@ -119,6 +119,7 @@ std::shared_ptr<const Job> Jobs::at(std::uint64_t point) {
 
 Plan Jobs::plan() {
   return {.points = points(),
+          .points_in_study = points(),
           .goal = Ranges({0, size()}),
           .exemplar = exemplar_,
           .make_job = [this](std::uint64_t point) { return at(point); }};

@@ -6,9 +6,11 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <set>
 
 #include "host/schedule/node.hpp"
 #include "host/schedule/thread_team.hpp"
+#include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/devices.hpp"
 #include "tallywalk/errors.hpp"
 #include "tallywalk/floating_point.hpp"
@@ -21,12 +23,17 @@ namespace {
                     "choose the back end auto or cpu");
 }
 
-kernels::Gpus gpus_for(const Plan& plan, Backend backend) {
-  if (backend == Backend::cpu) {
-    return {};
+/// The visible GPUs, or none if they could not run the job.
+kernels::Gpus gpus_for(const Job& job) {
+  if (!job.runs_on_gpu()) {
+    return {.absence = "this study runs on CPUs only"};
   }
-  return plan.exemplar->runs_on_gpu() ? kernels::find_gpus()
-                                      : kernels::Gpus{.absence = "this study runs on CPUs only"};
+  kernels::Gpus gpus = kernels::find_gpus();
+  if (!gpus.names.empty() && job.compile_seconds() > 0 && !kernels::can_compile_kernels()) {
+    return {.absence = "this study needs NVRTC, whose library libnvrtc is not in LD_LIBRARY_PATH",
+            .is_faulty = true};
+  }
+  return gpus;
 }
 
 /// The resources of each rank of this node, indexed by local rank. Every rank calls this.
@@ -52,9 +59,10 @@ std::vector<Device> open_gpus(const kernels::Gpus& gpus, const std::vector<int>&
                               std::vector<std::string>& faults) {
   // Creating a context takes a fraction of a second, so each GPU gets a thread.
   std::vector<std::string> reasons(numbers.size());
-  ThreadTeam().run(static_cast<int>(numbers.size()), [&](int thread, int team_size) {
-    for (std::size_t k = thread; k < numbers.size(); k += team_size) {
-      reasons[k] = kernels::why_unusable(numbers[k]);
+  ThreadTeam team;
+  team.run(1, [&](int /*thread*/, int /*team_size*/) {
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+      team.add([&, k] { reasons[k] = kernels::why_unusable(numbers[k]); });
     }
   });
   std::vector<Device> usable;
@@ -70,8 +78,8 @@ std::vector<Device> open_gpus(const kernels::Gpus& gpus, const std::vector<int>&
 }
 
 /// Opens a rank's own GPUs or, if none of them works, the first other visible one that does.
-std::vector<Device> usable_gpus(const kernels::Gpus& gpus, const std::vector<int>& own,
-                                std::vector<std::string>& faults) {
+UsableGpus usable_gpus(const kernels::Gpus& gpus, const std::vector<int>& own) {
+  std::vector<std::string> faults;
   std::vector<Device> usable = open_gpus(gpus, own, faults);
   const auto count = static_cast<int>(gpus.names.size());
   for (int step = 1; usable.empty() && step < count; ++step) {
@@ -79,7 +87,8 @@ std::vector<Device> usable_gpus(const kernels::Gpus& gpus, const std::vector<int
       usable = open_gpus(gpus, {number}, faults);
     }
   }
-  return usable;
+  return {usable, gpus.is_faulty ? "no GPU is used: " + gpus.absence
+                                 : fmt::format("{}", fmt::join(faults, "; "))};
 }
 
 /// Unless a number was asked for, a rank takes a thread for each core of its share.
@@ -94,26 +103,35 @@ int threads_of_rank(int asked, const std::vector<RankResources>& node, int local
   return std::clamp(static_cast<int>(cores + rounding), 1, most);
 }
 
-WorkerSlots make_slots(const Plan& plan, Backend backend, std::uint64_t threads,
-                       const std::vector<Device>& gpus) {
-  constexpr std::uint64_t cpu_width = 1 << 8;
-  constexpr std::uint64_t gpu_width = 1 << 18;
-  const std::uint64_t most = std::max<std::uint64_t>(
-      1, std::min<std::uint64_t>(plan.goal.count(), max_threads) * plan.points);
-  if (gpus.empty()) {
-    return {.devices = std::vector(std::min(threads, most), cpu()), .width = threads * cpu_width};
+/// The number of cores that any rank of the node may use.
+std::uint64_t cores_of_node(const std::vector<RankResources>& node) {
+  std::set<std::uint64_t> cores;
+  for (const RankResources& rank : node) {
+    cores.insert(rank.cpus.begin(), rank.cpus.end());
   }
-  const std::uint64_t count = std::min(most, std::max(gpus.size(), std::min(threads, plan.points)));
-  WorkerSlots slots{.threads_per_gpu = static_cast<int>(divide_up(count, gpus.size())),
-                    .cpu_if_quick = backend == Backend::automatic && plan.points > 1,
-                    .width = gpus.size() * gpu_width};
-  for (std::uint64_t thread = 0; thread < count; ++thread) {
-    slots.devices.push_back(gpus[thread % gpus.size()]);
+  return std::max<std::uint64_t>(cores.size(), omp_get_num_procs());
+}
+
+/// Opens the GPUs of a run that may not fall back on the CPU.
+void insist_on(LazyGpus& gpus, const kernels::Gpus& visible) {
+  if (gpus.get().devices.empty()) {
+    refuse_cuda(visible.names.empty() ? visible.absence : gpus.get().note);
   }
-  return slots;
 }
 
 }  // namespace
+
+const UsableGpus& LazyGpus::get() {
+  if (!is_open_) {
+    has_begun_ = true;
+    const std::lock_guard lock(mutex_);
+    if (!is_open_) {
+      gpus_ = open_();
+      is_open_ = true;
+    }
+  }
+  return gpus_;
+}
 
 Device cpu() {
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
@@ -140,24 +158,38 @@ void require_gpu() {
   }
 }
 
-WorkerSlots choose_slots(const Plan& plan, const Options& options, Communicator* ranks) {
+Processors find_processors(const Plan& plan, const Options& options, Communicator* ranks) {
+  constexpr std::uint64_t cpu_width = 1 << 8;
+  constexpr std::uint64_t gpu_width = 1 << 18;
+  const RankInfo rank_info = rank_info_of(ranks);
+  // Ranks must list their GPUs to divide them, which they can do only together.
+  const bool lists_now = options.backend == Backend::cuda ||
+                         (options.backend == Backend::automatic && rank_info.ranks > 1);
   kernels::Gpus visible;
-  run_collectively(ranks, [&] { visible = gpus_for(plan, options.backend); });
+  run_collectively(ranks, [&] { visible = lists_now ? gpus_for(*plan.exemplar) : visible; });
   const std::vector<RankResources> node = gather_node(visible, ranks);
-  const int local_rank = rank_info_of(ranks).local_rank;
-  WorkerSlots slots;
+  const std::vector<int> own = gpus_of_rank(node, rank_info.local_rank);
+  Processors found{.cores = static_cast<int>(broadcast(ranks, {cores_of_node(node)}).front()),
+                   .ranks = rank_info.ranks};
+  if (lists_now) {
+    found.gpus = std::make_shared<LazyGpus>([=] { return usable_gpus(visible, own); });
+  } else if (options.backend == Backend::automatic) {
+    found.gpus = std::make_shared<LazyGpus>([job = plan.exemplar] {
+      const kernels::Gpus all = gpus_for(*job);
+      return usable_gpus(all, gpus_of_rank({{all.identities}}, 0));
+    });
+  }
   run_collectively(ranks, [&] {
-    const int threads = threads_of_rank(options.threads, node, local_rank);
-    std::vector<std::string> faults;
-    const std::vector<Device> gpus = usable_gpus(visible, gpus_of_rank(node, local_rank), faults);
-    const std::string reasons = fmt::format("{}", fmt::join(faults, "; "));
-    if (gpus.empty() && options.backend == Backend::cuda) {
-      refuse_cuda(faults.empty() ? visible.absence : reasons);
+    const std::uint64_t threads = threads_of_rank(options.threads, node, rank_info.local_rank);
+    std::uint64_t useful = std::min<std::uint64_t>(plan.goal.count(), max_threads) * plan.points;
+    if (options.backend == Backend::cuda) {
+      insist_on(*found.gpus, visible);
+      useful = std::min(useful, plan.points);
     }
-    slots = make_slots(plan, options.backend, threads, gpus);
-    slots.note = visible.driver_fails ? "no GPU is used: " + visible.absence : reasons;
+    found.threads = static_cast<int>(std::clamp<std::uint64_t>(useful, 1, threads));
+    found.width = own.empty() ? threads * cpu_width : own.size() * gpu_width;
   });
-  return slots;
+  return found;
 }
 
 }  // namespace tallywalk

@@ -1,6 +1,8 @@
-// Chooses the processors of a run.
+// Finds the threads and GPUs that a run may use.
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "host/schedule/communicator.hpp"
@@ -9,17 +11,42 @@
 
 namespace tallywalk {
 
-/// The worker threads of one process.
-struct WorkerSlots {
-  /// The device of each thread. In a sweep several threads drive each GPU, on a stream each.
-  std::vector<Device> devices;
-  int threads_per_gpu = 1;
-  /// Whether a thread keeps a point on its CPU where that takes next to no time.
-  bool cpu_if_quick = false;
-  /// Roughly how many trajectories keep all the devices busy.
-  std::uint64_t width = 1;
+struct UsableGpus {
+  std::vector<Device> devices = {};
   /// Says which GPUs could not be used and why, if there are any.
   std::string note = {};
+};
+
+/// A rank's GPUs. They are opened when work first needs them, since CUDA is slow to start. It is
+/// thread-safe.
+class LazyGpus {
+ public:
+  explicit LazyGpus(std::function<UsableGpus()> open) : open_(std::move(open)) {}
+
+  /// Opens the GPUs, or waits for the thread that is opening them.
+  const UsableGpus& get();
+  bool is_opening() const { return has_begun_ && !is_open_; }
+  bool is_open() const { return is_open_; }
+
+ private:
+  std::function<UsableGpus()> open_;
+  std::mutex mutex_;
+  UsableGpus gpus_;
+  std::atomic<bool> has_begun_ = false;
+  std::atomic<bool> is_open_ = false;
+};
+
+/// What one rank has for a run.
+struct Processors {
+  /// The number of worker threads to start. More are added if the GPUs outnumber them.
+  int threads = 1;
+  /// The cores of rank 0's node that the run may use, whatever its threads and ranks.
+  int cores = 1;
+  int ranks = 1;
+  /// Roughly how many trajectories keep the rank busy.
+  std::uint64_t width = 1;
+  /// It is null where the run keeps to the CPU.
+  std::shared_ptr<LazyGpus> gpus = {};
 };
 
 Device cpu();
@@ -28,7 +55,7 @@ Device cpu();
 void require_gpu();
 
 /// Every rank calls this, and those of a node divide its GPUs and cores. A GPU that is busy or too
-/// old is left out.
-WorkerSlots choose_slots(const Plan& plan, const Options& options, Communicator* ranks);
+/// old is left out. With `Backend::automatic`, a process that runs alone does not start CUDA here.
+Processors find_processors(const Plan& plan, const Options& options, Communicator* ranks);
 
 }  // namespace tallywalk

@@ -59,6 +59,9 @@ class Worker {
   virtual std::unique_ptr<Tally> take() = 0;
 };
 
+/// The `Job::compile_seconds` of a kernel around a few short formulas.
+inline constexpr double short_compile_seconds = 0.35;
+
 /// A study that is ready to sample. All of its functions are thread-safe.
 class Job {
  public:
@@ -69,6 +72,13 @@ class Job {
   virtual bool runs_on_gpu() const { return true; }
   /// Whether CPUs and GPUs give it the same counts, so that it may be shared between them.
   virtual bool same_on_all_hardware() const { return false; }
+  /// Roughly how long NVRTC and the driver take to compile its kernels, or 0 if they are built in.
+  virtual double compile_seconds() const { return 0; }
+  /// The number of GPU threads that one trajectory can keep busy.
+  virtual double gpu_threads_each() const { return 1; }
+  /// Roughly how long one AVX-512 core would take to sample it all. A job whose counts depend on
+  /// the hardware works this out from the study, without a clock. The others are timed instead.
+  virtual double estimated_core_seconds() const { return 0; }
   /// The name of the sampling method, which results give as `run.method`.
   virtual std::string method() const = 0;
   /// The `sampler_version` of the release in which this sampler's counts last changed.

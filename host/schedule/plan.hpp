@@ -30,6 +30,8 @@ struct Plan {
   std::uint64_t points = 1;
   std::uint64_t first = 0;
   std::uint64_t stride = 1;
+  /// The points of all shards together.
+  std::uint64_t points_in_study = 1;
   /// The trajectories wanted of each point.
   Ranges goal = {};
   /// Any one of the jobs. All have its size, and it stands for them in the choice of devices.

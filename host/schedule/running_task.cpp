@@ -32,6 +32,14 @@ Range RunningTask::claim(std::uint64_t wanted, std::uint64_t width, std::uint64_
   return range;
 }
 
+void RunningTask::unclaim(const Ranges& ranges) {
+  const std::lock_guard lock(claims_mutex_);
+  if (!failed_) {
+    left_.add(ranges);
+    unclaimed_ += ranges.count();
+  }
+}
+
 void RunningTask::submit(LoadedPart part) {
   const std::lock_guard lock(total_mutex_);
   total_.merge(std::move(part));

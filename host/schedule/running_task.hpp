@@ -25,6 +25,8 @@ class RunningTask {
   /// Claims about `wanted` trajectories for one of `sharers` workers, each of which needs `width`
   /// to stay busy. Ranges shrink towards the end, so that all workers finish together.
   Range claim(std::uint64_t wanted, std::uint64_t width, std::uint64_t sharers);
+  /// Returns claimed ranges whose counts were dropped, so that they are run again.
+  void unclaim(const Ranges& ranges);
   /// Adds a worker's finished ranges to the task's total.
   void submit(LoadedPart part);
 
@@ -38,6 +40,10 @@ class RunningTask {
   void fail(const Error& error);
   bool has_failed() const { return failed_; }
   Error& error() { return *error_; }
+
+  /// Whether a GPU has taken on the task, and whether CPUs must then keep out of it.
+  std::atomic<bool> has_gpu = false;
+  std::atomic<bool> is_gpu_only = false;
 
  private:
   Task task_;

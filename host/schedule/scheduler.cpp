@@ -10,24 +10,26 @@ namespace tallywalk {
 RunInfo run_plan(const Plan& plan, const Options& options, Communicator* ranks) {
   const auto start = Clock::now();
   const RankInfo rank_info = rank_info_of(ranks);
-  const WorkerSlots slots = choose_slots(plan, options, ranks);
+  const Processors processors = find_processors(plan, options, ranks);
+  BackendChoice choice(plan, processors, options.backend);
   RunInfo info;
   run_collectively(ranks, [&] {
     if (rank_info.rank > 0) {
-      WorkerRank source(plan, slots.width, *ranks);
-      ThreadPool(plan, slots, options, source, true).run();
+      WorkerRank source(plan, processors.width, *ranks);
+      ThreadPool(plan, processors, choice, options, source).run();
       return;
     }
-    Coordinator source(plan, slots.width, ranks);
-    ThreadPool pool(plan, slots, options, source, rank_info.ranks > 1);
+    Coordinator source(plan, processors.width, ranks);
+    ThreadPool pool(plan, processors, choice, options, source);
     pool.run();
-    const Device device = slots.cpu_if_quick && !pool.used_gpu() ? cpu() : slots.devices.front();
-    info = {.backend = device.backend == Backend::cuda ? "cuda" : "cpu",
-            .device = device.name,
+    const bool is_open = processors.gpus && processors.gpus->is_open();
+    const bool on_gpu = pool.used_gpu() || options.backend == Backend::cuda;
+    info = {.backend = on_gpu ? "cuda" : "cpu",
+            .device = on_gpu ? processors.gpus->get().devices.front().name : cpu().name,
             .threads = pool.threads() + source.other_threads(),
             .method = plan.exemplar->method(),
-            .seconds = std::chrono::duration<double>(Clock::now() - start).count(),
-            .note = slots.note};
+            .seconds = seconds_since(start),
+            .note = is_open ? processors.gpus->get().note : ""};
   });
   return info;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/base/cancellation.hpp"
-#include "kernels/cuda/devices.hpp"
 
 namespace tallywalk {
 namespace {
@@ -12,85 +11,89 @@ using namespace std::chrono_literals;
 
 /// A range may go on for this long after a stop, so that it can still be saved.
 constexpr auto grace_period = 3 * tick;
-/// A point that one core finishes in this time would not repay a GPU's copies and launches.
-constexpr auto quick_point = 2ms;
+
+/// Ends a thread's sampling on its CPU, so that it can drive a GPU instead.
+struct MoveToGpu {};
 
 }  // namespace
 
-ThreadPool::ThreadPool(const Plan& plan, const WorkerSlots& slots, const Options& options,
-                       TaskSource& source, bool has_peers)
+ThreadPool::ThreadPool(const Plan& plan, const Processors& processors, BackendChoice& choice,
+                       const Options& options, TaskSource& source)
     : plan_(plan),
-      slots_(slots),
+      processors_(processors),
+      choice_(choice),
       source_(source),
-      has_peers_(has_peers),
+      has_peers_(processors.ranks > 1),
       reports_progress_(options.progress),
       reporter_(options) {}
 
 void ThreadPool::run() {
   // Saving and messages must not wait for a worker, nor may progress wait for a worker that waits
   // for another. So in those cases the caller's thread does no sampling.
-  const int workers = static_cast<int>(slots_.devices.size());
+  const int workers = processors_.threads;
   const bool only_supervises = has_peers_ || plan_.saves || (reports_progress_ && workers > 1);
   team_.run(workers + (only_supervises ? 1 : 0),
             [this](int thread, int team_size) { run_thread(thread, team_size); });
 }
 
 void ThreadPool::run_thread(int thread, int team_size) {
-  const int threads = std::min(team_size, static_cast<int>(slots_.devices.size()));
-  threads_ = threads;
-  if (const int slot = thread - (team_size - threads); slot >= 0) {
-    try {
-      work(slots_.devices[slot], thread == 0);
-    } catch (...) {
-      stop(std::current_exception());
-    }
-    const std::lock_guard lock(mutex_);
-    ++exited_workers_;
-    worker_exited_.notify_all();
-    work_changed_.notify_all();
+  const int threads = std::min(team_size, processors_.threads);
+  int unset = 0;
+  threads_.compare_exchange_strong(unset, threads);
+  if (const int number = thread - (team_size - threads); number >= 0) {
+    work(number, thread == 0);
   }
   if (thread == 0) {
     supervise();
   }
 }
 
-void ThreadPool::work(const Device& device, bool polls) {
-  const kernels::GpuPoolScope pool_scope(slots_.threads_per_gpu);
-  while (const auto active = wait_for_task(polls)) {
-    RunningTask& running = *(*active)->task;
-    const CancellationCheck check([&] {
-      if (polls) {
-        poll();
-      }
-      if (team_.was_stopped(plan_.saves ? grace_period : 0ms)) {
-        throw Cancelled();
-      }
-    });
-    work_on(running, device);
-    leave(*active);
+void ThreadPool::work(int number, bool polls) {
+  try {
+    Slot slot{number, polls};
+    while (const auto active = wait_for_task(slot)) {
+      const CancellationCheck check([&] {
+        if (polls) {
+          poll();
+        }
+        if (team_.was_stopped(plan_.saves ? grace_period : 0ms)) {
+          throw Cancelled();
+        }
+      });
+      work_on(*(*active)->task, slot);
+      leave(*active);
+    }
+  } catch (...) {
+    stop(std::current_exception());
   }
+  const std::lock_guard lock(mutex_);
+  ++exited_workers_;
+  worker_exited_.notify_all();
+  work_changed_.notify_all();
 }
 
-std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::wait_for_task(bool polls) {
+std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::wait_for_task(const Slot& slot) {
   while (true) {
-    if (polls) {
+    if (slot.polls) {
       poll();
     }
     std::unique_lock lock(mutex_);
     if (team_.is_stopping()) {
       return std::nullopt;
     }
-    if (const auto active = find_task(); active || source_.is_done()) {
+    if (const auto active = find_task(slot); active || source_.is_done()) {
       return active;
     }
-    work_changed_.wait_for(lock, has_peers_ && polls ? 1ms : tick);
+    work_changed_.wait_for(lock, has_peers_ && slot.polls ? 1ms : tick);
   }
 }
 
-std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::find_task() {
-  const auto largest = std::ranges::max_element(
-      active_tasks_, {}, [](const ActiveTask& active) { return active.task->unclaimed(); });
-  const bool can_help = largest != active_tasks_.end() && largest->task->unclaimed() > 0;
+std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::find_task(const Slot& slot) {
+  const auto claimable = [&](const ActiveTask& active) {
+    return active.task->is_gpu_only && slot.number >= gpu_drivers() ? 0 : active.task->unclaimed();
+  };
+  const auto largest = std::ranges::max_element(active_tasks_, {}, claimable);
+  const bool can_help = largest != active_tasks_.end() && claimable(*largest) > 0;
   // A rank finishes what it has before it takes work that other ranks could do.
   const auto soon_needs_help = [](const ActiveTask& active) {
     return !active.task->task().whole && !active.task->is_prepared();
@@ -115,17 +118,20 @@ std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::find_task() {
   return std::nullopt;
 }
 
-void ThreadPool::work_on(RunningTask& running, const Device& device) {
+void ThreadPool::work_on(RunningTask& running, Slot& slot) {
   try {
     if (!running.is_prepared()) {
       running.prepare(plan_.make_job(running.task().point));
       wake_workers();
     }
-    if (slots_.cpu_if_quick && running.job().same_on_all_hardware()) {
-      sample(running, Device{}, true);
+    const CancellationCheck check([&] {
+      if (running.has_failed()) {
+        throw Cancelled();
+      }
+    });
+    if (running.unclaimed() > 0) {
+      sample_where_fastest(running, slot);
     }
-    const bool can_run = device.backend == Backend::cpu || running.job().runs_on_gpu();
-    sample(running, can_run ? device : Device{}, false);
   } catch (const DeviceError&) {
     throw;
   } catch (const Cancelled&) {
@@ -140,40 +146,91 @@ void ThreadPool::work_on(RunningTask& running, const Device& device) {
   }
 }
 
-/// Ranges grow until one takes a tick, since nothing tells beforehand what a trajectory costs.
-void ThreadPool::sample(RunningTask& running, const Device& device, bool only_if_quick) {
-  if (running.unclaimed() == 0) {
+void ThreadPool::sample_where_fastest(RunningTask& running, Slot& slot) {
+  using enum BackendChoice::Placement;
+  const BackendChoice::Placement placement = choice_.place(running.job());
+  if (placement == gpu) {
+    running.is_gpu_only = true;
+    sample_on_gpu(running, slot);
+  } else if (placement == by_timing) {
+    if (!sample_on_cpu_until_gpu_helps(running, slot)) {
+      sample_on_gpu(running, slot);
+    }
+  } else {
+    Claims claims;
+    sample(running, Device{}, claims);
+  }
+}
+
+/// Returns false if the thread should go on with a GPU. It may then be in the middle of a long
+/// range, so it drops what it has not submitted.
+bool ThreadPool::sample_on_cpu_until_gpu_helps(RunningTask& running, const Slot& slot) {
+  const auto drives_gpu = [&] { return slot.number < gpu_drivers(); };
+  if (running.has_gpu && drives_gpu()) {
+    return false;
+  }
+  Claims claims;
+  try {
+    const CancellationCheck check([&] {
+      if (drives_gpu() && claims.count > 0 && running.unclaimed() > 0 &&
+          (running.has_gpu ||
+           choice_.gpu_would_help(running.job(), running.task().point, claims.timed()))) {
+        throw MoveToGpu();
+      }
+    });
+    sample(running, Device{}, claims);
+  } catch (const MoveToGpu&) {
+    sampled_ -= claims.unsubmitted.count();
+    claims.unsubmitted.add(claims.running);
+    running.unclaim(claims.unsubmitted);
+    return false;
+  }
+  choice_.record(running.job(), claims.timed());
+  return true;
+}
+
+void ThreadPool::sample_on_gpu(RunningTask& running, Slot& slot) {
+  const std::vector<Device>& gpus = processors_.gpus->get().devices;
+  const int drivers = gpu_drivers();
+  if (slot.number >= drivers) {
     return;
   }
-  if (device.backend == Backend::cuda) {
-    used_gpu_ = true;
-  }
-  const CancellationCheck check([&] {
-    if (running.has_failed()) {
-      throw Cancelled();
+  running.has_gpu = true;
+  if (!used_gpu_.exchange(true)) {
+    for (int number = threads_; number < drivers; ++number) {
+      ++threads_;
+      team_.add([this, number] { work(number, false); });
     }
-  });
+  }
+  if (!slot.gpu_pool) {
+    slot.gpu_pool.emplace(static_cast<int>(divide_up(drivers, gpus.size())));
+  }
+  Claims claims;
+  sample(running, gpus[slot.number % gpus.size()], claims);
+}
+
+/// Ranges grow until one takes a tick, since nothing tells beforehand what a trajectory costs.
+void ThreadPool::sample(RunningTask& running, const Device& device, Claims& claims) {
   const std::unique_ptr<Worker> worker = running.job().make_worker(device);
-  Ranges unsubmitted;
   const auto submit_tally = [&] {
-    if (!unsubmitted.empty()) {
-      running.submit({std::exchange(unsubmitted, {}), worker->take()});
+    if (!claims.unsubmitted.empty()) {
+      running.submit({claims.unsubmitted, worker->take()});
+      claims.unsubmitted = {};
     }
   };
   PeriodicTimer submit_timer(submit_period);
+  claims.start = Clock::now();
   for (std::uint64_t wanted = worker->width(); !team_.is_stopping();) {
-    const Range range = running.claim(wanted, worker->width(), divide_up(threads_, active_count_));
+    const Range range = running.claim(wanted, worker->width(), sharers(running, device));
     if (range.size() == 0) {
       break;
     }
+    claims.begin(range);
     const auto start = Clock::now();
     worker->run(range);
-    const std::chrono::duration<double> spent = Clock::now() - start;
-    unsubmitted.add(range);
+    const Clock::duration spent = Clock::now() - start;
+    claims.unsubmitted.add(std::exchange(claims.running, {}));
     sampled_ += range.size();
-    if (only_if_quick && spent * running.unclaimed() > quick_point * range.size()) {
-      break;
-    }
     if (spent < tick / 2 && range.size() >= wanted) {
       wanted *= spent < tick / 16 ? 8 : 2;
     }
@@ -185,10 +242,26 @@ void ThreadPool::sample(RunningTask& running, const Device& device, bool only_if
   submit_tally();
 }
 
-/// The last thread to leave a task finishes it, since all of its counts are then in.
+/// Each GPU has a thread, and in a sweep each point that is running has one.
+int ThreadPool::gpu_drivers() const {
+  const std::size_t gpus = processors_.gpus->is_open() ? processors_.gpus->get().devices.size() : 0;
+  return static_cast<int>(std::max(gpus, std::min<std::uint64_t>(threads_, plan_.points)));
+}
+
+/// The number of workers on such a device that equal all of those on the task.
+std::uint64_t ThreadPool::sharers(const RunningTask& running, const Device& device) const {
+  if (device.backend == Backend::cuda) {
+    return divide_up(gpu_drivers(), active_count_);
+  }
+  const auto gpus_as_cores = running.has_gpu ? static_cast<std::uint64_t>(cores_per_gpu) : 0;
+  return divide_up(threads_ + gpus_as_cores, active_count_);
+}
+
+/// The last thread to leave a task finishes it, since all of its counts are then in. A task that
+/// waits for a GPU's thread stays active.
 void ThreadPool::leave(ActiveTasks::iterator active) {
   std::unique_lock lock(mutex_);
-  if (--active->threads > 0 || team_.is_stopping()) {
+  if (--active->threads > 0 || active->task->unclaimed() > 0 || team_.is_stopping()) {
     return;
   }
   lock.unlock();

@@ -7,9 +7,10 @@
 #include <list>
 #include <mutex>
 
-#include "host/schedule/devices.hpp"
+#include "host/schedule/backend_choice.hpp"
 #include "host/schedule/running_task.hpp"
 #include "host/schedule/thread_team.hpp"
+#include "kernels/cuda/devices.hpp"
 
 namespace tallywalk {
 
@@ -37,9 +38,8 @@ class TaskSource {
 /// Each thread takes a task of its own while there are any, and then helps with the others'.
 class ThreadPool {
  public:
-  /// With `has_peers`, other ranks work on the plan too.
-  ThreadPool(const Plan& plan, const WorkerSlots& slots, const Options& options, TaskSource& source,
-             bool has_peers);
+  ThreadPool(const Plan& plan, const Processors& processors, BackendChoice& choice,
+             const Options& options, TaskSource& source);
 
   /// Returns when the source is done. The first error on any thread stops all, and is thrown.
   void run();
@@ -59,12 +59,42 @@ class ThreadPool {
   };
   using ActiveTasks = std::list<ActiveTask>;
 
+  /// One worker thread. Those with the lowest numbers drive the GPUs, on a stream each.
+  struct Slot {
+    int number;
+    /// Whether it is the caller's thread.
+    bool polls;
+    std::optional<kernels::GpuPoolScope> gpu_pool = {};
+  };
+
+  /// What one thread has claimed of a task on one device.
+  struct Claims {
+    /// The ranges that have been run, but whose counts the task does not have yet.
+    Ranges unsubmitted;
+    Range running;
+    std::uint64_t count = 0;
+    std::uint64_t reached = 0;
+    Clock::time_point start;
+
+    void begin(Range range) {
+      running = range;
+      count += range.size();
+      reached = range.end;
+    }
+    CpuSample timed() const { return {seconds_since(start), count, reached}; }
+  };
+
   void run_thread(int thread, int team_size);
-  void work(const Device& device, bool polls);
-  std::optional<ActiveTasks::iterator> wait_for_task(bool polls);
-  std::optional<ActiveTasks::iterator> find_task();
-  void work_on(RunningTask& running, const Device& device);
-  void sample(RunningTask& running, const Device& device, bool only_if_quick);
+  void work(int number, bool polls);
+  std::optional<ActiveTasks::iterator> wait_for_task(const Slot& slot);
+  std::optional<ActiveTasks::iterator> find_task(const Slot& slot);
+  void work_on(RunningTask& running, Slot& slot);
+  void sample_where_fastest(RunningTask& running, Slot& slot);
+  bool sample_on_cpu_until_gpu_helps(RunningTask& running, const Slot& slot);
+  void sample_on_gpu(RunningTask& running, Slot& slot);
+  void sample(RunningTask& running, const Device& device, Claims& claims);
+  int gpu_drivers() const;
+  std::uint64_t sharers(const RunningTask& running, const Device& device) const;
   void leave(ActiveTasks::iterator active);
   void finish(RunningTask& running);
   void flush(RunningTask& running);
@@ -75,13 +105,15 @@ class ThreadPool {
   void wake_workers();
 
   const Plan& plan_;
-  const WorkerSlots& slots_;
+  const Processors& processors_;
+  BackendChoice& choice_;
   TaskSource& source_;
+  /// Whether other ranks work on the plan too.
   bool has_peers_;
   bool reports_progress_;
   ProgressReporter reporter_;
   ThreadTeam team_;
-  std::atomic<int> threads_ = 1;
+  std::atomic<int> threads_ = 0;
   std::atomic<std::uint64_t> sampled_ = 0;
   /// The size of `active_tasks_`, for reading without the mutex.
   std::atomic<std::size_t> active_count_ = 0;

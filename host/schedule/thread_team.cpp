@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <omp.h>
 
-#include <thread>
-
 #include "tallywalk/errors.hpp"
 #include "tallywalk/floating_point.hpp"
 
@@ -39,12 +37,7 @@ int thread_count(int asked) {
 
 void ThreadTeam::run(int threads, const std::function<void(int, int)>& body) {
   const auto run_thread = [&](int thread, int team_size) noexcept {
-    const FloatingPointScope scope;
-    try {
-      body(thread, team_size);
-    } catch (...) {
-      stop(std::current_exception());
-    }
+    run_guarded([&] { body(thread, team_size); });
   };
   if (threads <= 1) {
     run_thread(0, 1);
@@ -52,8 +45,23 @@ void ThreadTeam::run(int threads, const std::function<void(int, int)>& body) {
     const FloatingPointScope inherited{FloatingPointScope::AsCaller()};
     fork_and_join(threads, run_thread);
   }
+  added_.clear();
   if (is_stopping_) {
     std::rethrow_exception(error());
+  }
+}
+
+void ThreadTeam::add(std::function<void()> body) {
+  const std::lock_guard lock(mutex_);
+  added_.emplace_back([this, body = std::move(body)] { run_guarded(body); });
+}
+
+void ThreadTeam::run_guarded(const std::function<void()>& body) noexcept {
+  const FloatingPointScope scope;
+  try {
+    body();
+  } catch (...) {
+    stop(std::current_exception());
   }
 }
 

@@ -5,6 +5,8 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <thread>
+#include <vector>
 
 #include "host/base/cancellation.hpp"
 #include "host/schedule/ranges.hpp"
@@ -25,6 +27,8 @@ class ThreadTeam {
   /// then throws the team's error if it has one. Thread 0 is the caller's. Inside another OpenMP
   /// region the team may be smaller than `threads`.
   void run(int threads, const std::function<void(int, int)>& body);
+  /// Starts one more thread, which `run` waits for. Only a thread of `run` itself may call this.
+  void add(std::function<void()> body);
 
   /// Asks all threads to stop, as an exception from `body` does. Only the first error is kept.
   void stop(std::exception_ptr error);
@@ -38,7 +42,10 @@ class ThreadTeam {
   }
 
  private:
+  void run_guarded(const std::function<void()>& body) noexcept;
+
   mutable std::mutex mutex_;
+  std::vector<std::jthread> added_;
   std::exception_ptr error_;
   /// It is written once, before `is_stopping_` is set.
   Clock::time_point stopped_at_;

@@ -8,6 +8,10 @@ namespace tallywalk {
 
 using Clock = std::chrono::steady_clock;
 
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
 /// How long a range should take, and how often progress is reported.
 inline constexpr std::chrono::milliseconds tick{100};
 /// How often a worker adds its tally to its task's, in a run that saves.

@@ -18,7 +18,7 @@ struct Progress {
 };
 
 struct Options {
-  /// `automatic` takes the GPUs if there are any.
+  /// `automatic` takes the GPUs, if there are any, for work that they would finish sooner.
   Backend backend = Backend::automatic;
   /// CPU threads; 0 means all that the process may use.
   int threads = 0;

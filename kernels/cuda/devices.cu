@@ -46,14 +46,14 @@ Gpus no_gpus(cudaError_t status) {
   discard_last_error();
   if (status != cudaErrorInsufficientDriver) {
     return {.absence = cudaGetErrorString(status),
-            .driver_fails = status != cudaErrorNoDevice && status != cudaErrorStubLibrary};
+            .is_faulty = status != cudaErrorNoDevice && status != cudaErrorStubLibrary};
   }
   if (driver == 0) {
     return {.absence = "there is no NVIDIA driver"};
   }
   return {.absence = "the NVIDIA driver supports CUDA " + version_text(driver) +
                      ", and this program was built with CUDA " + version_text(CUDART_VERSION),
-          .driver_fails = true};
+          .is_faulty = true};
 }
 
 }  // namespace

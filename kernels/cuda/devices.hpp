@@ -17,8 +17,8 @@ struct Gpus {
   std::vector<std::uint64_t> identities;
   /// Why there are none.
   std::string absence;
-  /// Whether a driver is installed but fails, so that the machine may well have GPUs.
-  bool driver_fails = false;
+  /// Whether the driver or a library is at fault, so that the machine may well have GPUs.
+  bool is_faulty = false;
 };
 
 /// Creates no context on any GPU.

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "host/kinds/kinds.hpp"
-#include "host/schedule/devices.hpp"
+#include "host/schedule/backend_choice.hpp"
 #include "host/schedule/scheduler.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
 #include "tests/driver/fake_runtime.hpp"
@@ -30,17 +30,14 @@ class SecondRank final : public Communicator {
 
 class Driver : public testing::Test {
  protected:
-  WorkerSlots slots(Backend backend = Backend::automatic, Communicator* ranks = nullptr) const {
-    return choose_slots(plan_of(*job), {backend, 1}, ranks);
+  UsableGpus opened(Backend backend = Backend::automatic, Communicator* ranks = nullptr) const {
+    const Processors found = find_processors(plan_of(*job), {backend, 1}, ranks);
+    return found.gpus ? found.gpus->get() : UsableGpus();
   }
 
-  static std::vector<int> gpus_in(const WorkerSlots& chosen) {
+  static std::vector<int> gpus_in(const UsableGpus& gpus) {
     std::vector<int> numbers;
-    for (const Device& device : chosen.devices) {
-      if (device.backend == Backend::cuda) {
-        numbers.push_back(device.index);
-      }
-    }
+    std::ranges::transform(gpus.devices, std::back_inserter(numbers), &Device::index);
     return numbers;
   }
 
@@ -55,7 +52,7 @@ class Driver : public testing::Test {
 
 TEST_F(Driver, ARankOpensOnlyItsOwnGpu) {
   SecondRank ranks;
-  EXPECT_THAT(gpus_in(slots(Backend::automatic, &ranks)), ElementsAre(1));
+  EXPECT_THAT(gpus_in(opened(Backend::automatic, &ranks)), ElementsAre(1));
   {
     // The pool outlives the stream's hold on the device.
     const kernels::GpuPoolScope pool_scope(1);
@@ -65,6 +62,16 @@ TEST_F(Driver, ARankOpensOnlyItsOwnGpu) {
   CUcontext context = nullptr;
   cuCtxGetCurrent(&context);
   EXPECT_EQ(context, nullptr);
+}
+
+TEST_F(Driver, SmallOrNarrowWorkOpensNoGpu) {
+  process_start_cost() = cuda_start_seconds;
+  machine.counting = cudaErrorUnknown;
+  const Study narrow = BirthDeathStudy{{"1000 + t", "n"}, {.times = {100}, .trajectories = 4}};
+  for (const Study& small : {study, narrow}) {
+    // A look at the GPUs would have left a note about their driver.
+    EXPECT_EQ(outcome(run(small)).run->note, "");
+  }
 }
 
 TEST_F(Driver, TheCallerGetsItsDeviceBack) {
@@ -77,31 +84,33 @@ TEST_F(Driver, TheCallerGetsItsDeviceBack) {
 }
 
 TEST_F(Driver, GpusThatAreBusyOrTooOldAreLeftOutWithANote) {
-  EXPECT_THAT(gpus_in(slots()), ElementsAre(0, 1, 2));
-  EXPECT_EQ(slots().note, "");
+  EXPECT_THAT(gpus_in(opened()), ElementsAre(0, 1, 2));
+  EXPECT_EQ(opened().note, "");
 
   machine.gpus[0].loading = cudaErrorNoKernelImageForDevice;
   machine.gpus[1].opening = cudaErrorDevicesUnavailable;
-  EXPECT_THAT(gpus_in(slots()), ElementsAre(2));
-  EXPECT_THAT(slots().note, testing::ContainsRegex("GPU 0.*no kernel image.*GPU 1.*busy"));
+  EXPECT_THAT(gpus_in(opened()), ElementsAre(2));
+  EXPECT_THAT(opened().note, testing::ContainsRegex("GPU 0.*no kernel image.*GPU 1.*busy"));
   SecondRank ranks;
-  EXPECT_THAT(gpus_in(slots(Backend::cuda, &ranks)), ElementsAre(2));
+  EXPECT_THAT(gpus_in(opened(Backend::cuda, &ranks)), ElementsAre(2));
 
   machine.gpus[2].opening = cudaErrorMemoryAllocation;
-  const Result result = run(study);
+  process_start_cost() = 0;
+  const Result result =
+      run(BirthDeathStudy{{"1", "n"}, {.times = {1}, .trajectories = 2'000'000}}, {.threads = 1});
   EXPECT_EQ(outcome(result).run->backend, "cpu");
   EXPECT_THAT(outcome(result).run->note, HasSubstr("out of memory"));
-  EXPECT_THAT([&] { slots(Backend::cuda); }, fails_with<DeviceError>("no device", "busy"));
+  EXPECT_THAT([&] { opened(Backend::cuda); }, fails_with<DeviceError>("no device", "busy"));
 }
 
 TEST_F(Driver, AnOldDriverGetsANoteButAMissingOneDoesNot) {
   machine.counting = cudaErrorInsufficientDriver;
   machine.driver_version = 11'080;
-  EXPECT_THAT(slots().note, HasSubstr("the NVIDIA driver supports CUDA 11.8"));
-  EXPECT_EQ(slots(Backend::cpu).note, "");
+  EXPECT_THAT(opened().note, HasSubstr("the NVIDIA driver supports CUDA 11.8"));
+  EXPECT_EQ(opened(Backend::cpu).note, "");
   machine.driver_version = 0;
-  EXPECT_EQ(slots().note, "");
-  EXPECT_THAT([&] { slots(Backend::cuda); }, fails_with<DeviceError>("no NVIDIA driver"));
+  EXPECT_EQ(opened().note, "");
+  EXPECT_THAT([&] { opened(Backend::cuda); }, fails_with<DeviceError>("no NVIDIA driver"));
 }
 
 TEST_F(Driver, AKernelIsACubinWhereTheDriverCannotTakePtx) {

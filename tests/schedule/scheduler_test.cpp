@@ -11,66 +11,11 @@
 #include <thread>
 
 #include "host/base/cancellation.hpp"
+#include "tests/schedule/mock_job.hpp"
 #include "tests/support/properties.hpp"
 
 namespace tallywalk {
 namespace {
-
-/// The trajectories that were run, and how many there were with any repeats.
-struct Coverage {
-  Ranges ranges;
-  std::uint64_t count = 0;
-
-  void merge(const Coverage& other) {
-    ranges.add(other.ranges);
-    count += other.count;
-  }
-  void save(Words& words) const {
-    append_ranges(words, ranges);
-    words.push_back(count);
-  }
-  void load(WordReader& words) { *this = {read_ranges(words), words.word()}; }
-};
-
-class MockJob final : public Job {
- public:
-  explicit MockJob(std::uint64_t size) : size_(size) {}
-
-  std::uint64_t size() const override { return size_; }
-  bool runs_on_gpu() const override { return false; }
-  std::string method() const override { return "mock"; }
-  std::unique_ptr<Tally> make_tally() const override {
-    return std::make_unique<TallyOf<Coverage>>(Coverage());
-  }
-  std::unique_ptr<Worker> make_worker(const Device& /*device*/) const override {
-    return std::make_unique<MockWorker>(*this);
-  }
-  Result finish(const Tally& /*tally*/) const override { return {}; }
-
-  std::function<void(Range)> on_range = [](Range) {};
-  mutable std::atomic<std::uint64_t> ran = 0;
-
- private:
-  class MockWorker final : public Worker {
-   public:
-    explicit MockWorker(const MockJob& job) : job_(job) {}
-    std::uint64_t width() const override { return 20; }
-    void run(Range range) override {
-      job_.on_range(range);
-      job_.ran += range.size();
-      coverage_.merge({Ranges(range), range.size()});
-    }
-    std::unique_ptr<Tally> take() override {
-      return std::make_unique<TallyOf<Coverage>>(std::exchange(coverage_, {}));
-    }
-
-   private:
-    const MockJob& job_;
-    Coverage coverage_;
-  };
-
-  std::uint64_t size_;
-};
 
 class MemoryStore final : public Store {
  public:
@@ -144,25 +89,6 @@ class LocalRanks {
   std::mutex mutex_;
   std::map<std::pair<int, Communicator::Channel>, std::deque<Communicator::Message>> boxes_;
 };
-
-/// A point's record is 1 if each of its trajectories was counted once, and 0 otherwise.
-Plan checking_plan(const MockJob& job, std::uint64_t points, Words& records,
-                   Store* store = nullptr) {
-  Plan plan = plan_of(job);
-  plan.points = points;
-  plan.saves = store != nullptr;
-  plan.store = store;
-  plan.finish = [](std::uint64_t /*point*/, const Job& done, const LoadedPart& total) {
-    const Coverage& coverage = TallyOf<Coverage>::counts_in(*total.tally);
-    return Words{coverage.ranges == Ranges({0, done.size()}) && coverage.count == done.size() ? 1U
-                                                                                              : 0U};
-  };
-  records.assign(points, 0);
-  plan.receive = [&records](std::uint64_t point, const Words& record) {
-    records[point] += record[0];
-  };
-  return plan;
-}
 
 TEST(Ranges, BehaveLikeSetsOfNumbers) {
   using Bits = std::bitset<64>;

@@ -38,6 +38,25 @@ std::vector<Path> first_paths(const PopulationSampler& sampler, const Ensemble& 
   return paths;
 }
 
+/// Estimates the cost of thinning from a few replayed paths, which take a small share of it.
+double thinning_core_seconds(const PopulationSampler& sampler, const Ensemble& ensemble) {
+  constexpr double seconds_a_jump = 5e-9;
+  constexpr double seconds_an_observation = 15e-9;
+  constexpr std::size_t enough_jumps = 20'000;
+  // A GPU is the faster for any run with this many jumps, so paths need be followed no further.
+  constexpr std::uint64_t plenty = 100'000'000'000;
+  const std::size_t most_jumps = std::min<std::uint64_t>(plenty / ensemble.trajectories, 2'000'000);
+  const std::uint64_t most_paths = std::min<std::uint64_t>(ensemble.trajectories / 1024 + 1, 1024);
+  std::uint64_t paths = 0;
+  std::size_t jumps = 0;
+  while (paths < most_paths && jumps < enough_jumps) {
+    jumps += sampler.path(paths++, most_jumps).times.size();
+  }
+  return static_cast<double>(ensemble.trajectories) *
+         (seconds_a_jump * static_cast<double>(jumps) / static_cast<double>(paths) +
+          seconds_an_observation * static_cast<double>(ensemble.times.size()));
+}
+
 void add_reference(const BirthDeathStudy& study, BirthDeathResult& result) {
   result.exact = solve(study.model, study.ensemble);
   result.notes.insert(result.notes.end(), result.exact->notes.begin(), result.exact->notes.end());
@@ -57,8 +76,13 @@ class BirthDeathJob final : public Job {
   }
 
   std::uint64_t size() const override { return study_.ensemble.trajectories; }
-  bool runs_on_gpu() const override { return sampler_->runs_on_gpu(); }
+  double compile_seconds() const override {
+    return process_.depends_on_time() ? short_compile_seconds : 0;
+  }
   bool same_on_all_hardware() const override { return !process_.depends_on_time(); }
+  double estimated_core_seconds() const override {
+    return thinning_core_seconds(*sampler_, elapsed_);
+  }
   std::string method() const override { return sampler_->method(); }
   int version() const override { return sampler_->version(); }
   std::unique_ptr<Tally> make_tally() const override { return empty_tally(study_.ensemble); }

@@ -116,7 +116,7 @@ class UncertainJob final : public Job {
       : ensemble_(study.ensemble), network_(make_job(as_reactions(study), point)) {}
 
   std::uint64_t size() const override { return network_->size(); }
-  bool runs_on_gpu() const override { return network_->runs_on_gpu(); }
+  double compile_seconds() const override { return network_->compile_seconds(); }
   bool same_on_all_hardware() const override { return network_->same_on_all_hardware(); }
   std::string method() const override { return network_->method(); }
   int version() const override { return network_->version(); }

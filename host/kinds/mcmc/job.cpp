@@ -30,6 +30,9 @@ class SamplerJob final : public Job {
 
   std::uint64_t size() const override { return setup_.schedule.chains; }
   bool runs_on_gpu() const override { return setup_.runs_on_gpu(); }
+  double compile_seconds() const override { return setup_.compile_seconds(); }
+  double gpu_threads_each() const override { return setup_.gpu_threads_each(); }
+  double estimated_core_seconds() const override { return setup_.estimated_core_seconds(); }
   int version() const override { return 2; }
   bool pools_versions() const override { return false; }
 

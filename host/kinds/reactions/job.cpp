@@ -77,6 +77,7 @@ class ReactionJob final : public Job {
 
   std::uint64_t size() const override { return trajectories_; }
   bool same_on_all_hardware() const override { return true; }
+  double compile_seconds() const override { return short_compile_seconds; }
   int version() const override { return 2; }
   std::string method() const override {
     return sampler_.network().shape.thinned > 0 ? "thinning" : "events";

@@ -21,7 +21,6 @@ class PopulationSampler {
   virtual std::string method() const = 0;
   /// Returns the `Job::version` of this method.
   virtual int version() const { return 2; }
-  virtual bool runs_on_gpu() const { return true; }
   /// Makes a worker, whose tallies are of the type `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
   /// Replays one trajectory, and gives up once it has more than `most_jumps`.

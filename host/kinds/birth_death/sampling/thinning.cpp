@@ -195,8 +195,6 @@ class ThinningSampler final : public PopulationSampler {
 
   std::string method() const override { return "events"; }
 
-  bool runs_on_gpu() const override { return kernels::can_compile_kernels(); }
-
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return std::make_unique<ThinningWorker>(study_, make_batch(device));
   }

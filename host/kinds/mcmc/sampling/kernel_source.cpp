@@ -93,6 +93,32 @@ struct MoveType {
   }
 };
 
+/// The most rows in a sum of the program that threads can share.
+std::size_t shared_rows(const kernels::Program& program) {
+  std::size_t most = 0;
+  for (const auto& loop : program.sums) {
+    most = std::max(most, loop.scatters.empty() ? loop.rows : 0);
+  }
+  return most;
+}
+
+std::size_t shared_rows(const kernels::SamplerPlan& plan) {
+  if (const auto* move = std::get_if<kernels::HamiltonianPlan>(&plan.move)) {
+    return shared_rows(move->value_and_gradient);
+  }
+  std::size_t most = shared_rows(plan.density.program);
+  std::visit(
+      [&]<class Move>(const Move& move) {
+        if constexpr (std::is_base_of_v<kernels::StatementList, Move>) {
+          for (const kernels::StatementList::Line& line : move.lines) {
+            most = std::max({most, shared_rows(line.arguments), shared_rows(line.conditional)});
+          }
+        }
+      },
+      plan.move);
+  return most;
+}
+
 class SamplerPrinter {
  public:
   explicit SamplerPrinter(const kernels::SamplerPlan& plan) : plan_(plan) {
@@ -110,12 +136,7 @@ class SamplerPrinter {
     }
   }
 
-  kernels::GpuSteps steps(std::uint64_t chains) && {
-    unsigned team = 1;
-    while (team < 32 && chains * team < busy_threads &&
-           2 * team * fewest_rows_a_thread <= most_rows_) {
-      team *= 2;
-    }
+  kernels::GpuSteps steps(unsigned team) && {
     using fmt::arg;
     const std::string text = fmt::format(
         kernel_template, arg("functions", functions_), arg("team", team),
@@ -132,9 +153,6 @@ class SamplerPrinter {
  private:
   void add_function(const std::string& name, const kernels::Program& program) {
     functions_ += print_function(name, program, data_);
-    for (const auto& loop : program.sums) {
-      most_rows_ = std::max(most_rows_, loop.scatters.empty() ? loop.rows : 0);
-    }
   }
 
   void add_statements(const kernels::StatementList& list) {
@@ -210,7 +228,6 @@ class SamplerPrinter {
   const kernels::SamplerPlan& plan_;
   std::vector<double> data_;
   /// The rows of the longest sum that threads can share.
-  std::size_t most_rows_ = 0;
   /// The statements without their programs.
   kernels::StatementList list_;
   std::string functions_;
@@ -221,8 +238,17 @@ class SamplerPrinter {
 
 }  // namespace
 
+unsigned threads_per_chain(const kernels::SamplerPlan& plan, std::uint64_t chains) {
+  const std::size_t rows = shared_rows(plan);
+  unsigned team = 1;
+  while (team < 32 && chains * team < busy_threads && 2 * team * fewest_rows_a_thread <= rows) {
+    team *= 2;
+  }
+  return team;
+}
+
 kernels::GpuSteps print_sampler(const kernels::SamplerPlan& plan, std::uint64_t chains) {
-  return SamplerPrinter(plan).steps(chains);
+  return SamplerPrinter(plan).steps(threads_per_chain(plan, chains));
 }
 
 }  // namespace tallywalk

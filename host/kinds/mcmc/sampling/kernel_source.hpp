@@ -5,8 +5,10 @@
 
 namespace tallywalk {
 
-/// The kernel for a run of so many `chains`. Where they are too few to fill a GPU, several threads
-/// share each chain's rows of data.
+/// Where the `chains` are too few to fill a GPU, this many threads share each one's rows of data.
+unsigned threads_per_chain(const kernels::SamplerPlan& plan, std::uint64_t chains);
+
+/// The kernel for a run of so many `chains`.
 kernels::GpuSteps print_sampler(const kernels::SamplerPlan& plan, std::uint64_t chains);
 
 }  // namespace tallywalk

@@ -8,8 +8,6 @@
 #include "host/kinds/mcmc/sampling/make_plan.hpp"
 #include "host/kinds/mcmc/sampling/starts.hpp"
 #include "host/schedule/backend.hpp"
-#include "kernels/cuda/compiler.hpp"
-#include "kernels/cuda/devices.hpp"
 #include "kernels/mcmc/cpu/launcher.hpp"
 #include "kernels/mcmc/step/one_lane.hpp"
 #include "tallywalk/compiled_proposal.hpp"
@@ -156,9 +154,30 @@ bool SamplerSetup::runs_on_gpu() const {
   if (model.density_kernel) {
     return model.statements.empty();
   }
-  // NVRTC's library is slow to open, so that waits until there is a GPU.
-  return !model.density_function &&
-         (kernels::find_gpus().names.empty() || kernels::can_compile_kernels());
+  return !model.density_function;
+}
+
+/// Loops over up to 64 variables are unrolled, which takes NVRTC a time that grows as their square.
+double SamplerSetup::compile_seconds() const {
+  const auto variables = static_cast<double>(plan_.variables);
+  const double growth = variables <= 64 ? 1.2e-3 * variables * variables : 4e-3 * variables;
+  return model.density_kernel ? 0 : short_compile_seconds + growth;
+}
+
+double SamplerSetup::gpu_threads_each() const {
+  // A CPU calls a compiled function for one chain at a time, and so gains nothing from its lanes.
+  constexpr double unused_lanes = 8;
+  return model.density_kernel ? unused_lanes : threads_per_chain(plan_, schedule.chains);
+}
+
+double SamplerSetup::estimated_core_seconds() const {
+  constexpr double seconds_an_instruction = 0.1e-9;
+  constexpr double function_seconds_a_variable = 20e-9;
+  const kernels::SamplerPlan& plan = piloted().plan;
+  const double step = model.density_kernel ? function_seconds_a_variable * plan.variables
+                                           : seconds_an_instruction * plan.cost();
+  return step * static_cast<double>(schedule.chains) *
+         static_cast<double>(plan.warmup + plan.steps);
 }
 
 std::unique_ptr<Worker> SamplerSetup::make_worker(const Device& device) const {

@@ -24,7 +24,11 @@ class SamplerSetup {
 
   const Piloted& piloted() const;
   const kernels::GpuSteps& gpu_steps() const;
+  /// These four answer as `Job` does. The estimate needs the pilot.
   bool runs_on_gpu() const;
+  double compile_seconds() const;
+  double gpu_threads_each() const;
+  double estimated_core_seconds() const;
   std::unique_ptr<Worker> make_worker(const Device& device) const;
 
   const SamplerModel model;
