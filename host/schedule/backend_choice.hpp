@@ -47,12 +47,16 @@ class BackendChoice {
   /// Whether a GPU should take on a job that is placed by timing. It opens the GPUs where the rest
   /// of the plan repays that.
   bool gpu_would_help(const Job& job, std::uint64_t point, const CpuSample& sample) const;
+  /// How many points should share a GPU launch with this one, itself included.
+  std::size_t points_per_launch(const Job& job, std::uint64_t point) const;
   /// Notes a share of a point that stayed on the CPU, from which the later points are forecast.
-  void record(const Job& job, const CpuSample& sample);
+  void record(const Job& job, std::uint64_t point, const CpuSample& sample);
 
  private:
   bool is_faster_on_gpu(const Job& job) const;
-  double point_saving(const Job& job, const CpuSample& sample) const;
+  std::size_t most_points_per_launch(const Job& job, std::uint64_t point) const;
+  std::uint64_t points_after(std::uint64_t point) const;
+  double point_saving(const Job& job, const CpuSample& sample, std::size_t per_launch) const;
   double plan_saving(double saving, std::uint64_t point, std::uint64_t reached) const;
   /// Returns whether any GPU works.
   bool open_gpus() const;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -59,6 +60,17 @@ class Worker {
   virtual std::unique_ptr<Tally> take() = 0;
 };
 
+/// A range of one small point of a sweep, which shares a GPU launch with those of other points.
+class SharedRange {
+ public:
+  virtual ~SharedRange() = default;
+  /// Runs `all` in one launch. They come from jobs of one kind, and include this one.
+  virtual void launch(std::span<SharedRange* const> all, const Device& gpu) = 0;
+  /// Finishes the last few trajectories on the CPU, and returns the tally of the whole range. It
+  /// returns null if the launch left too many, so that a `Worker` must run the range again.
+  virtual std::unique_ptr<Tally> finish() = 0;
+};
+
 /// The `Job::compile_seconds` of a kernel around a few short formulas.
 inline constexpr double short_compile_seconds = 0.35;
 
@@ -87,6 +99,11 @@ class Job {
   virtual bool pools_versions() const { return true; }
   virtual std::unique_ptr<Tally> make_tally() const = 0;
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
+  /// Whether the job has a kernel that serves several points at once. Its counts must be the same
+  /// on all hardware.
+  virtual bool shares_launches() const { return false; }
+  /// Prepares a range for that kernel. It returns null if the range needs launches of its own.
+  virtual std::unique_ptr<SharedRange> share(Range /*range*/) const { return nullptr; }
   /// The whole result but for `run`: the samples' summary, the reference and the verdict.
   virtual Result finish(const Tally& tally) const = 0;
   /// A copy of `result` with the paths of its first few trajectories, replayed for a plot.

@@ -7,10 +7,7 @@
 #include <list>
 #include <mutex>
 
-#include "host/schedule/backend_choice.hpp"
-#include "host/schedule/running_task.hpp"
-#include "host/schedule/thread_team.hpp"
-#include "kernels/cuda/devices.hpp"
+#include "host/schedule/task_runner.hpp"
 
 namespace tallywalk {
 
@@ -47,9 +44,9 @@ class ThreadPool {
   /// Gives the source the parts of the running tasks.
   void flush();
   /// The number of trajectories that have been run.
-  std::uint64_t sampled() const { return sampled_; }
-  int threads() const { return threads_; }
-  bool used_gpu() const { return used_gpu_; }
+  std::uint64_t sampled() const { return state_.sampled; }
+  int threads() const { return state_.threads; }
+  bool used_gpu() const { return state_.used_gpu; }
 
  private:
   /// A running task, and the number of threads that are working on it.
@@ -59,42 +56,14 @@ class ThreadPool {
   };
   using ActiveTasks = std::list<ActiveTask>;
 
-  /// One worker thread. Those with the lowest numbers drive the GPUs, on a stream each.
-  struct Slot {
-    int number;
-    /// Whether it is the caller's thread.
-    bool polls;
-    std::optional<kernels::GpuPoolScope> gpu_pool = {};
-  };
-
-  /// What one thread has claimed of a task on one device.
-  struct Claims {
-    /// The ranges that have been run, but whose counts the task does not have yet.
-    Ranges unsubmitted;
-    Range running;
-    std::uint64_t count = 0;
-    std::uint64_t reached = 0;
-    Clock::time_point start;
-
-    void begin(Range range) {
-      running = range;
-      count += range.size();
-      reached = range.end;
-    }
-    CpuSample timed() const { return {seconds_since(start), count, reached}; }
-  };
-
   void run_thread(int thread, int team_size);
   void work(int number, bool polls);
-  std::optional<ActiveTasks::iterator> wait_for_task(const Slot& slot);
-  std::optional<ActiveTasks::iterator> find_task(const Slot& slot);
-  void work_on(RunningTask& running, Slot& slot);
-  void sample_where_fastest(RunningTask& running, Slot& slot);
-  bool sample_on_cpu_until_gpu_helps(RunningTask& running, const Slot& slot);
-  void sample_on_gpu(RunningTask& running, Slot& slot);
-  void sample(RunningTask& running, const Device& device, Claims& claims);
-  int gpu_drivers() const;
-  std::uint64_t sharers(const RunningTask& running, const Device& device) const;
+  std::optional<ActiveTasks::iterator> wait_for_task(const TaskRunner& runner, bool polls);
+  std::optional<ActiveTasks::iterator> find_task(const TaskRunner& runner);
+  void lease_tasks();
+  ActiveTasks::iterator begin_queued_task();
+  std::vector<ActiveTasks::iterator> begin_with_companions(TaskRunner& runner,
+                                                           ActiveTasks::iterator first);
   void leave(ActiveTasks::iterator active);
   void finish(RunningTask& running);
   void flush(RunningTask& running);
@@ -105,19 +74,12 @@ class ThreadPool {
   void wake_workers();
 
   const Plan& plan_;
-  const Processors& processors_;
-  BackendChoice& choice_;
+  PoolState state_;
   TaskSource& source_;
   /// Whether other ranks work on the plan too.
   bool has_peers_;
   bool reports_progress_;
   ProgressReporter reporter_;
-  ThreadTeam team_;
-  std::atomic<int> threads_ = 0;
-  std::atomic<std::uint64_t> sampled_ = 0;
-  /// The size of `active_tasks_`, for reading without the mutex.
-  std::atomic<std::size_t> active_count_ = 0;
-  std::atomic<bool> used_gpu_ = false;
 
   /// It guards the members below.
   std::mutex mutex_;

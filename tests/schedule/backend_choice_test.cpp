@@ -55,18 +55,23 @@ class Choice : public testing::Test {
   }
 
   /// Runs the plan, and expects each trajectory of each point to be counted once.
-  void run(MockJob& job, std::uint64_t points) {
+  void run(MockJob& job, std::uint64_t points, Backend backend = Backend::automatic) {
     job.has_kernels = true;
     Words records;
     const Plan plan = checking_plan(job, points, records);
+    const std::uint64_t sampled = run(plan, backend);
+    EXPECT_THAT(records, testing::Each(1));
+    EXPECT_EQ(sampled, points * job.size());
+  }
+
+  std::uint64_t run(const Plan& plan, Backend backend) {
     std::atomic<double> cost = start_cost;
-    BackendChoice choice(plan, node, Backend::automatic, cost);
+    BackendChoice choice(plan, node, backend, cost);
     Coordinator source(plan, node.width, nullptr);
     const Options options;
     ThreadPool pool(plan, node, choice, options, source);
     pool.run();
-    EXPECT_THAT(records, testing::Each(1));
-    EXPECT_EQ(pool.sampled(), points * job.size());
+    return pool.sampled();
   }
 
   Processors node{.threads = 16, .cores = 16};
@@ -104,7 +109,7 @@ TEST_F(Choice, ShortRunsAddUpUntilCudaIsWorthStarting) {
   const MockJob job(1'000'000);
   const Plan plan = plan_of(job);
   std::atomic<double> cost = cuda_start_seconds;
-  BackendChoice(plan, node, Backend::automatic, cost).record(job, {1.6, job.size()});
+  BackendChoice(plan, node, Backend::automatic, cost).record(job, 0, {1.6, job.size()});
   EXPECT_NEAR(cost, cuda_start_seconds - (0.1 - 1.6 / cores_per_gpu), 0.001);
 }
 
@@ -165,6 +170,43 @@ TEST_F(Choice, CountsThatDependOnTheHardwareComeFromGpusAlone) {
       EXPECT_EQ(job.ran_on_gpus, gpus == 0 ? 0 : points * job.size());
     }
   }
+}
+
+TEST_F(Choice, SmallPointsShareLaunches) {
+  node.threads = 3;
+  set_gpus(2);
+  node.gpus->get();
+  for (const Backend backend : {Backend::automatic, Backend::cuda}) {
+    MockJob job(10'000);
+    job.shares = true;
+    run(job, 2'000, backend);
+    EXPECT_LT(job.shared_launches, 100);
+    // At the end, idle threads run the points of launches that are still being prepared.
+    EXPECT_LT(job.ran, 300 * job.size());
+  }
+}
+
+TEST_F(Choice, APointThatASharedLaunchLeavesOrThatFailsSparesTheOthers) {
+  node.threads = 2;
+  set_gpus(1);
+  node.gpus->get();
+  std::array<MockJob, 3> jobs = {MockJob(500), MockJob(500), MockJob(500)};
+  for (MockJob& job : jobs) {
+    job.has_kernels = job.shares = true;
+  }
+  jobs[1].finishes = [] { return false; };
+  jobs[2].finishes = []() -> bool { throw RunError("too many events"); };
+  Words records;
+  Plan plan = checking_plan(jobs[0], 100, records);
+  plan.make_job = [&](std::uint64_t point) {
+    return plan_of(jobs[point < 3 ? point : 0]).exemplar;
+  };
+  plan.fail = [](std::uint64_t /*point*/, Error& /*error*/) { return Words{7}; };
+  run(plan, Backend::cuda);
+  Words expected(100, 1);
+  expected[2] = 7;
+  EXPECT_EQ(records, expected);
+  EXPECT_EQ(jobs[1].ran_on_gpus, 500);
 }
 
 }  // namespace

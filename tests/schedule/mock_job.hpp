@@ -38,9 +38,17 @@ class MockJob final : public Job {
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return std::make_unique<MockWorker>(*this, device);
   }
+  bool shares_launches() const override { return shares; }
+  std::unique_ptr<SharedRange> share(Range range) const override {
+    return std::make_unique<MockSharedRange>(*this, range);
+  }
   Result finish(const Tally& /*tally*/) const override { return {}; }
 
   bool has_kernels = false;
+  bool shares = false;
+  /// Whether a shared launch finishes the job's range. It may throw instead.
+  std::function<bool()> finishes = [] { return true; };
+  mutable std::atomic<int> shared_launches = 0;
   /// With an estimate, the job's counts depend on the hardware.
   std::optional<double> estimate;
   /// It is called for the ranges that run on a CPU.
@@ -50,6 +58,26 @@ class MockJob final : public Job {
   mutable std::atomic<std::uint64_t> ran = 0;
 
  private:
+  class MockSharedRange final : public SharedRange {
+   public:
+    MockSharedRange(const MockJob& job, Range range) : job_(job), range_(range) {}
+    void launch(std::span<SharedRange* const> all, const Device& /*gpu*/) override {
+      ++job_.shared_launches;
+      for (SharedRange* each : all) {
+        auto& shared = static_cast<MockSharedRange&>(*each);
+        shared.coverage_.merge({Ranges(shared.range_), shared.range_.size()});
+      }
+    }
+    std::unique_ptr<Tally> finish() override {
+      return job_.finishes() ? std::make_unique<TallyOf<Coverage>>(coverage_) : nullptr;
+    }
+
+   private:
+    const MockJob& job_;
+    Range range_;
+    Coverage coverage_;
+  };
+
   class MockWorker final : public Worker {
    public:
     MockWorker(const MockJob& job, Device device) : job_(job), device_(std::move(device)) {}
