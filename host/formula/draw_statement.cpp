@@ -5,19 +5,11 @@
 
 #include <algorithm>
 
+#include "host/base/trimmed.hpp"
 #include "host/base/wording.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
-namespace {
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-}  // namespace
 
 std::string_view called_name(std::string_view text) {
   return trimmed(text.substr(0, text.find('(')));

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string>
 #include <utility>
+#include "host/base/trimmed.hpp"
 
 namespace tallywalk {
 namespace {
@@ -28,11 +29,6 @@ double plain_number(std::string_view text) {
   }
   const bool whole = outcome.ec == std::errc() && outcome.ptr == text.end();
   return whole ? value : NAN;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 /// Removes the separators from a whole part such as 12,345,678, if they stand where they should.

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "host/base/trimmed.hpp"
 #include "host/base/wording.hpp"
 
 namespace tallywalk {
@@ -139,11 +140,6 @@ Json parse_value(const std::string& text) {
   }
 }
 
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first == text.npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
-}
-
 }  // namespace
 
 StudyDocument::StudyDocument(const std::string& text, const std::filesystem::path& path)
@@ -175,7 +171,7 @@ StudyDocument::~StudyDocument() = default;
 
 void StudyDocument::set(const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
-  const std::string key = trimmed(assignment.substr(0, equals));
+  const std::string key(trimmed(assignment.substr(0, equals)));
   if (equals == assignment.npos || key.empty() || std::ranges::count(key, '.') > max_nesting) {
     throw InputError(fmt::format("--set {} is no KEY=VALUE", shortened(assignment)), "",
                      "write, for example, --set parameters.mu=0.5");
@@ -187,7 +183,7 @@ void StudyDocument::set(const std::string& assignment) {
     }
     target = &(*target)[std::string(name.begin(), name.end())];
   }
-  *target = parse_value(trimmed(assignment.substr(equals + 1)));
+  *target = parse_value(std::string(trimmed(assignment.substr(equals + 1))));
   auto locations = std::make_shared<SourceLocations>(*locations_);
   std::erase_if(*locations, [&](const auto& entry) { return entry.first.starts_with(key + "."); });
   (*locations)[key] = {0, shortened(assignment)};

@@ -6,8 +6,8 @@
 
 #include "host/batch/checkpoint_format.hpp"
 #include "host/batch/label.hpp"
-#include "host/batch/point_notes.hpp"
 #include "tallywalk/tallywalk.hpp"
+#include "tests/batch/linear_study.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/properties.hpp"
@@ -18,16 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::HasSubstr;
-
-const std::string linear = R"(kind = "birth-death"
-birth = "lambda*n"
-death = "mu*n"
-initial = 10
-times = [0.5, 1]
-trajectories = 3001
-parameters = { lambda = 1, mu = 0.9 }
-)";
-const std::string swept = linear + "sweep = { mu = [0.5, 1, 1.5], lambda = [1, 2] }\n";
 
 /// One small study of each kind, in which the parameter `a` can be swept.
 const std::vector<std::string> every_kind = {
@@ -101,92 +91,6 @@ class BatchTest : public ProgramTest {
   }
 };
 
-SweepStudy linear_sweep(Sweep sweep) {
-  return {std::move(sweep), [](const Parameters& swept_ones) {
-            return BirthDeathStudy{{"lambda*n", "mu*n", swept_ones},
-                                   {.initial = 10, .times = {1}, .trajectories = 2000}};
-          }};
-}
-
-TEST(Sweep, RunsEveryCombinationWithTheLastAxisFastestAndStreamsOfItsOwn) {
-  const SweepResult sweep =
-      run(linear_sweep(Sweep::grid({{"mu", {0.5, 1.5}}, {"lambda", {1, 1, 2}}})));
-  const std::vector<double> growth = {0.5, 0.5, 1.5, -0.5, -0.5, 0.5};
-  std::set<double> sampled_means;
-  for (const PointResult& point : sweep.results) {
-    const auto& result = std::get<BirthDeathResult>(*point.result);
-    EXPECT_NEAR(result.exact->mean[0], 10 * std::exp(growth[point.index]), 1e-9);
-    sampled_means.insert(result.empirical->mean[0]);
-  }
-  EXPECT_EQ(sampled_means.size(), 6);
-  EXPECT_EQ(sweep.verdict->status, Verdict::Status::agrees);
-}
-
-TEST(Sweep, CorrectsItsVerdictForTheNumberOfPoints) {
-  const json result = numbers(StudyFile::parse(swept).run());
-  double least = 1;
-  for (const json& point : result["points"]) {
-    least = std::min(least, point["verdict"]["own_p_value"].get<double>());
-  }
-  EXPECT_DOUBLE_EQ(result["verdict"]["p_value"], std::min(1.0, 6 * least));
-}
-
-TEST(Sweep, NamesAFailedPointAndFinishesTheOthers) {
-  const SweepResult sweep = run(linear_sweep(Sweep::table({{"lambda", {-1, 1}}, {"mu", {1, 2}}})));
-  EXPECT_EQ(sweep.failed, 1);
-  EXPECT_THAT(sweep.failures.at(0), testing::StartsWith("at lambda = -1, mu = 1: birth"));
-  EXPECT_TRUE(!sweep.results[0].result && sweep.results[1].result);
-}
-
-TEST(Sweep, RefusesMistakesThatAreTheWholeStudys) {
-  const auto running = [](const std::string& text) {
-    return [text] { StudyFile::parse(text).run(); };
-  };
-  EXPECT_THAT(running(swept + "trajectorys = 5"), fails_with("study:9", "trajectories?"));
-  EXPECT_THAT(running(linear + "sweep = { lamda = [1, 2] }"), fails_with("study:8", "lambda?"));
-  EXPECT_THAT(running(linear + "sweep = { seed = [1, 2] }"), fails_with("only parameters"));
-  EXPECT_THAT(
-      running(linear + "sweep = { mu = {from = 1, to = 9000}, lambda = {from = 1, to = 9000} }"),
-      fails_with("81000000 points", "limit"));
-}
-
-TEST(Sweep, IsFollowedByParametersThatAreFormulas) {
-  const json points = numbers(
-      StudyFile::parse(linear, {"parameters.mu='2*half'", "sweep.half=[0.25, 1]"}).run())["points"];
-  EXPECT_EQ(points[1]["parameters"]["mu"], 2);
-  EXPECT_NEAR(points[0]["exact"]["mean"][1], 10 * std::exp(0.5), 1e-9);
-  EXPECT_NEAR(points[1]["exact"]["mean"][1], 10 * std::exp(-1), 1e-9);
-}
-
-TEST(Sweep, GivesEachNoteOnceWithItsPoints) {
-  const Sweep sweep = Sweep::grid({{"a", {1, 2, 3, 4, 5, 6, 7, 8}}});
-  PointNotes notes;
-  for (std::uint64_t point = sweep.size(); point-- > 1;) {
-    notes.add(point, {"Same.", "It is " + std::to_string(point) + ".5e-3 off."});
-  }
-  notes.add(0, {"Same.", "x1 is odd.", "x2 is odd.", "State 3 traps.", "State 4 traps."});
-  EXPECT_THAT(notes.sentences(sweep),
-              testing::ElementsAre(
-                  "At every point: Same.", "At a = 1: x1 is odd.", "At a = 1: x2 is odd.",
-                  "At a = 1: State 3 traps.", "At a = 1: State 4 traps.",
-                  "At 7 of 8 points (a = 2; a = 3; a = 4; a = 5; a = 6; ...), with the numbers of "
-                  "a = 2: It is 1.5e-3 off."));
-}
-
-TEST_F(BatchTest, APointsNoteReachesTheTerminalTheSummaryAndThePage) {
-  write("study.toml", R"(kind = "birth-death"
-model = "mm1"
-times = [1]
-stationary = true
-parameters = { mu = 2 }
-sweep = { lambda = [1, 3] })");
-  EXPECT_THAT(shell("tallywalk exact study.toml --out out").err,
-              testing::ContainsRegex("note: At lambda = 3: [^\n]*no stationary law"));
-  EXPECT_THAT(contents(folder / "out/summary.csv"),
-              testing::ContainsRegex("exact_stationary_mean.*\n1,3,[^\n]*no stationary law"));
-  EXPECT_THAT(contents(folder / "out/report.html"), HasSubstr("At lambda = 3: "));
-}
-
 TEST_F(BatchTest, NoTableHasTwoColumnsOfOneName) {
   run_into(R"x(kind = "gibbs"
 updates = ["point ~ normal(a, 1)", "draw ~ normal(0, 1)", "draw_2 ~ normal(0, 1)"]
@@ -247,7 +151,7 @@ TEST_F(BatchTest, EveryKindGivesTheSameNumbersWhenExtendedOrSharded) {
 }
 
 TEST_F(BatchTest, AnInterruptedSweepRunsOnlyThePointsThatItLacks) {
-  const StudyFile study = StudyFile::parse(swept);
+  const StudyFile study = StudyFile::parse(linear_grid);
   std::vector<std::uint64_t> finished;
   const auto stop_at_fourth = [&](const PointResult& point) {
     finished.push_back(point.index);
@@ -299,7 +203,7 @@ TEST_F(BatchTest, RefusesAnotherStudyAndChangesNothing) {
 }
 
 TEST_F(BatchTest, OverwritingRemovesStaleTablesAndNothingElse) {
-  run_into(swept, {"paths=1"});
+  run_into(linear_grid, {"paths=1"});
   write("out/mine.csv", "x\n");
   run_into(linear, {}, true);
   EXPECT_EQ(tables(), (std::set<std::string>{"distribution.csv", "mine.csv", "moments.csv"}));
@@ -308,16 +212,16 @@ TEST_F(BatchTest, OverwritingRemovesStaleTablesAndNothingElse) {
 TEST_F(BatchTest, NeverReplacesAFileThatIsNotItsOwn) {
   fs::create_directory(folder / "out");
   write("out/summary.csv", "mu\n1\n");
-  EXPECT_THAT([&] { run_into(swept); }, fails_with("summary.csv", "not this study's"));
+  EXPECT_THAT([&] { run_into(linear_grid); }, fails_with("summary.csv", "not this study's"));
   const std::string table = "sweep='" + (folder / "out/summary.csv").string() + "'";
   EXPECT_THAT([&] { run_into(linear, {table}, true); }, fails_with("which the study reads"));
   EXPECT_EQ(contents(folder / "out/summary.csv"), "mu\n1\n");
 }
 
 TEST_F(BatchTest, RefusesASecondRunOnTheSameFolder) {
-  const StudyFile study = StudyFile::parse(swept);
+  const StudyFile study = StudyFile::parse(linear_grid);
   const auto intrude = [&](const PointResult& /*point*/) {
-    EXPECT_THAT([&] { run_into(swept, {}, true); }, fails_with("another process"));
+    EXPECT_THAT([&] { run_into(linear_grid, {}, true); }, fails_with("another process"));
     EXPECT_THAT(([&] { study.run_shard({0, 6}, {}, {folder / "out"}); }),
                 fails_with("another process"));
     study.run_shard({1, 6}, {}, {folder / "out"});
@@ -327,17 +231,17 @@ TEST_F(BatchTest, RefusesASecondRunOnTheSameFolder) {
 }
 
 TEST_F(BatchTest, RefusesADamagedCheckpointUntilItIsOverwritten) {
-  const json whole = numbers(run_into(swept));
+  const json whole = numbers(run_into(linear_grid));
   for (const std::string name : {"out/tallywalk.checkpoint", "out/tallywalk.checkpoint-points"}) {
     const std::string sound = contents(folder / name);
     std::string flipped = sound;
     flipped[sound.size() / 2] ^= 1;
     for (const std::string& damaged : {flipped, sound.substr(0, sound.size() - 8), std::string()}) {
       write(name, damaged);
-      EXPECT_THAT([&] { run_into(swept); }, fails_with(name.c_str(), "damaged"));
+      EXPECT_THAT([&] { run_into(linear_grid); }, fails_with(name.c_str(), "damaged"));
       EXPECT_EQ(contents(folder / name), damaged);
     }
-    EXPECT_EQ(numbers(run_into(swept, {}, true)), whole);
+    EXPECT_EQ(numbers(run_into(linear_grid, {}, true)), whole);
   }
 }
 
@@ -361,32 +265,14 @@ TEST_F(BatchTest, ResumesASweepOfFormatOne) {
   }
 }
 
-TEST_F(BatchTest, TheProgramWritesASummaryAndFailsIfAPointDoes) {
-  write("study.toml", linear + "sweep = { mu = [1, -1] }\n");
-  const Ended ended = shell("tallywalk run study.toml --out out");
-  EXPECT_EQ(ended.status, 1);
-  EXPECT_THAT(ended.err, HasSubstr("error: at mu = -1: study.toml:3: death"));
-  EXPECT_THAT(
-      contents(folder / "out/summary.csv"),
-      testing::MatchesRegex("point,mu,mean,mean_se,exact_mean,.*,verdict,p_value,work,error\n"
-                            "0,1,.*,agrees,[^\n]*\n1,-1,,,.*,failed,,0,[^\n]*death[^\n]*\n"));
-}
-
-TEST_F(BatchTest, TheProgramSweepsReferencesAlone) {
-  write("study.toml", swept);
-  const json points = json::parse(shell("tallywalk exact study.toml --json").out)["points"];
-  EXPECT_NEAR(points.at(5)["exact"]["mean"][1], 10 * std::exp(0.5), 1e-9);
-  EXPECT_FALSE(points[5].contains("empirical"));
-}
-
 TEST_F(BatchTest, AFullDiskFailsTheRunAndLeavesNoHalfFile) {
-  write("study.toml", swept);
+  write("study.toml", linear_grid);
   const Ended full = shell("ulimit -f 16; tallywalk run study.toml --out out");
   EXPECT_EQ(full.status, 1);
   EXPECT_THAT(full.err, HasSubstr("cannot write"));
   EXPECT_FALSE(fs::exists(folder / "out/result.json"));
   EXPECT_EQ(numbers(shell("tallywalk run study.toml --out out --json").out),
-            numbers(StudyFile::parse(swept).run()));
+            numbers(StudyFile::parse(linear_grid).run()));
 }
 
 TEST_F(BatchTest, MpiRanksGiveTheSameNumbersAndShareTheirErrors) {
@@ -394,9 +280,9 @@ TEST_F(BatchTest, MpiRanksGiveTheSameNumbersAndShareTheirErrors) {
     GTEST_SKIP() << "MPI is not built";
   }
   const std::string mpirun = "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader ";
-  write("study.toml", swept);
+  write("study.toml", linear_grid);
   EXPECT_EQ(numbers(shell(mpirun + "-n 3 tallywalk-mpi run study.toml --json --out out").out),
-            numbers(StudyFile::parse(swept).run()));
+            numbers(StudyFile::parse(linear_grid).run()));
   const Ended lost =
       shell(mpirun + "-n 1 tallywalk-mpi run study.toml : -n 1 tallywalk-mpi run lost.toml");
   EXPECT_EQ(lost.status, 2);
