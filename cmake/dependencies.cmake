@@ -1,8 +1,11 @@
 # tallywalk_private carries the flags and libraries of the project's own sources. None of it reaches
 # the public headers.
-find_package(Boost 1.74 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED)
-find_package(nlohmann_json REQUIRED)
+tallywalk_require(Boost 1.74)
+tallywalk_require(Eigen3 3.4)
+tallywalk_require(fmt 9.1)
+tallywalk_require(hwy 1.0.3)
+tallywalk_require(nlohmann_json 3.11)
+tallywalk_require(tomlplusplus 3.3)
 find_path(TALLYWALK_SBML_INCLUDE_DIR sbml/SBMLTypes.h)
 include(CMakeDependentOption)
 cmake_dependent_option(TALLYWALK_SBML "Read SBML files through libSBML" ON TALLYWALK_SBML_INCLUDE_DIR OFF)
@@ -29,6 +32,12 @@ endif()
 target_compile_options(tallywalk_private INTERFACE
   -ffp-contract=off -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wshadow
   -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Later releases raise these for any reference that a look-up by a temporary name returns, for a
+# `FloatingPointScope`, and inside std::vector.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  target_compile_options(tallywalk_private INTERFACE
+    -Wno-dangling-reference -Wno-dangling-pointer -Wno-free-nonheap-object)
+endif()
 if(TALLYWALK_SBML)
   target_include_directories(tallywalk_private SYSTEM INTERFACE ${TALLYWALK_SBML_INCLUDE_DIR})
   target_link_libraries(tallywalk_private INTERFACE tallywalk::sbml)

@@ -74,7 +74,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(TALLYWALK_PROGRAM)
-  find_package(CLI11 REQUIRED)
+  tallywalk_require(CLI11 2.1)
   add_library(tallywalk_cli OBJECT ${cli_sources})
   target_link_libraries(tallywalk_cli PUBLIC tallywalk_private CLI11::CLI11)
 
