@@ -1,28 +1,36 @@
-# Installs in `folder` the licence texts of the libraries whose code is compiled into tallywalk, and
-# of the Debian packages that follow. Packages and wheels are made on Debian, which has those texts.
+# Installs in `folder` the licence texts of the libraries whose code is compiled into tallywalk. With
+# PROGRAM, those of the command line's too. With BUNDLED, those of the shared libraries that this
+# target loads, which a wheel carries.
 function(tallywalk_install_licences folder)
-  foreach(package libboost-dev libeigen3-dev libfmt-dev libhwy-dev libtomlplusplus-dev
-                  nlohmann-json3-dev tao-pegtl-dev ${ARGN})
-    string(REGEX REPLACE "-dev$" "" name ${package})
-    # Boost's text comes with the package of its version.
-    string(REPLACE libboost libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR} package ${package})
-    if(EXISTS /usr/share/doc/${package}/copyright)
-      install(FILES /usr/share/doc/${package}/copyright DESTINATION ${folder} RENAME ${name}.txt)
-      # Debian keeps the long licences in one place, and refers to them.
-      file(READ /usr/share/doc/${package}/copyright text)
-      string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${text}")
-      list(APPEND shared_texts ${common})
-    endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg PROGRAM BUNDLED "")
+  set(headers boost/version.hpp eigen3/Eigen/Core fmt/format.h hwy/highway.h nlohmann/json.hpp toml++/toml.h)
+  if(arg_PROGRAM)
+    list(APPEND headers CLI/CLI.hpp)
+  endif()
+  foreach(header IN LISTS headers)
+    unset(path)
+    find_file(path ${header} NO_CACHE)
+    list(APPEND files $<IF:$<BOOL:${path}>,${path},${header}>)
   endforeach()
+
   if(TALLYWALK_CUDA)
     file(GLOB cuda_texts ${CUDAToolkit_BIN_DIR}/../EULA.txt
          ${CUDAToolkit_BIN_DIR}/../dist-info/nvidia_cuda_runtime*/licenses/*)
-    foreach(text IN LISTS cuda_texts)
-      install(FILES ${text} DESTINATION ${folder} RENAME cuda.txt)
-    endforeach()
+    if(cuda_texts)
+      install(FILES ${cuda_texts} DESTINATION ${folder} RENAME cuda.txt)
+    else()
+      list(APPEND files ${CUDA_cudart_static_LIBRARY})
+    endif()
   endif()
-  foreach(text IN LISTS shared_texts)
-    file(REAL_PATH ${text} text)
-    install(FILES ${text} DESTINATION ${folder}/common-licenses OPTIONAL)
-  endforeach()
+  if(arg_BUNDLED)
+    list(APPEND files --loaded-by $<TARGET_FILE:${arg_BUNDLED}>)
+  endif()
+
+  if(NOT IS_ABSOLUTE ${folder})
+    string(PREPEND folder [[${CMAKE_INSTALL_PREFIX}/]])
+  endif()
+  install(CODE "
+    set(files \"${files}\")
+    execute_process(COMMAND \"${PROJECT_SOURCE_DIR}/scripts/copy-licences\" \"\$ENV{DESTDIR}${folder}\" \${files}
+                    COMMAND_ERROR_IS_FATAL ANY)")
 endfunction()

@@ -12,8 +12,7 @@ set_target_properties(tallywalk_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTP
 
 if(SKBUILD)
   install(TARGETS tallywalk_python LIBRARY DESTINATION tallywalk)
-  # auditwheel adds the shared libraries of libcsv and OpenMP, as well as those of the default list.
-  tallywalk_install_licences(tallywalk/licenses libcsv-dev libgomp1)
+  tallywalk_install_licences(tallywalk/licenses BUNDLED tallywalk_python)
   file(GLOB nanobind_licence ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
   install(FILES ${nanobind_licence} DESTINATION tallywalk/licenses RENAME nanobind.txt)
 else()
