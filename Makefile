@@ -1,21 +1,23 @@
-# Shortcuts for CMake. Each target first installs the Debian packages that it lacks.
+# Shortcuts for CMake. On Debian, each target first installs the packages that it lacks, unless the
+# environment of environment.yml is active.
 BUILD ?= build
 JOBS ?= $(shell nproc)
 # More arguments for CMake, as in CMAKE_FLAGS=-DTALLYWALK_CUDA=OFF.
 CMAKE_FLAGS ?=
 
-BUILD_PACKAGES := g++ cmake ninja-build libboost-dev libcli11-dev libcsv-dev libeigen3-dev \
-  libfmt-dev libhwy-dev libsbml5-dev libtomlplusplus-dev nlohmann-json3-dev tao-pegtl-dev \
-  libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin
+LIBRARIES := libboost-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev libsbml5-dev \
+  libtomlplusplus-dev nlohmann-json3-dev libgtest-dev libgmock-dev librapidcheck-dev
+BUILD_PACKAGES := g++ cmake ninja-build $(LIBRARIES) libbenchmark-dev libopenmpi-dev openmpi-bin
 LINT_PACKAGES := clang-format-22 clang-tidy-22
 PYTHON_PACKAGES := python3-dev python3-venv
 # The Python environment, which gets what python/requirements.txt lists.
 VENV ?= .venv
 
+GENERATOR = $(if $(wildcard $(BUILD)/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
 build = cmake --build $(BUILD) --parallel $(JOBS) --target
 
 .PHONY: all demo test lint format bench emulated package test-package python wheel packages \
-  peers gpu-bundle gpu-check sanitize check-threads fuzz configure clean
+  peers gpu-bundle gpu-check sanitize check-threads check-arm fuzz configure clean
 
 all: configure
 	$(build) all
@@ -47,11 +49,11 @@ bench: configure
 emulated: configure
 	$(build) emulated
 
-# A Debian package and a tarball, in the build folder.
+# A tarball, and on Debian a .deb, in the build folder.
 package: configure
 	@scripts/install-packages dpkg-dev file
 	$(build) tallywalk_installed
-	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+	TALLYWALK_DISTRIBUTE=1 cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test-package: package
 	@scripts/install-packages clang-22 gfortran pkg-config python3
@@ -66,7 +68,8 @@ python: configure $(VENV)/tallywalk-requirements.txt
 # that CMake would choose, ccache can reuse the objects of other builds.
 wheel: packages $(VENV)/tallywalk-requirements.txt
 	rm -rf $(BUILD)/wheels
-	CXX=$${CXX:-c++} $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheels/bare \
+	TALLYWALK_DISTRIBUTE=1 CXX=$${CXX:-c++} $(VENV)/bin/pip wheel --quiet --no-deps \
+	  --no-build-isolation --wheel-dir $(BUILD)/wheels/bare \
 	  --config-settings build-dir=$(BUILD)-wheel $(addprefix --config-settings cmake.args=,$(CMAKE_FLAGS)) .
 	PATH=$(abspath $(VENV))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/wheels $(BUILD)/wheels/bare/*.whl
 
@@ -104,6 +107,19 @@ check-threads: configure
 	TSAN_OPTIONS=halt_on_error=1 $(BUILD)/tests/thread_sanitizer_tests --gtest_brief=1 \
 	  --gtest_filter=-*ParallelRegion
 
+# Cross-compiles for 64-bit ARM. Under qemu, runs the tests of the kernels, of the pinned counts and
+# of the floating-point environment, and compares the examples with this machine's results.
+ARM := $(abspath $(BUILD)-arm)
+check-arm: configure
+	$(build) tallywalk_program
+	@scripts/install-packages g++-aarch64-linux-gnu qemu-user python3
+	scripts/arm-sysroot $(ARM)/sysroot $(LIBRARIES) libgomp1
+	cmake -S . -B $(ARM) -G Ninja --log-level=WARNING --toolchain cmake/aarch64.cmake \
+	  -DCMAKE_SYSROOT=$(ARM)/sysroot -DTALLYWALK_CUDA=OFF -DTALLYWALK_MPI=OFF -DTALLYWALK_BENCHMARKS=OFF
+	cmake --build $(ARM) --parallel $(JOBS) --target tallywalk_program batch_tests bindings_tests kernels_tests
+	ctest --test-dir $(ARM) --parallel $(JOBS) --output-on-failure --no-tests=error -R 'PinnedCounts|FloatingPoint'
+	python3 -B scripts/compare_builds.py $(BUILD)/tallywalk 'qemu-aarch64 -L $(ARM)/sysroot $(ARM)/tallywalk'
+
 FUZZ_SECONDS ?= 600
 fuzz: configure
 	@scripts/install-packages clang-22 libclang-rt-22-dev
@@ -112,7 +128,7 @@ fuzz: configure
 
 configure:
 	@scripts/install-packages $(BUILD_PACKAGES)
-	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING $(CMAKE_FLAGS)
+	cmake -S . -B $(BUILD) $(GENERATOR) --log-level=WARNING $(CMAKE_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

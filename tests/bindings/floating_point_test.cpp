@@ -1,4 +1,5 @@
 // The library under a caller that traps every exception, rounds upwards and flushes subnormals.
+#include <fpu_control.h>
 #include <gmock/gmock.h>
 #include <omp.h>
 
@@ -12,22 +13,40 @@
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
+#endif
 
 namespace tallywalk {
 namespace {
 
-constexpr unsigned flush_subnormals = 0x8040;
+#if defined(__x86_64__)
+unsigned control_register() {
+  return _mm_getcsr();
+}
+void flush_subnormals() {
+  _mm_setcsr(control_register() | 0x8040);
+}
+#else
+unsigned control_register() {
+  fpu_control_t modes = 0;
+  _FPU_GETCW(modes);
+  return modes;
+}
+void flush_subnormals() {
+  _FPU_SETCW(control_register() | 1U << 24);
+}
+#endif
 
 /// Even an inexact result traps, so any arithmetic outside a `FloatingPointScope` ends the test.
+/// Most ARM processors have no traps.
 void make_hostile() {
   std::feclearexcept(FE_ALL_EXCEPT);
   std::fesetround(FE_UPWARD);
-  _mm_setcsr(_mm_getcsr() | flush_subnormals);
+  flush_subnormals();
   feenableexcept(FE_ALL_EXCEPT);
 }
 
 std::array<int, 4> environment() {
-  return {static_cast<int>(_mm_getcsr()), fegetexcept(), std::fegetround(),
+  return {static_cast<int>(control_register()), fegetexcept(), std::fegetround(),
           std::fetestexcept(FE_ALL_EXCEPT)};
 }
 
@@ -148,4 +167,3 @@ TEST(FloatingPoint, TheScopeUndoesFlagsOfBothUnits) {
 
 }  // namespace
 }  // namespace tallywalk
-#endif

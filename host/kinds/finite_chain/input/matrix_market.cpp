@@ -61,7 +61,7 @@ class Scanner {
   }
 
  private:
-  static bool is_space(char letter) { return letter >= 0 && letter <= ' '; }
+  static bool is_space(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
 
   std::string_view rest_;
   const std::string& file_;
