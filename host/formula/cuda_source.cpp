@@ -9,6 +9,7 @@
 #include <span>
 
 #include "host/formula/assembler.hpp"
+#include "kernels/program/formula_data.hpp"
 
 namespace tallywalk {
 namespace {
@@ -44,9 +45,23 @@ struct Names {
   }
 };
 
-std::string print(const Instruction& instruction, const Names& name) {
+/// Gives a constant its place, and returns the expression that reads it. The few that let the
+/// compiler simplify an operation stay literals.
+std::string place_number(double number, std::vector<double>& data, std::vector<double>* numbers) {
+  if (numbers == nullptr || !std::isfinite(number) || number == 0 || std::abs(number) == 1 ||
+      number == 2) {
+    return print_number(number);
+  }
+  const bool fits = numbers->size() < kernels::FormulaData::most_numbers;
+  std::vector<double>& list = fits ? *numbers : data;
+  list.push_back(number);
+  return fmt::format("data.{}[{}]", fits ? "numbers" : "tables", list.size() - 1);
+}
+
+std::string print(const Instruction& instruction, const Names& name, std::vector<double>& data,
+                  std::vector<double>* numbers) {
   std::string text =
-      fmt::format("  {{ const Lane<double> number = {}", print_number(instruction.number));
+      "  { const Lane<double> number = " + place_number(instruction.number, data, numbers);
   const Operand operands[] = {instruction.a, instruction.b, instruction.c};
   for (int k = 0; k < arity(instruction.code); ++k) {
     text += fmt::format(", {} = {}", "abc"[k], name(operands[k]));
@@ -57,10 +72,12 @@ std::string print(const Instruction& instruction, const Names& name) {
 /// Prints a loop as three pieces of text: what comes before it, its body, and what follows it.
 class LoopPrinter {
  public:
-  LoopPrinter(const RowLoop& loop, const Names& outer, std::vector<double>& data)
+  LoopPrinter(const RowLoop& loop, const Names& outer, std::vector<double>& data,
+              std::vector<double>* numbers)
       : loop_(loop),
         outer_(outer),
         data_(data),
+        numbers_(numbers),
         real_(loop.single_precision ? "float" : "double") {}
 
   std::string operator()() && {
@@ -74,7 +91,7 @@ class LoopPrinter {
     }
     print_loads();
     for (const Instruction& instruction : loop_.body) {
-      body_ += print(instruction, inner);
+      body_ += print(instruction, inner, data_, numbers_);
     }
     print_reductions();
     // Threads can share rows only where all that they compute is sums.
@@ -173,6 +190,7 @@ class LoopPrinter {
   const RowLoop& loop_;
   const Names& outer_;
   std::vector<double>& data_;
+  std::vector<double>* numbers_;
   const char* real_;
   std::string before_;
   std::string body_;
@@ -186,20 +204,21 @@ std::string print_number(double number) {
 }
 
 std::string print_function(const std::string& name, const kernels::Program& program,
-                           std::vector<double>& data) {
+                           std::vector<double>& data, std::vector<double>* numbers) {
   const Names outer = {"r", "inputs", program.scattered};
   std::string text = fmt::format(
       "template <class In, class Out, class Rows = AllRows>\n"
-      "__device__ inline void {}(In inputs, const double* data, Out results, Rows rows = {{}}) {{\n"
+      "__device__ inline void {}(In inputs, {} data, Out results, Rows rows = {{}}) {{\n"
       "  Lane<double> r[{}];\n",
-      name, program.registers - program.scattered + 1);
+      name, numbers == nullptr ? "const double*" : "const FormulaData&",
+      program.registers - program.scattered + 1);
   if (program.scattered > 0) {
     text += fmt::format("  for (int k = 0; k < {}; ++k) results[k] = 0.0;\n", program.scattered);
   }
   for (const Instruction& instruction : program.instructions) {
     text += instruction.code == Code::row_loop
-                ? LoopPrinter(program.sums[instruction.a], outer, data)()
-                : print(instruction, outer);
+                ? LoopPrinter(program.sums[instruction.a], outer, data, numbers)()
+                : print(instruction, outer, data, numbers);
   }
   for (int k = 0; k < std::ssize(program.results); ++k) {
     if (k >= program.scattered || program.results[k] != k) {

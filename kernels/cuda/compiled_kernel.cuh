@@ -10,22 +10,15 @@ namespace tallywalk::kernels {
 
 class CompiledKernel {
  public:
-  /// Loads the `extern "C"` kernel `name` on the current device. It is loaded as a cubin where the
-  /// driver cannot take PTX: one that is older than NVRTC, or whose JIT compiler is missing or off.
+  /// Finds the `extern "C"` kernel `name` for the current device.
   CompiledKernel(const KernelSource& source, const char* name) {
     const int architecture = current_architecture();
-    const bool has_cubin = KernelSource::has_cubin_for(architecture);
-    int driver = 0;
-    check(cudaDriverGetVersion(&driver), "reading the driver's version");
-    if (!has_cubin || driver >= KernelSource::compiler_version()) {
-      const cudaError_t status = load(source.ptx(), name);
-      if (!has_cubin || !refuses_ptx(status)) {
-        check(status, "loading compiled formulas");
-        return;
-      }
-      discard_last_error();
-    }
-    check(load(source.cubin(architecture), name), "loading compiled formulas");
+    library_ = source.library(architecture, [&] {
+      load_best_image(source, architecture, name);
+      return library_;
+    });
+    check(cudaLibraryGetKernel(&kernel_, static_cast<cudaLibrary_t>(library_.get()), name),
+          "loading compiled formulas");
   }
 
   /// How many blocks of the kernel the device runs at once.
@@ -41,10 +34,6 @@ class CompiledKernel {
   }
 
  private:
-  struct Unload {
-    void operator()(cudaLibrary_t library) const { cudaLibraryUnload(library); }
-  };
-
   static int current_architecture() {
     const int device = current_device();
     return 10 * device_attribute(cudaDevAttrComputeCapabilityMajor, device) +
@@ -57,12 +46,29 @@ class CompiledKernel {
            status == cudaErrorNoKernelImageForDevice;
   }
 
+  /// Takes a cubin where the driver cannot take PTX: one that is older than NVRTC, or whose JIT
+  /// compiler is missing or off.
+  void load_best_image(const KernelSource& source, int architecture, const char* name) {
+    const bool has_cubin = KernelSource::has_cubin_for(architecture);
+    int driver = 0;
+    check(cudaDriverGetVersion(&driver), "reading the driver's version");
+    if (!has_cubin || driver >= KernelSource::compiler_version()) {
+      const cudaError_t status = load(source.ptx(), name);
+      if (!has_cubin || !refuses_ptx(status)) {
+        check(status, "loading compiled formulas");
+        return;
+      }
+      discard_last_error();
+    }
+    check(load(source.cubin(architecture), name), "loading compiled formulas");
+  }
+
   cudaError_t load(const std::string& image, const char* name) {
     cudaLibrary_t library = nullptr;
     cudaError_t status =
         cudaLibraryLoadData(&library, image.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
     if (status == cudaSuccess) {
-      library_.reset(library);
+      library_.reset(library, cudaLibraryUnload);
       status = cudaLibraryGetKernel(&kernel_, library, name);
     }
     // Loading is lazy, so the driver may not see the code until it is asked about the kernel.
@@ -72,7 +78,7 @@ class CompiledKernel {
                : cudaFuncGetAttributes(&attributes, static_cast<const void*>(kernel_));
   }
 
-  std::unique_ptr<std::remove_pointer_t<cudaLibrary_t>, Unload> library_;
+  std::shared_ptr<void> library_;
   cudaKernel_t kernel_ = nullptr;
 };
 

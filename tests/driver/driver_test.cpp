@@ -114,8 +114,9 @@ TEST_F(Driver, AnOldDriverGetsANoteButAMissingOneDoesNot) {
 }
 
 TEST_F(Driver, AKernelIsACubinWhereTheDriverCannotTakePtx) {
-  const kernels::KernelSource source("extern \"C\" __global__ void nothing() {}");
+  std::string text = "extern \"C\" __global__ void nothing() {}";
   const auto images_loaded = [&] {
+    const kernels::KernelSource source(text += ";");
     machine.images.clear();
     const kernels::CompiledKernel kernel(source, "nothing");
     return machine.images;
@@ -129,6 +130,14 @@ TEST_F(Driver, AKernelIsACubinWhereTheDriverCannotTakePtx) {
   EXPECT_THAT(images_loaded(), ElementsAre("cubin"));
   machine.architecture = 990;
   EXPECT_THAT(images_loaded(), ElementsAre("ptx"));
+}
+
+TEST_F(Driver, EqualSourcesAreLoadedOnce) {
+  for (const char* body : {"{ }", "{  }", "{ }"}) {
+    const kernels::KernelSource source(std::string("extern \"C\" __global__ void once() ") + body);
+    const kernels::CompiledKernel kernel(source, "once");
+  }
+  EXPECT_THAT(machine.images, ElementsAre("ptx", "ptx"));
 }
 
 TEST_F(Driver, NvrtcFindsItsBuiltinsAlreadyLoaded) {
