@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "kernels/cuda/compiler.hpp"
 #include "kernels/launcher.hpp"
 #include "kernels/reactions/network.hpp"
 #include "kernels/reactions/value_sums.hpp"
@@ -21,11 +21,16 @@ struct ReactionFailure {
   std::vector<double> variables = {};
 };
 
-/// One observation, or the outcomes, of one trajectory. Its values follow those of the last one.
-struct ObservationHeader {
-  u64 number;
-  u32 first_cell;
-  u32 size;
+/// Observations, or outcomes, of trajectories in a batch. Each has a row of `width` values, which
+/// are stored by column. Outcomes count as the observation after the last.
+template <class T>
+struct ObservationRows {
+  /// The low words of the trajectories' numbers.
+  u32* numbers;
+  i32* observations;
+  StridedValues<T> values;
+  int width;
+  int size;
 };
 
 /// A histogram that a GPU has counted. Its bins are 2^shift wide, and the first holds `low`.
@@ -40,8 +45,8 @@ struct CountedBins {
 class ReactionSink {
  public:
   virtual ~ReactionSink() = default;
-  virtual void add_observations(std::span<const ObservationHeader> headers,
-                                const double* values) = 0;
+  virtual void add_rows(const ObservationRows<i32>& rows) = 0;
+  virtual void add_rows(const ObservationRows<double>& rows) = 0;
   /// The most bins that one of a cell's `Histograms` may have, or 0 if the cell has no such one.
   virtual std::size_t most_bins(std::size_t cell, int histogram) = 0;
   virtual void add_sums(std::size_t cell, const ValueSums& sums) = 0;
@@ -55,13 +60,18 @@ class ReactionLauncher : public Launcher {
   virtual u64 run(u64 first, u32 count, ReactionSink& sink) = 0;
 };
 
+/// The source of `reactions_kernel` for a network's structure, and what its formulas read.
+struct PrintedNetwork {
+  std::string text;
+  std::vector<double> tables;
+  std::vector<double> numbers;
+};
+
 /// The network must outlive the launchers.
 std::unique_ptr<ReactionLauncher> make_cpu_reaction_launcher(const CompiledNetwork& network);
-/// The `source` defines `reactions_kernel`, whose formulas read `data`.
 std::unique_ptr<ReactionLauncher> make_gpu_reaction_launcher(int device,
                                                              const CompiledNetwork& network,
-                                                             const KernelSource& source,
-                                                             std::span<const double> data);
+                                                             const PrintedNetwork& printed);
 
 struct RecordedEvent {
   double time;

@@ -18,8 +18,9 @@ struct CompiledNetwork {
   bool general = false;
   int variables = 0;
 
-  std::vector<ProductRate> products;
-  std::vector<i32> initial;
+  std::vector<RateFactors> rate_factors;
+  std::vector<float> rate_constants;
+  std::vector<double> initial;
   /// The fixed jumps in both layouts. Lists are padded with changes of 0.
   std::vector<SpeciesChange> changes;
   std::vector<i32> change_table;
@@ -34,7 +35,7 @@ struct CompiledNetwork {
 
   std::vector<TimeBoundary> boundaries;
   std::vector<double> boundary_values;
-  std::vector<double> rate_table;
+  std::vector<float> rate_table;
   std::vector<double> parameter_table;
 
   /// The number of values in an observation.
@@ -49,14 +50,11 @@ struct CompiledNetwork {
       return Targets{slots.data(), static_cast<i32>(slots.size())};
     };
     NetworkView net = shape;
-    net.products = products.data();
-    net.initial = initial.data();
+    net.rate_factors = rate_factors.data();
     net.bisects = bisects;
     net.sparse = sparse;
     net.change_stride = static_cast<i32>(sparse ? changes.size() / shape.reactions
                                                 : change_table.size() / shape.species);
-    net.changes = changes.data();
-    net.change_table = change_table.data();
     net.thinned_reactions = thinned_reactions.data();
     net.rate_species = rate_species.data();
     net.coefficients = coefficients.data();
@@ -71,6 +69,7 @@ struct CompiledNetwork {
   ReactionPlan plan_for(u64 first) const {
     ReactionPlan plan = settings;
     plan.number_high = static_cast<u32>(first >> 32);
+    plan.tables = {rate_constants.data(), initial.data(), changes.data(), change_table.data()};
     plan.boundaries = boundaries.data();
     plan.boundary_values = boundary_values.data();
     plan.rate_table = rate_table.data();

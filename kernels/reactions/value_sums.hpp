@@ -27,8 +27,26 @@ TALLYWALK_INLINE bool is_whole_value(double value) {
   return value >= 0 && value < 0x1p53 && static_cast<double>(static_cast<i64>(value)) == value;
 }
 
+TALLYWALK_INLINE bool is_small_count(double value) {
+  return value >= 0 && value < 0x1p31 && static_cast<i32>(value) == value;
+}
+
+/// Adds a count under 2^31. It touches fixed words only, so a GPU keeps the sums in registers.
+TALLYWALK_INLINE void add_small_count(ValueSums& sums, u32 value, u64 times) {
+  constexpr int units = exact_sum_fraction_bits / 32;
+  const u64 square = u64{value} * value;
+  sums.words[ValueSums::count] += times;
+  sums.words[ValueSums::zeros] += value == 0 ? times : 0;
+  sums.words[ValueSums::first_moment + units] += value * times;
+  sums.words[ValueSums::second_moment + units] += static_cast<u32>(square) * times;
+  sums.words[ValueSums::second_moment + units + 1] += (square >> 32) * times;
+}
+
 /// Adds a finite value `times` times. The square is added as two doubles, so it is exact too.
 TALLYWALK_INLINE void add_value(ValueSums& sums, double value, u64 times) {
+  if (is_small_count(value)) {
+    return add_small_count(sums, static_cast<u32>(value), times);
+  }
   const auto add = [times](u64* word, u64 amount) { *word += amount * times; };
   sums.words[ValueSums::count] += times;
   sums.words[ValueSums::zeros] += value == 0 ? times : 0;

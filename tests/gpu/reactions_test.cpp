@@ -19,6 +19,26 @@ TEST_F(GpuReactions, GiveTheCountsOfTheCpu) {
   }
 }
 
+/// Studies whose rates, populations, jumps and conditions follow the whole number `k`.
+std::vector<std::string> networks_in_one_number() {
+  return {R"(reactions = ['-> k A @ k/7', 'A -> @ A/(A + k/3)']
+             initial = { A = 'k' }
+             times = [1, 2])",
+          R"x(reactions = ['-> A @ k/7*(1 + sin(t))', 'A -> @ A*A/(k + 0.5)']
+              initial = { A = 'k' }
+              times = [1, 2]
+              triggers = ['A > 10*k: A = 0']
+              outcomes.load = 'integral(A/(k + 0.25))')x"};
+}
+
+TEST_F(GpuReactions, PointsThatShareAKernelKeepTheirOwnNumbers) {
+  for (const std::string& keys : networks_in_one_number()) {
+    for (const std::string k : {"4", "9"}) {
+      expect_network_as_on_the_cpu(keys + "\nparameters.k = " + k, 300);
+    }
+  }
+}
+
 // The second law has more bins than shared memory holds, and more states than any histogram.
 TEST_F(GpuReactions, ThreadsTakeManyTrajectoriesAndWideLawsAreBinned) {
   expect_network_as_on_the_cpu("reactions = ['-> A @ 1', '-> 100001 B @ 2']\ntimes = [1]", 150'001);
@@ -27,6 +47,12 @@ TEST_F(GpuReactions, ThreadsTakeManyTrajectoriesAndWideLawsAreBinned) {
 TEST_F(GpuReactions, LongTrajectoriesSpanSeveralLaunches) {
   expect_network_as_on_the_cpu(
       "reactions = ['-> A @ 50000', 'A -> @ A']\ntimes = [1, 2]\noutcomes.area = 'integral(A)'", 3);
+}
+
+// Few trajectories outlast a launch, and those go on in other threads.
+TEST_F(GpuReactions, StragglersAreRepacked) {
+  expect_network_as_on_the_cpu(
+      "reactions = ['A -> 2 A @ A', 'A -> @ A']\ninitial = { A = 1 }\ntimes = [50, 150]", 5000);
 }
 
 TEST_F(GpuReactions, FailAsOnTheCpu) {

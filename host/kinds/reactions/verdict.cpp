@@ -65,7 +65,8 @@ class ReplayAudit {
                 static_cast<std::size_t>(replay.start[network_.shape.row_slot]), events_,
                 replay.coefficients, replay.values, replay.complete});
     if (replay.complete) {
-      add_to_checksums(checksums_, replay.number, 0, replay.values);
+      add_to_checksums(checksums_, replay.number, 0, replay.values,
+                       static_cast<int>(replay.values.size()));
       std::ranges::transform(sums_, replay.values, sums_.begin(), std::plus());
       ++complete_;
       ++complete_by_digits_[std::bit_width(replay.number)];

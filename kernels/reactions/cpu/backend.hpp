@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/reactions/launcher.hpp"
+#include "kernels/reactions/cpu/observation_buffer.hpp"
 
 namespace tallywalk::kernels {
 
@@ -12,12 +12,14 @@ namespace tallywalk::kernels {
 class CpuBackend {
  public:
   static constexpr int unroll = 1;
+  static constexpr int sums_in_registers = 0;
   static constexpr int most_lanes = 64;
 
   explicit CpuBackend(const CompiledNetwork& compiled)
-      : network(compiled), values_(buffered_values + network.observed() + network.shape.outcomes) {
-    headers_.reserve(buffered_values);
-  }
+      : network(compiled),
+        populations_(network.general ? 0 : network.observed()),
+        observations_(network.observed()),
+        outcomes_(network.shape.outcomes) {}
 
   const CompiledNetwork& network;
   /// A run sets the `sink`, and a replay sets the other two.
@@ -28,7 +30,12 @@ class CpuBackend {
   u64 events = 0;
   u64 steps = 0;
 
-  void set_lanes(int lanes) { lanes_ = lanes; }
+  void begin_batch(int lanes) {
+    lanes_ = lanes;
+    populations_.open(sink);
+    observations_.open(sink);
+    outcomes_.open(sink);
+  }
 
   void run(Stage stage, const double* variables) {
     program_ = &network.programs[static_cast<int>(stage)];
@@ -37,27 +44,36 @@ class CpuBackend {
   const double* result(int k) const { return interpreter_.values(program_->results[k]); }
 
   template <class B>
-  double* observation(const B& b, int lane, i32 index) {
-    const u32 size = index < b.plan.observations ? network.observed() : b.net.outcomes;
-    if (sink == nullptr) {
+  auto observation(const B& b, int lane, i32 index) {
+    const auto row_in = [&](auto& buffer) {
+      const auto row = buffer.take(1);
+      *row.numbers = b.state.number[lane];
+      *row.observations = index;
+      return row.values;
+    };
+    if constexpr (B::general) {
+      const bool is_last = index == b.plan.observations;
+      if (sink != nullptr) {
+        return row_in(is_last ? outcomes_ : observations_);
+      }
       std::vector<double>& values = replays_[lane].values;
-      values.resize(values.size() + size);
-      return &values[values.size() - size];
+      const std::size_t first = values.size();
+      values.resize(first + (is_last ? b.net.outcomes : network.observed()));
+      return StridedValues<double>{&values[first], 1};
+    } else {
+      return row_in(populations_);
     }
-    if (used_ >= buffered_values) {
-      flush();
-    }
-    headers_.push_back({number_in(b, lane), static_cast<u32>(index * network.observed()), size});
-    used_ += size;
-    return &values_[used_ - size];
   }
 
+  /// Whether it is quicker to treat whole vectors than these lanes one by one.
+  static bool are_many(u64 lanes) { return std::popcount(lanes) >= 5; }
+  /// Rows for the observations of several lanes of a plain network.
+  ObservationRows<i32> next_rows(int count) { return populations_.take(count); }
+
   void flush() {
-    if (sink != nullptr) {
-      sink->add_observations(headers_, values_.data());
-    }
-    headers_.clear();
-    used_ = 0;
+    populations_.flush();
+    observations_.flush();
+    outcomes_.flush();
   }
 
   template <class B>
@@ -124,8 +140,6 @@ class CpuBackend {
   }
 
  private:
-  static constexpr std::size_t buffered_values = 1024;
-
   template <class B>
   static u64 number_in(const B& b, int lane) {
     return u64{b.plan.number_high} << 32 | b.state.number[lane];
@@ -168,9 +182,9 @@ class CpuBackend {
   Interpreter interpreter_;
   const Program* program_ = nullptr;
   int lanes_ = 1;
-  std::vector<ObservationHeader> headers_;
-  std::vector<double> values_;
-  std::size_t used_ = 0;
+  ObservationBuffer<i32> populations_;
+  ObservationBuffer<double> observations_;
+  ObservationBuffer<double> outcomes_;
   std::array<Replay, most_lanes> replays_;
   std::array<float, most_lanes> waited_ = {};
 };

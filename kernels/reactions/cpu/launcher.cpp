@@ -26,8 +26,8 @@ using FewLanes = CpuLanes<1>;
 
 /// Rows with an entry for each lane, zeroed, and padded for the interpreter.
 template <class L, class T>
-auto make_rows(std::size_t rows) {
-  const std::size_t size = rows * L::count + block_step;
+auto make_rows(u32 rows) {
+  const std::size_t size = std::size_t{rows} * L::count + block_step;
   auto memory = hwy::AllocateAligned<T>(size);
   std::fill_n(memory.get(), size, T{});
   return memory;
@@ -62,13 +62,15 @@ void simulate_on(CpuBackend& backend, u64 first, u32 count) {
   const auto factors = make_rows<L, float>(net.species + net.formula_rates);
   const auto sums = make_rows<L, float>(net.reactions);
   const auto counts = make_rows<L, i32>(General ? 0 : net.species);
-  const auto variables = make_rows<L, double>(General ? network.variables : 0);
+  const auto variables = make_rows<L, double>(General ? network.variables : net.species);
   alignas(64) LaneStates<L::count> state = {};
   std::ranges::fill(state.left, never());
-  backend.set_lanes(L::count);
+  const ReactionPlan plan = network.plan_for(first);
+  backend.begin_batch(L::count);
   ReactionBundle<L, General, CpuBackend> b = {
-      net,          network.plan_for(first), backend, factors.get(), sums.get(),
-      counts.get(), variables.get(),         state};
+      net,           plan,       backend,      plan.tables.rate_constants,
+      factors.get(), sums.get(), counts.get(), variables.get(),
+      state};
 
   const u32 rounds = blocks_between_checks / (4 + net.reactions) + 1;
   auto next = static_cast<u32>(first);

@@ -41,6 +41,7 @@ __device__ void raise_atomically(u64* to, u64 value) {
 }
 
 __device__ void merge_atomically(CellSummary& to, const CellSummary& from) {
+#pragma unroll
   for (int k = 0; k < ValueSums::size; ++k) {
     add_atomically(&to.sums.words[k], from.sums.words[k]);
   }
@@ -60,7 +61,9 @@ __global__ void sum_values(BatchValues batch, CellSummary* summaries, u64* check
     block_checksums[threadIdx.x] = 0;
   }
   __syncthreads();
+  // The sums of other values than small counts are indexed at run time, in local memory.
   CellSummary own = {};
+  CellSummary others = {};
   batch.for_each([&](u64 number, double value) {
     if (number < checksummed_trajectories) {
       add_atomically(&block_checksums[64 - __clzll(static_cast<long long>(number))],
@@ -69,7 +72,11 @@ __global__ void sum_values(BatchValues batch, CellSummary* summaries, u64* check
     if (!is_finite_value(value)) {
       return;
     }
-    add_value(own.sums, value, 1);
+    if (is_small_count(value)) {
+      add_small_count(own.sums, static_cast<u32>(value), 1);
+    } else {
+      add_value(others.sums, value, 1);
+    }
     for (int k = 0; k < histogram_kinds; ++k) {
       if (const i64 state = histogram_state(k, value); state >= 0) {
         own.not_low[k] = max(own.not_low[k], ~static_cast<u64>(state));
@@ -78,6 +85,7 @@ __global__ void sum_values(BatchValues batch, CellSummary* summaries, u64* check
     }
   });
   merge_atomically(of_block, own);
+  merge_atomically(of_block, others);
   __syncthreads();
   if (threadIdx.x == 0) {
     merge_atomically(summaries[batch.cell()], of_block);

@@ -8,10 +8,17 @@
 #define TALLYWALK_ON_TARGET
 #endif
 
+/// Philox for a rare branch. Inlined, it would share terms with the main loop's block, which keeps
+/// a GPU's compiler from simplifying that one.
+template <class L>
+TALLYWALK_RARE Block<L> seldom_philox(Block<L> counter, StreamKey key) {
+  return philox<L>(counter, key);
+}
+
 /// The trajectories on the lanes L. Each array is made of rows with one entry a lane.
 ///
-/// A plain network has only mass-action rates and fixed jumps, and keeps its populations in
-/// `counts`. A `General` one keeps them among its `variables`. Both give the same trajectories.
+/// A plain network has only fixed jumps and rates in the populations, and keeps those in `counts`.
+/// A `General` one keeps them among its `variables`. Both give the same trajectories.
 ///
 /// The `Backend` runs the stages (`run`, `result`), receives what happens (`observation`, `finish`,
 /// `fail`), and may follow each step (`record_start`, `record_event`, `record_state`).
@@ -24,10 +31,13 @@ struct ReactionBundle {
   using Reals = On<L, double>;
   static constexpr bool general = General;
   static constexpr int unroll = Backend::unroll;
+  /// The number of reactions, if all of their running sums are in registers, and otherwise 0.
+  static constexpr int sums_in_registers = Backend::sums_in_registers;
 
   const NetworkView net;
-  const ReactionPlan plan;
+  const ReactionPlan& plan;
   Backend& backend;
+  const float* rate_constants;
   /// The populations as floats, and then the rates that are no products.
   float* factors;
   /// The running sums of the rates.
@@ -41,11 +51,14 @@ struct ReactionBundle {
   TALLYWALK_INLINE i32* count(int species) const { return counts + species * L::count; }
   TALLYWALK_INLINE double* variable(int slot) const { return variables + slot * L::count; }
 
-  /// A block that belongs to the current step, which is the `half` 0 or 1 of its own block.
-  TALLYWALK_INLINE Block<L> side_block(Purpose purpose, u32 half) const {
-    return philox<L>({{L::load(state.block), first_block_high(purpose) | half,
-                       L::load(state.number), plan.number_high}},
-                     plan.key);
+  /// The counter of a block that belongs to the current step, which is the `half` 0 or 1 of its
+  /// own.
+  TALLYWALK_INLINE Block<L> counter(Purpose purpose, u32 half) const {
+    return {{L::load(state.block), first_block_high(purpose) | half, L::load(state.number),
+             plan.number_high}};
+  }
+  TALLYWALK_INLINE Block<L> block(Purpose purpose, u32 half) const {
+    return philox<L>(counter(purpose, half), plan.key);
   }
 };
 

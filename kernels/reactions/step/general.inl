@@ -1,11 +1,11 @@
 // The parts of a step that use formulas: rates, thinning, drawn values, triggers and outcomes.
 
 /// A rate in the plan's units, or NaN if it is truly negative.
-template <class B>
-TALLYWALK_INLINE typename B::Floats rate_in_units(const B& b, const typename B::Reals& exact) {
-  using Floats = typename B::Floats;
-  const Floats rate = convert<float>(exact * b.plan.rate_scale);
-  const auto least = static_cast<float>(b.plan.least_rate * b.plan.rate_scale);
+template <DoubleLanes Reals>
+TALLYWALK_INLINE auto rate_in_units(const ReactionPlan& plan, const Reals& exact) {
+  using Floats = On<typename Reals::Lanes, float>;
+  const Floats rate = convert<float>(exact * plan.rate_scale);
+  const auto least = static_cast<float>(plan.least_rate * plan.rate_scale);
   return select(rate > 0.0F, rate, select(rate >= least, Floats(0.0F), Floats(never())));
 }
 
@@ -19,7 +19,7 @@ TALLYWALK_INLINE bool look_up_rates(B& b) {
     if (any(!((population >= 0.0F) & (population < static_cast<float>(size))))) {
       return false;
     }
-    store(rate_in_units(b, gather(b.plan.rate_table + k * size, convert<i32>(population))),
+    store(gather(b.plan.rate_table + k * size, convert<i32>(population)),
           b.factor(b.net.species + k));
   }
   return true;
@@ -30,10 +30,14 @@ TALLYWALK_INLINE void update_formula_rates(B& b) {
   if (b.net.tabled_populations > 0 && look_up_rates(b)) {
     return;
   }
+  TALLYWALK_OVER_NETWORK
+  for (int species = 0; !B::general && species < b.net.species; ++species) {
+    store(convert<double>(B::Lanes::load(b.count(species))), b.variable(species));
+  }
   b.backend.run(Stage::rates, b.variables);
   TALLYWALK_OVER_NETWORK
   for (int k = 0; k < b.net.formula_rates; ++k) {
-    store(rate_in_units(b, B::Lanes::load(b.backend.result(k))), b.factor(b.net.species + k));
+    store(rate_in_units(b.plan, B::Lanes::load(b.backend.result(k))), b.factor(b.net.species + k));
   }
 }
 
@@ -56,14 +60,14 @@ TALLYWALK_INLINE void thin_candidates(B& b, u32 half) {
   using L = typename B::Lanes;
   using Ints = typename B::Ints;
   b.backend.run(Stage::thinning, b.variables);
-  const Block<L> block = b.side_block(Purpose::acceptance, half);
+  const Block<L> block = b.block(Purpose::acceptance, half);
   const auto uniform = convert<float>(uniform_from(block.word[0], block.word[1]));
   Ints chosen = L::load(b.state.chosen);
   const auto candidate = chosen < b.net.reactions;
   u64 invalid = 0;
   TALLYWALK_OVER_NETWORK
   for (int k = 0; k < b.net.thinned; ++k) {
-    const auto rate = rate_in_units(b, L::load(b.backend.result(k)));
+    const auto rate = rate_in_units(b.plan, L::load(b.backend.result(k)));
     const auto kept = uniform * L::load(b.factor(b.net.species + k)) < rate;
     chosen = select((chosen == b.net.thinned_reactions[k]) & !kept, Ints(b.net.reactions), chosen);
     invalid |= bits_of(candidate & !(rate >= 0.0F));

@@ -16,13 +16,12 @@
 
 namespace tallywalk::kernels {
 
-/// The rate `constant * factors[first] * factors[second]`, with the constant times `rate_scale`.
-struct ProductRate {
+/// The rows of the rate `constant * factors[first] * factors[second]`.
+struct RateFactors {
   /// In place of a row, these stand for 1, and for the first factor less 1.
   static constexpr i32 absent = -1;
   static constexpr i32 one_fewer = -2;
 
-  float constant;
   i32 first;
   i32 second;
 };
@@ -76,21 +75,28 @@ struct Targets {
 /// Its `last` moment is the double before its `end`.
 enum PieceSlot : i32 { piece_start = 1, piece_last, piece_end, piece_columns };
 
+/// The numbers of a network, which a compiled kernel reads at run time.
+struct NetworkTables {
+  /// The constant of each rate, times `rate_scale`.
+  const float* rate_constants;
+  /// The populations at the start, unless `Stage::start` sets them.
+  const double* initial;
+  /// The fixed jumps, by reaction and by species. A species' row ends in zeros.
+  const SpeciesChange* changes;
+  const i32* change_table;
+};
+
 /// The structure of a network. On a GPU it is a constant of the compiled kernel.
 struct NetworkView {
   i32 species;
   i32 reactions;
-  const ProductRate* products;
-  /// The populations at the start, for a network that needs no variables.
-  const i32* initial;
+  const RateFactors* rate_factors;
   /// Whether to find the chosen reaction by bisection, rather than by comparing with every sum.
   bool bisects;
   /// If `sparse` is set, `changes` has `change_stride` entries for each reaction. Otherwise
   /// `change_table` has that many for each species.
   bool sparse;
   i32 change_stride;
-  const SpeciesChange* changes;
-  const i32* change_table;
 
   /// The number of rates that are no products. Their rows of factors follow the species', and the
   /// first `thinned` of them hold bounds.
@@ -98,7 +104,8 @@ struct NetworkView {
   i32 thinned;
   const i32* thinned_reactions;
   /// If each of those rates is a costly function of one species, these are the species, and the
-  /// plan's `rate_table` has the first `tabled_populations` values of each. Otherwise that is 0.
+  /// plan's `rate_table` has the first `tabled_populations` values of each, in the plan's units.
+  /// Otherwise that is 0.
   const i32* rate_species;
   i32 tabled_populations;
   i32 coefficient_count;
@@ -140,12 +147,15 @@ struct TimeBoundary {
 /// The part of a study that a compiled kernel reads at run time.
 struct ReactionPlan {
   StreamKey key;
+  NetworkTables tables;
   /// The high word of the trajectories' numbers.
   u32 number_high;
   /// The first boundary is the start, and the last is the last observation.
   const TimeBoundary* boundaries;
   i32 boundary_count;
   i32 observations;
+  /// Whether all the intervals after the first are equally long.
+  bool evenly_spaced;
   const double* boundary_values;
   /// The unit of time, a power of two near the length of the run, which keeps rates within the
   /// range of a float.
@@ -154,7 +164,7 @@ struct ReactionPlan {
   double rate_scale;
   /// A rate from this number up to 0 is rounding error, and counts as 0.
   double least_rate;
-  const double* rate_table;
+  const float* rate_table;
   const double* parameter_table;
   i32 parameter_rows;
   u32 max_events;
@@ -174,6 +184,15 @@ enum class ReactionError : u32 {
 
 /// The most rounds of triggers that may set each other off at one moment.
 inline constexpr int max_trigger_rounds = 100;
+/// One trajectory's values at one observation.
+template <class T>
+struct StridedValues {
+  T* first;
+  u32 stride;
+
+  TALLYWALK_INLINE T& operator[](u32 k) const { return first[u64{k} * stride]; }
+};
+
 /// A launcher checks the limits of its trajectories at least once in so many Philox blocks.
 inline constexpr u32 blocks_between_checks = 1 << 14;
 
@@ -192,9 +211,8 @@ struct LaneStates {
   i32 boundary[Count];
   /// The reaction that fires in this step, or the number of reactions if none does.
   i32 chosen[Count];
-  /// The current block serves two steps. Each has a word for its wait, the wait that this gives at
-  /// a total rate of 1, and a word for its choice.
-  u32 wait_words[2][Count];
+  /// The current block serves two steps. Each has its wait at a total rate of 1, and a word for its
+  /// choice.
   float unit_waits[2][Count];
   i32 choice_words[2][Count];
   /// Bit k is set if lane k has a trajectory.

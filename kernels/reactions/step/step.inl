@@ -109,6 +109,40 @@ TALLYWALK_SELDOM void end_step(B& b, u64 arrived) {
   }
 }
 
+/// Does the work of `end_step` on whole vectors, for a plain network.
+template <class B, class Mask>
+TALLYWALK_SELDOM void end_step_together(B& b, const Mask& arrived) {
+  using L = typename B::Lanes;
+  using Floats = typename B::Floats;
+  if (const Mask undefined = arrived & !(L::load(b.sum(b.net.reactions - 1)) >= 0.0F);
+      any(undefined)) {
+    fail_lanes(b, bits_of(undefined), ReactionError::invalid_rate);
+  }
+  const auto before = L::load(b.state.boundary);
+  const auto boundary = select(arrived, before + 1, before);
+  store(boundary, b.state.boundary);
+  Floats length = b.plan.boundaries[1].length;
+  Floats tail = b.plan.boundaries[1].length_tail;
+  if (!b.plan.evenly_spaced) {
+    const auto place = boundary * i32{sizeof(TimeBoundary) / sizeof(float)};
+    length = gather(&b.plan.boundaries->length, place);
+    tail = gather(&b.plan.boundaries->length_tail, place);
+  }
+  store(select(arrived, length, L::load(b.state.left)), b.state.left);
+  store(select(arrived, tail, L::load(b.state.left_tail)), b.state.left_tail);
+
+  const auto rows = b.backend.next_rows(count(arrived));
+  compress_store(L::load(b.state.number), arrived, rows.numbers);
+  compress_store(boundary - (b.plan.boundary_count - b.plan.observations), arrived,
+                 rows.observations);
+  for (int species = 0; species < b.net.species; ++species) {
+    compress_store(L::load(b.count(species)), arrived, &rows.values[species]);
+  }
+  if (const Mask finished = arrived & (boundary == b.plan.boundary_count - 1); any(finished)) {
+    finish_trajectories(b, bits_of(finished));
+  }
+}
+
 /// Starts trajectories in free lanes, whose numbers have been set.
 template <class B>
 TALLYWALK_SELDOM void begin_trajectories(B& b, u64 lanes) {
@@ -120,9 +154,13 @@ TALLYWALK_SELDOM void begin_trajectories(B& b, u64 lanes) {
     b.state.boundary[lane] = -1;
     b.sum(b.net.reactions - 1)[lane] = 0;
     TALLYWALK_OVER_NETWORK
-    for (int species = 0; !B::general && species < b.net.species; ++species) {
-      b.count(species)[lane] = b.net.initial[species];
-      b.factor(species)[lane] = static_cast<float>(b.net.initial[species]);
+    for (int species = 0; species < b.net.species; ++species) {
+      if constexpr (B::general) {
+        b.variable(species)[lane] = b.plan.tables.initial[species];
+      } else {
+        b.count(species)[lane] = static_cast<i32>(b.plan.tables.initial[species]);
+        b.factor(species)[lane] = static_cast<float>(b.count(species)[lane]);
+      }
     }
   });
   if constexpr (B::general) {
@@ -132,12 +170,12 @@ TALLYWALK_SELDOM void begin_trajectories(B& b, u64 lanes) {
   end_step(b, lanes);
 }
 
-/// Lets thinning and variable coefficients take lanes out of `fires`.
-template <class B, class Mask>
-TALLYWALK_INLINE void confirm_reactions(B& b, const typename B::Ints& chosen,
-                                        const typename B::Floats& wait, u32 half, Mask& fires) {
+/// Lets thinning and variable coefficients cancel the `chosen` reactions, and returns those left.
+template <class B>
+TALLYWALK_INLINE typename B::Ints confirm_reactions(B& b, const typename B::Ints& chosen,
+                                                    const typename B::Floats& wait, u32 half) {
   using L = typename B::Lanes;
-  store(select(fires, chosen, typename B::Ints(b.net.reactions)), b.state.chosen);
+  store(chosen, b.state.chosen);
   if (b.net.tracks_time) {
     update_time(b);
   }
@@ -148,24 +186,38 @@ TALLYWALK_INLINE void confirm_reactions(B& b, const typename B::Ints& chosen,
   store(wait, b.state.unit_waits[half]);
   b.backend.record_event(b, b.state.unit_waits[half]);
   for_each_lane<L>(drawn, [&](int lane) TALLYWALK_ON_TARGET { add_variable_changes(b, lane); });
-  fires = L::load(b.state.chosen) < b.net.reactions;
   if (b.net.watch.count > 0) {
     store(convert<double>(L::load(b.state.chosen)), b.variable(b.net.fired_slot));
   }
+  return L::load(b.state.chosen);
+}
+
+/// Ends a plain network's step on one lane. A GPU pays for each branch, so all that is rare is
+/// under one.
+template <class B>
+TALLYWALK_INLINE void end_plain_step(B& b, QuickChoice<OneLane> choice, u32 half, Flag fires) {
+  ++b.state.events[0];
+  if (!any(fires & choice.is_sure)) [[unlikely]] {
+    choice.reaction = settle_choice(b, choice, half, fires);
+    b.state.events[0] -= count(choice.reaction == b.net.reactions);
+    if (!any(fires) && b.state.live != 0) {
+      end_step(b, 1);
+    }
+  }
+  add_changes(b, choice.reaction);
 }
 
 template <class B>
 TALLYWALK_INLINE void take_step(B& b, u32 half) {
   using L = typename B::Lanes;
   using Floats = typename B::Floats;
-  if (B::general && b.net.formula_rates > 0) {
+  if (b.net.formula_rates > 0) {
     update_formula_rates(b);
   }
   const Floats total = sum_rates(b);
   const Floats left = L::load(b.state.left);
   const Floats wait = L::load(b.state.unit_waits[half]) / total;
-  auto fires = wait < left;
-  const u64 arrived = ~bits_of(fires) & b.state.live;
+  const auto fires = wait < left;
 
   // Kahan's summation keeps the clock to 48 bits.
   const Floats spent = wait - L::load(b.state.left_tail);
@@ -173,16 +225,29 @@ TALLYWALK_INLINE void take_step(B& b, u32 half) {
   store(remaining, b.state.left);
   store((left - remaining) - spent, b.state.left_tail);
 
-  const auto chosen = choose_reaction(b, total, half, fires);
+  const auto choice = choose_quickly(b, total, half);
+  if constexpr (!B::general && L::count == 1) {
+    return end_plain_step(b, choice, half, fires);
+  }
+  auto chosen = settle_choice(b, choice, half, fires);
   if constexpr (B::general) {
-    confirm_reactions(b, chosen, wait, half, fires);
+    chosen = confirm_reactions(b, chosen, wait, half);
   }
-  add_changes(b, chosen, fires);
+  add_changes(b, chosen);
   const auto events = L::load(b.state.events);
-  store(select(fires, events + 1U, events), b.state.events);
-  if (B::general || arrived != 0) {
-    end_step(b, arrived);
+  store(select(chosen < b.net.reactions, events + 1U, events), b.state.events);
+
+  const u64 arrived = ~bits_of(fires) & b.state.live;
+  if (!B::general && arrived == 0) {
+    return;
   }
+  if constexpr (!B::general && L::count > 1) {
+    if (b.backend.are_many(arrived)) {
+      // Only a lane without a trajectory has NaN on its clock.
+      return end_step_together(b, (abs(left) >= 0.0F) & !fires);
+    }
+  }
+  end_step(b, arrived);
 }
 
 /// Takes the two steps that one Philox block serves.

@@ -61,6 +61,18 @@ TEST(ReactionSampling, TheClockHoldsOverMillionsOfEvents) {
   EXPECT_NEAR(at_end(sample, "A").mean, 3e6, 4 * std::sqrt(3e6 / 16));
 }
 
+// Most lanes reach an observation at every step, on an even grid and on an uneven one.
+TEST(ReactionSampling, FineGridsHaveTheRightLawAtEveryTime) {
+  for (const std::string times :
+       {"{ from = 0.1, to = 3, count = 30 }", "[0, 0.01, 0.3, 0.35, 3]"}) {
+    const auto sample = sample_that_agrees("reactions = ['-> A @ 2']\ntimes = " + times, 50'000);
+    for (std::size_t k = 0; k < sample.times.size(); ++k) {
+      EXPECT_EQ(sample.quantities[0][k].count, 50'000);
+      expect_mean(sample.quantities[0][k], 2 * sample.times[k]);
+    }
+  }
+}
+
 TEST(ReactionSampling, UnitsOfTimeDoNotMatter) {
   for (const std::string unit : {"1e-60", "1e60"}) {
     const auto sample = sample_that_agrees(

@@ -17,7 +17,7 @@ void add_fixed_changes(const ReactionModel& model, CompiledNetwork& network) {
   for (const ModelReaction& reaction : model.reactions) {
     longest = std::max(longest, reaction.changes.size());
   }
-  const std::size_t stride = model.reactions.size() + kernels::short_table;
+  const std::size_t stride = model.reactions.size() + 1 + kernels::short_table;
   network.change_table.resize(model.species * stride);
   for (std::size_t k = 0; k < model.reactions.size(); ++k) {
     for (const auto& [species, amount] : model.reactions[k].changes) {
@@ -28,8 +28,8 @@ void add_fixed_changes(const ReactionModel& model, CompiledNetwork& network) {
   }
 }
 
-/// Sets the first populations as 32-bit integers, if no trajectory can outgrow those.
-bool fits_plain_counts(const ReactionModel& model, CompiledNetwork& network) {
+/// Whether the first populations are fixed, and no trajectory can outgrow 32-bit integers.
+bool fits_plain_counts(const ReactionModel& model, const CompiledNetwork& network) {
   double gain = 0;
   for (const kernels::SpeciesChange& change : network.changes) {
     gain = std::max<double>(gain, change.amount);
@@ -40,17 +40,36 @@ bool fits_plain_counts(const ReactionModel& model, CompiledNetwork& network) {
     if (!first || *first + gain * most_events >= 0x1p31) {
       return false;
     }
-    network.initial.push_back(static_cast<int>(*first));
   }
   return true;
 }
 
+/// The spacing of the boundaries after the first, if it is even but for the rounding of the times.
+std::optional<double> even_spacing(std::span<const double> boundaries) {
+  if (boundaries.size() < 3) {
+    return std::nullopt;
+  }
+  const std::span<const double> times = boundaries.subspan(1);
+  const double spacing = (times.back() - times[0]) / static_cast<double>(times.size() - 1);
+  const double rounding = 0x1p-50 * std::max(std::abs(times[0]), std::abs(times.back()));
+  for (std::size_t k = 0; k < times.size(); ++k) {
+    if (std::abs(times[0] + static_cast<double>(k) * spacing - times[k]) >
+        std::min(rounding, 1e-9 * spacing)) {
+      return std::nullopt;
+    }
+  }
+  return spacing;
+}
+
 void add_boundaries(const ReactionModel& model, CompiledNetwork& network) {
+  const std::optional<double> spacing = even_spacing(model.boundaries);
+  network.settings.evenly_spaced = spacing.has_value();
   int observation = 0;
   for (std::size_t k = 0; k < model.boundaries.size(); ++k) {
     const double time = model.boundaries[k];
     const double next = model.boundaries[std::min(k + 1, model.boundaries.size() - 1)];
-    const double length = (next - time) / network.settings.unit;
+    const double length =
+        (spacing && k > 0 && next > time ? *spacing : next - time) / network.settings.unit;
     const auto head = static_cast<float>(length);
     network.boundaries.push_back({head, static_cast<float>(length - head),
                                   time == model.times[observation] ? observation++ : -1});
@@ -87,14 +106,12 @@ CompiledNetwork compile_network(const ReactionModel& model, kernels::StreamKey k
                    .defined = static_cast<int>(model.defined.size()),
                    .time_slot = model.time_slot};
   network.parameter_table = model.uncertain.table;
+  for (int species = 0; species < model.species; ++species) {
+    network.initial.push_back(model.initial[species].constant().value_or(0));
+  }
   add_fixed_changes(model, network);
   add_boundaries(model, network);
   write_stages(model, network);
-  const kernels::NetworkView& shape = network.shape;
-  network.general =
-      shape.formula_rates + shape.coefficient_count + shape.defined + shape.outcomes > 0 ||
-      model.time_slot > model.species || !network.watch_targets.empty() ||
-      !fits_plain_counts(model, network);
   // A formula that is evaluated at an event reads the time of that event.
   const auto reads_time = [&](const ModelReaction& reaction) {
     return std::ranges::any_of(reaction.terms,
@@ -107,6 +124,12 @@ CompiledNetwork compile_network(const ReactionModel& model, kernels::StreamKey k
            (reaction.rate.depends_on(model.time_slot) && reaction.rate.data() != nullptr);
   };
   network.shape.tracks_time |= std::ranges::any_of(model.reactions, reads_time);
+  const kernels::NetworkView& shape = network.shape;
+  const bool changes_in_time = shape.tracks_time || shape.boundary_width > kernels::piece_columns ||
+                               model.boundaries.size() > model.times.size() + 1;
+  network.general = shape.coefficient_count + shape.defined + shape.outcomes > 0 ||
+                    model.time_slot > model.species || changes_in_time ||
+                    !fits_plain_counts(model, network);
   return network;
 }
 

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "host/kinds/reactions/model/model.hpp"
-#include "kernels/reactions/network.hpp"
+#include "kernels/reactions/launcher.hpp"
 
 namespace tallywalk {
 
 kernels::CompiledNetwork compile_network(const ReactionModel& model, kernels::StreamKey key,
                                          std::uint64_t max_events);
 
-/// The CUDA source of `reactions_kernel` for a network. Its formulas read the list `data`.
-std::string print_reaction_kernel(const kernels::CompiledNetwork& network,
-                                  std::vector<double>& data);
+/// Networks that differ only in their numbers get the same text, and so share a compiled kernel.
+kernels::PrintedNetwork print_reaction_kernel(const kernels::CompiledNetwork& network);
 
 }  // namespace tallywalk

@@ -1,17 +1,6 @@
 #include "host/kinds/reactions/sampling/counts.hpp"
 
-#include <bit>
-
 namespace tallywalk {
-
-void add_to_checksums(Checksums& checksums, std::uint64_t number, std::size_t first_cell,
-                      std::span<const double> values) {
-  if (number < kernels::checksummed_trajectories) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      checksums[std::bit_width(number)] += kernels::checksum_term(first_cell + k, values[k]);
-    }
-  }
-}
 
 ReactionCounts::ReactionCounts(const ReactionModel& model) {
   const std::size_t observed = model.times.size() * model.reported.size();

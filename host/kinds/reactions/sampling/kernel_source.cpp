@@ -1,15 +1,14 @@
-// Prints a network as the constants of a CUDA kernel. No text of the user's gets into it.
+// Prints a network's structure as the constants of a CUDA kernel. No text of the user's gets into
+// it.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "host/formula/cuda_source.hpp"
 #include "host/kinds/reactions/sampling/compile.hpp"
+#include "kernels/reactions/step/launch.hpp"
 
 namespace tallywalk {
 namespace {
-
-/// Larger networks keep their arrays in local memory, and their loops rolled up.
-constexpr int most_unrolled_entries = 256;
 
 constexpr const char* kernel_text = R"(
 extern "C" __global__ void __launch_bounds__(reaction_threads)
@@ -26,12 +25,8 @@ std::string entry_text(kernels::Family family) {
   return fmt::format("Family({})", static_cast<int>(family));
 }
 
-std::string entry_text(const kernels::ProductRate& rate) {
-  return fmt::format("{{{:a}F, {}, {}}}", rate.constant, rate.first, rate.second);
-}
-
-std::string entry_text(const kernels::SpeciesChange& change) {
-  return fmt::format("{{{}, {}}}", change.species, change.amount);
+std::string entry_text(const kernels::RateFactors& rate) {
+  return fmt::format("{{{}, {}}}", rate.first, rate.second);
 }
 
 std::string entry_text(const kernels::VariableCoefficient& term) {
@@ -89,13 +84,7 @@ ViewPrinter print_view(const kernels::CompiledNetwork& network, bool rolled) {
   TALLYWALK_NUMBER(row_slot);
   TALLYWALK_NUMBER(first_coefficient_slot);
 #undef TALLYWALK_NUMBER
-  printer.table("products", "ProductRate", network.products);
-  printer.table("initial", "i32", network.initial);
-  if (rolled) {
-    printer.table("changes", "SpeciesChange", network.changes);
-  } else {
-    printer.table("change_table", "i32", network.change_table);
-  }
+  printer.table("rate_factors", "RateFactors", network.rate_factors);
   printer.table("thinned_reactions", "i32", network.thinned_reactions);
   printer.table("rate_species", "i32", network.rate_species);
   printer.table("coefficients", "VariableCoefficient", network.coefficients);
@@ -108,35 +97,39 @@ ViewPrinter print_view(const kernels::CompiledNetwork& network, bool rolled) {
 
 }  // namespace
 
-std::string print_reaction_kernel(const kernels::CompiledNetwork& network,
-                                  std::vector<double>& data) {
+kernels::PrintedNetwork print_reaction_kernel(const kernels::CompiledNetwork& network) {
+  kernels::PrintedNetwork printed;
   const kernels::NetworkView& shape = network.shape;
-  const bool rolled = shape.reactions + 2 * shape.species > most_unrolled_entries;
+  const bool rolled = shape.reactions + 2 * shape.species > kernels::most_unrolled_entries;
   std::string functions;
   std::string calls;
   std::size_t results = 0;
-  for (int stage = 0; network.general && stage < kernels::stage_count; ++stage) {
+  // The rates come first, so that their constants are among the kernel's arguments.
+  for (int k = 0; k < (network.general ? kernels::stage_count : 1); ++k) {
+    const int stage = (static_cast<int>(kernels::Stage::rates) + k) % kernels::stage_count;
     if (const kernels::Program& program = network.programs[stage]; !program.results.empty()) {
-      functions += print_function(fmt::format("stage_{}", stage), program, data);
+      functions +=
+          print_function(fmt::format("stage_{}", stage), program, printed.tables, &printed.numbers);
       calls +=
           fmt::format("    if (stage == Stage({0})) stage_{0}(inputs, data, values);\n", stage);
       results = std::max(results, program.results.size());
     }
   }
   const ViewPrinter view = print_view(network, rolled);
-  return fmt::format(
+  printed.text = fmt::format(
       "namespace tallywalk::kernels::one_lane {{\n{}{}"
       "struct Network {{\n"
-      "  static constexpr bool general = {};\n"
+      "  static constexpr bool general = {}, unrolled = {};\n"
       "  static constexpr int species = {}, reactions = {}, factors = {}, variables = {};\n"
-      "  static constexpr int results = {}, unroll = {};\n"
+      "  static constexpr int results = {};\n"
       "  static __device__ __forceinline__ NetworkView view() {{\n"
       "    NetworkView net = {{}};\n{}    return net;\n  }}\n"
       "  static __device__ __forceinline__ void run(Stage stage, const Lane<double>* inputs,\n"
-      "      const double* data, Lane<double>* values) {{\n{}  }}\n}};\n{}}}\n",
-      view.tables, functions, network.general, shape.species, shape.reactions,
+      "      const FormulaData& data, Lane<double>* values) {{\n{}  }}\n}};\n{}}}\n",
+      view.tables, functions, network.general, !rolled, shape.species, shape.reactions,
       shape.species + shape.formula_rates, network.general ? network.variables : 0, results,
-      rolled ? 2 : 4096, view.statements, calls, kernel_text);
+      view.statements, calls, kernel_text);
+  return printed;
 }
 
 }  // namespace tallywalk

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/reactions/step/one_lane.hpp"
+
 namespace tallywalk {
 namespace {
 
-using kernels::ProductRate;
+using kernels::RateFactors;
 
 struct Factors {
   double constant = 1;
@@ -79,8 +81,11 @@ void tabulate_rates(std::span<const Expression> rates, kernels::CompiledNetwork&
     // With a stride of 0, every species has these populations.
     interpreter.run(program, populations.data(), 0, block);
     for (std::size_t k = 0; k < rates.size(); ++k) {
-      std::copy_n(interpreter.values(program.results[k]), block,
-                  &network.rate_table[k * size + first]);
+      std::transform(interpreter.values(program.results[k]),
+                     interpreter.values(program.results[k]) + block,
+                     &network.rate_table[k * size + first], [&](kernels::Lane<double> rate) {
+                       return kernels::one_lane::rate_in_units(network.settings, rate).value;
+                     });
     }
   }
   network.rate_species = std::move(species);
@@ -104,9 +109,10 @@ std::optional<ProductRate> as_product_rate(const ModelReaction& reaction, Expres
       !std::ranges::all_of(reaction.needs, is_implied)) {
     return std::nullopt;
   }
-  const int second = is_pair ? ProductRate::one_fewer : ProductRate::absent;
-  return ProductRate{static_cast<float>(scaled), plain.empty() ? ProductRate::absent : plain[0],
-                     plain.size() == 2 ? plain[1] : second};
+  const int second = is_pair ? RateFactors::one_fewer : RateFactors::absent;
+  return ProductRate{
+      static_cast<float>(scaled),
+      {plain.empty() ? RateFactors::absent : plain[0], plain.size() == 2 ? plain[1] : second}};
 }
 
 }  // namespace tallywalk

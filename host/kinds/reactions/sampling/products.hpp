@@ -9,10 +9,15 @@
 
 namespace tallywalk {
 
+struct ProductRate {
+  float constant;
+  kernels::RateFactors factors;
+};
+
 /// The rate times `scale` as k, k*A, k*A*B or k*A*(A - 1), if it has one of those forms and is 0
 /// whenever the reaction lacks a reactant. The first `species` slots are the populations.
-std::optional<kernels::ProductRate> as_product_rate(const ModelReaction& reaction, Expression rate,
-                                                    int species, double scale);
+std::optional<ProductRate> as_product_rate(const ModelReaction& reaction, Expression rate,
+                                           int species, double scale);
 
 /// Fills in the network's table of `rates`, if each is a function of one species and some are
 /// costly. The values come from the program for those rates, so the table changes no trajectory.

@@ -1,71 +1,26 @@
 #include "host/kinds/reactions/sampling/sampler.hpp"
 
 #include "host/kinds/reactions/sampling/compile.hpp"
+#include "host/kinds/reactions/sampling/value_windows.hpp"
 #include "host/schedule/backend.hpp"
 
 namespace tallywalk {
 namespace {
 
-/// Counts a cell's whole values in a plain array, so that they seldom reach the exact sums. The
-/// counters are bytes, which keeps those of a fine grid of times in the cache.
-class ValueWindow {
- public:
-  void add(double value, ValueCounts& cell) {
-    const bool is_whole = kernels::is_whole_value(value);
-    const auto place = is_whole ? static_cast<std::int64_t>(value) - first_ : -1;
-    if (static_cast<std::uint64_t>(place) < counts_.size()) [[likely]] {
-      if (++counts_[place] == 0) {
-        cell.add(value, 256);
-      }
-    } else if (is_whole && widen_to(static_cast<std::int64_t>(value), cell)) {
-      ++counts_[static_cast<std::int64_t>(value) - first_];
-    } else {
-      cell.add(value, 1);
-    }
-  }
-
-  void flush(ValueCounts& cell) {
-    for (std::int64_t k = 0; k < std::ssize(counts_); ++k) {
-      if (counts_[k] != 0) {
-        cell.add(static_cast<double>(first_ + k), std::exchange(counts_[k], 0));
-      }
-    }
-  }
-
- private:
-  bool widen_to(std::int64_t state, const ValueCounts& cell) {
-    if (counts_.empty()) {
-      first_ = state;
-    }
-    const std::int64_t low = std::min(first_, state);
-    const std::int64_t end = std::max(first_ + std::ssize(counts_), state + 1);
-    if (end - low > 2 * static_cast<std::int64_t>(cell.most_bins(kernels::whole_values))) {
-      return false;
-    }
-    const std::int64_t spare = (end - low) / 2 + 2;
-    const std::int64_t first = state > first_ ? low : std::max<std::int64_t>(0, low - spare);
-    std::vector<std::uint8_t> counts((state < first_ ? end : end + spare) - first);
-    std::ranges::copy(counts_, counts.begin() + (first_ - first));
-    counts_ = std::move(counts);
-    first_ = first;
-    return true;
-  }
-
-  std::int64_t first_ = 0;
-  std::vector<std::uint8_t> counts_;
-};
-
 class ReactionWorker final : public Worker, private kernels::ReactionSink {
  public:
   ReactionWorker(const ReactionSampler& sampler,
                  std::unique_ptr<kernels::ReactionLauncher> launcher)
-      : sampler_(sampler), launcher_(std::move(launcher)), windows_(sampler.network().cells()) {}
+      : sampler_(sampler),
+        launcher_(std::move(launcher)),
+        windows_(sampler.network().cells(), sampler.network().observed()) {}
 
   std::uint64_t width() const override { return launcher_->width(); }
 
   void run(Range range) override {
     kernels::for_each_batch(range.begin, range.end, launcher_->capacity(),
                             [&](auto first, auto count) {
+                              has_checksums_ = first < kernels::checksummed_trajectories;
                               try {
                                 tally().work += launcher_->run(first, count, *this);
                               } catch (const kernels::ReactionFailure& failure) {
@@ -75,10 +30,7 @@ class ReactionWorker final : public Worker, private kernels::ReactionSink {
   }
 
   std::unique_ptr<Tally> take() override {
-    std::vector<ValueCounts>& cells = tally().counts.cells;
-    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-      windows_[cell].flush(cells[cell]);
-    }
+    windows_.flush(tally().counts.cells);
     return std::move(tally_);
   }
 
@@ -90,21 +42,22 @@ class ReactionWorker final : public Worker, private kernels::ReactionSink {
     return *tally_;
   }
 
-  void add_observations(std::span<const kernels::ObservationHeader> headers,
-                        const double* values) override {
+  template <class T>
+  void count_rows(const kernels::ObservationRows<T>& rows) {
     ReactionCounts& counts = tally().counts;
-    for (const auto& [number, first_cell, size] : headers) {
-      if (number < kernels::checksummed_trajectories) {
-        add_to_checksums(counts.checksums, number, first_cell, {values, size});
+    const std::size_t width = sampler_.network().observed();
+    for (int row = 0; has_checksums_ && row < rows.size; ++row) {
+      if (rows.numbers[row] < kernels::checksummed_trajectories) {
+        add_to_checksums(counts.checksums, rows.numbers[row], rows.observations[row] * width,
+                         kernels::StridedValues<T>{rows.values.first + row, rows.values.stride},
+                         rows.width);
       }
-      ValueWindow* const windows = &windows_[first_cell];
-      ValueCounts* const cells = &counts.cells[first_cell];
-      for (std::uint32_t k = 0; k < size; ++k) {
-        windows[k].add(values[k], cells[k]);
-      }
-      values += size;
     }
+    windows_.add(rows, counts.cells);
   }
+
+  void add_rows(const kernels::ObservationRows<int>& rows) override { count_rows(rows); }
+  void add_rows(const kernels::ObservationRows<double>& rows) override { count_rows(rows); }
 
   std::size_t most_bins(std::size_t cell, int histogram) override {
     return tally().counts.cells[cell].most_bins(histogram);
@@ -123,7 +76,9 @@ class ReactionWorker final : public Worker, private kernels::ReactionSink {
   const ReactionSampler& sampler_;
   std::unique_ptr<kernels::ReactionLauncher> launcher_;
   std::unique_ptr<ReactionTally> tally_;
-  std::vector<ValueWindow> windows_;
+  ValueWindows windows_;
+  /// Whether the current batch has trajectories that leave checksums.
+  bool has_checksums_ = false;
 };
 
 ReactionPath path_from(const kernels::Replay& replay, int species) {
@@ -147,10 +102,8 @@ std::unique_ptr<Worker> ReactionSampler::make_worker(const Device& device) const
   auto launcher = make_launcher<kernels::ReactionLauncher>(
       device, [&] { return kernels::make_cpu_reaction_launcher(network_); },
       [&] {
-        std::call_once(printed_, [&] {
-          source_ = kernels::KernelSource(print_reaction_kernel(network_, kernel_data_));
-        });
-        return kernels::make_gpu_reaction_launcher(device.index, network_, source_, kernel_data_);
+        std::call_once(printed_, [&] { kernel_ = print_reaction_kernel(network_); });
+        return kernels::make_gpu_reaction_launcher(device.index, network_, kernel_);
       });
   return std::make_unique<ReactionWorker>(*this, std::move(launcher));
 }

@@ -1,6 +1,8 @@
 // Samples a reaction network by the direct method.
 #pragma once
 
+#include <mutex>
+
 #include "host/kinds/reactions/sampling/counts.hpp"
 #include "host/schedule/job.hpp"
 
@@ -34,8 +36,7 @@ class ReactionSampler {
   kernels::CompiledNetwork network_;
   /// The kernel's source is printed when the first GPU needs it.
   mutable std::once_flag printed_;
-  mutable kernels::KernelSource source_;
-  mutable std::vector<double> kernel_data_;
+  mutable kernels::PrintedNetwork kernel_;
 };
 
 }  // namespace tallywalk

@@ -35,7 +35,9 @@ class StageWriter {
     add_conditions();
     add_outcomes();
     for (int slot = 0; slot < model_.time_slot; ++slot) {
-      set(Stage::start, slot, graph_.add(model_.initial[slot]));
+      if (slot >= model_.species || !model_.initial[slot].constant()) {
+        set(Stage::start, slot, graph_.add(model_.initial[slot]));
+      }
     }
     for (const Formula& formula : model_.defined) {
       results(Stage::report).push_back(graph_.add(formula));
@@ -125,7 +127,8 @@ class StageWriter {
 
   /// The rates that are thinned take the first rows.
   void add_rates() {
-    network_.products.resize(model_.reactions.size());
+    network_.rate_factors.resize(model_.reactions.size());
+    network_.rate_constants.resize(model_.reactions.size(), 1);
     for (const bool thinned : {true, false}) {
       for (int k = 0; k < shape_.reactions; ++k) {
         const ModelReaction& reaction = model_.reactions[k];
@@ -135,7 +138,8 @@ class StageWriter {
         Expression rate = in_piece(reaction.rate);
         if (const auto product =
                 as_product_rate(reaction, rate, model_.species, network_.settings.rate_scale)) {
-          network_.products[k] = *product;
+          network_.rate_constants[k] = product->constant;
+          network_.rate_factors[k] = product->factors;
           continue;
         }
         if (thinned) {
@@ -143,8 +147,8 @@ class StageWriter {
           results(Stage::thinning).push_back(guarded(reaction, rate));
           rate = upper_bound_of(graph_.add(reaction.rate), time_ranges_, model_.species);
         }
-        network_.products[k] = {1, model_.species + shape_.formula_rates++,
-                                kernels::ProductRate::absent};
+        network_.rate_factors[k] = {model_.species + shape_.formula_rates++,
+                                    kernels::RateFactors::absent};
         results(Stage::rates).push_back(guarded(reaction, rate));
       }
     }

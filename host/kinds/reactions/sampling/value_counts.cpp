@@ -66,10 +66,32 @@ void ValueCounts::add(double value, std::uint64_t times) {
   }
   kernels::add_value(sums_, value, times);
   count_terms(times);
+  add_to_histograms(value, times);
+}
+
+void ValueCounts::add_to_histograms(double value, std::uint64_t times) {
   for (int k = 0; k < std::ssize(histograms_); ++k) {
     if (const std::int64_t state = kernels::histogram_state(k, value); state >= 0) {
       histograms_[k].add(state, times);
     }
+  }
+}
+
+void ValueCounts::add_counts(std::uint32_t first, std::span<const std::uint16_t> counts) {
+  // Beginning with both ends lets the histogram grow only once.
+  const auto last = std::ranges::find_if(counts.rbegin(), counts.rend(), std::identity());
+  if (last == counts.rend()) {
+    return;
+  }
+  GrowingHistogram& whole = histograms_[kernels::whole_values];
+  whole.add(first + (counts.rend() - last - 1), 0);
+  for (const std::uint16_t times : counts) {
+    if (times != 0) {
+      kernels::add_small_count(sums_, first, times);
+      count_terms(times);
+      real_bins_ > 0 ? add_to_histograms(first, times) : whole.add(first, times);
+    }
+    ++first;
   }
 }
 

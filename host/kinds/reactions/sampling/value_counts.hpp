@@ -22,6 +22,8 @@ class ValueCounts {
 
   /// Values that are not finite are left out.
   void add(double value, std::uint64_t times);
+  /// Adds the values from `first` on, each as often as its entry says. They are under 2^31.
+  void add_counts(std::uint32_t first, std::span<const std::uint16_t> counts);
   /// These two add the halves of what a GPU has counted.
   void add_sums(const kernels::ValueSums& sums);
   void add_bins(int histogram, const kernels::CountedBins& bins);
@@ -32,6 +34,7 @@ class ValueCounts {
   SampledQuantity summary() const;
 
  private:
+  void add_to_histograms(double value, std::uint64_t times);
   void count_terms(std::uint64_t terms);
   void set_real_quantiles(SampledQuantity& summary) const;
 
