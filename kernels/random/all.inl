@@ -13,6 +13,7 @@
 #include "reader.inl"
 #include "words.inl"
 #include "fine_draws.inl"
+#include "whole_waits.inl"
 #include "saddle_point.inl"
 #include "counts.inl"
 #include "continuous.inl"

@@ -34,11 +34,11 @@ double first_mean(const std::string& keys, const std::string& method) {
 TEST(PinnedCounts, Events) {
   const std::string ricker = "birth = '0.9*n*exp(-n/40)'\ndeath = '0.3*n'\n";
   EXPECT_EQ(population_checksum(ricker + "initial = { poisson = 3 }\ntimes = [1, 6]", "events"),
-            0x4803EC9698A39E18U);
+            0xBEE01762D8F519F5U);
   EXPECT_EQ(population_checksum("birth = 'n*(1 - n/50)'\ndeath = '0.3*n'\ntimes = [4]", "events"),
-            0x61445913319AB544U);
+            0x269033469C3CF8D1U);
   EXPECT_EQ(population_checksum(ricker + "times = { from = 0, to = 1, count = 400 }", "events"),
-            0x1594A10EB90343A3U);
+            0x326C311622F51EFCU);
 }
 
 TEST(PinnedCounts, Direct) {
@@ -51,7 +51,7 @@ TEST(PinnedCounts, Direct) {
 
 TEST(PinnedCounts, Thinning) {
   EXPECT_EQ(population_checksum("birth = '5*(1 + sin(t))'\ndeath = 'n'\ntimes = [1, 6]", "events"),
-            0x8E210EDB8CAC1114U);
+            0x0B6A9C727249F1D4U);
 }
 
 TEST(PinnedCounts, Reactions) {

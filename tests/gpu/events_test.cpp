@@ -20,7 +20,16 @@ TEST_F(GpuEvents, ThreadsTakeManyTrajectoriesEach) {
 }
 
 TEST_F(GpuEvents, LongTrajectoriesSpanSeveralLaunches) {
-  expect_counts_of_the_cpu(by_events("150000", "10*n", 15'000, {1, 2}, 3));
+  expect_counts_of_the_cpu(by_events("75000", "10*n", 7500, {1, 2}, 130));
+}
+
+// Most trajectories end at once. The rest are repacked, outlast their ranges, and end on the CPU.
+TEST_F(GpuEvents, StragglersAreCountedOnce) {
+  expect_counts_of_the_cpu(by_events("n", "n", 1, {1, 40}, 100'000));
+}
+
+TEST_F(GpuEvents, ManyTrajectoriesLeaveTheWindowTogether) {
+  expect_counts_of_the_cpu(by_events("n", "0", 1, {3, 7}, 5000));
 }
 
 // The counts outgrow shared memory, and on a small card global memory too.

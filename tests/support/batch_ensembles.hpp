@@ -58,6 +58,7 @@ inline std::map<std::string, BirthDeathStudy> timed_ensembles(std::uint64_t size
       {"two stops",
        stopping_at({0, 40}, by_events("n*exp(-t)", "9*n/(40 - n)", 25, {0.3, 1}, size))},
       {"list", listed},
+      {"many times", by_events("n*(1 + sin(2*pi*t))", "1.2*n", 3, uneven_times(90), size)},
   };
 }
 

@@ -70,6 +70,7 @@ class CellPool {
     for (int k = 0; k < added; k += FewLanes::count) {
       store(FewLanes::iota() + (first + k), number_ + size_ + k);
       store(On<FewLanes, u32>(0U), block_ + size_ + k);
+      store(On<FewLanes, u32>(0U), events_ + size_ + k);
       store(On<FewLanes, float>(whole_time_step), left_ + size_ + k);
       store(On<FewLanes, float>(0.0F), carry_ + size_ + k);
     }
@@ -92,7 +93,7 @@ class CellPool {
     const CellClock clock = batch_.clock;
     const u32 number_high = static_cast<u32>((batch_.first + end_ - 1) >> 32);
     const MaskOn<L, i32> used = L::iota() < static_cast<u32>(size_);
-    CellTrajectories<L> cells = {{L::load(number_), L::load(block_), 0U, 0,
+    CellTrajectories<L> cells = {{L::load(number_), L::load(block_), L::load(events_), 0,
                                   select(used, On<L, i32>(0), 1), L::load(left_), L::load(carry_)},
                                  L::load(population_),
                                  used & !used};
@@ -112,7 +113,7 @@ class CellPool {
            number_[lane], static_cast<i64>(population_[lane]));
       return;
     }
-    report_.events += sum_of(cells.trajectories.events);
+    report_.events += sum_of(cells.trajectories.events - L::load(events_));
     write_back<L>(cells.trajectories.number, population, used & !is_active(cells));
     keep<L>(cells.trajectories, population, is_active(cells));
   }
@@ -137,6 +138,7 @@ class CellPool {
     const MaskOn<L, double> wide = mask_for<double>(kept);
     size_ = compress_store(trajectories.number, kept, number_);
     compress_store(trajectories.block, kept, block_);
+    compress_store(trajectories.events, kept, events_);
     compress_store(trajectories.left, kept, left_);
     compress_store(trajectories.carry, kept, carry_);
     compress_store(population, wide, population_);
@@ -168,6 +170,7 @@ class CellPool {
   // A store may run one vector past the last lane.
   alignas(64) u32 number_[stride + block_step] = {};
   alignas(64) u32 block_[stride + block_step] = {};
+  alignas(64) u32 events_[stride + block_step] = {};
   alignas(64) float left_[stride + block_step] = {};
   alignas(64) float carry_[stride + block_step] = {};
   alignas(64) double population_[stride] = {};

@@ -1,4 +1,4 @@
-#include "kernels/birth_death/cpu/batches.hpp"
+#include "kernels/birth_death/cpu/launchers.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/birth_death/cpu/direct.cpp"
@@ -12,17 +12,14 @@ namespace {
 
 using L = CpuLanes<1>;
 
-void draw_starts(const BatchStart& start, u64 first, u32 count, double* states) {
+void draw_populations(const DirectPlan& plan, u32 observation, u64 first, u32 count,
+                      double* states) {
+  const u32 high = first >> 32;
   for (u32 k = 0; k < count; k += L::count) {
-    store(draw_start_state<L>(start.law, start.states, start.key,
-                              L::iota() + static_cast<u32>(first + k), first >> 32),
-          states + k);
-  }
-}
-
-void draw_populations(const DirectInterval& law, u32 first, u32 count, double* states) {
-  for (u32 k = 0; k < count; k += L::count) {
-    store(draw_population<L>(law, L::iota() + (first + k), L::load(states + k)), states + k);
+    const On<L, u32> number = L::iota() + static_cast<u32>(first + k);
+    const On<L, double> before =
+        observation == 0 ? starts_of<L>(plan.start, number, high) : L::load(states + k);
+    store(draw_population<L>(plan, observation, number, high, before), states + k);
   }
 }
 
@@ -34,47 +31,32 @@ HWY_AFTER_NAMESPACE();
 namespace tallywalk::kernels {
 namespace {
 
-HWY_EXPORT(draw_starts);
 HWY_EXPORT(draw_populations);
 
-class CpuDirectBatch final : public DirectBatch {
+class CpuDirectLauncher final : public DirectLauncher {
  public:
-  explicit CpuDirectBatch(const BatchStart& start) : start_(start) {}
+  explicit CpuDirectLauncher(const DirectPlan& plan) : plan_(plan) {}
 
   u32 width() const override { return 16; }
   u32 capacity() const override { return cpu_batch; }
 
-  void begin(u64 first, u32 count) override {
-    first_ = static_cast<u32>(first);
-    count_ = count;
-    draw_starts_on_cpu(start_, first, count, states_);
+  u32 advance(u64 first, u32 count, u32 observation, PopulationSink& sink) override {
+    HWY_DYNAMIC_DISPATCH(draw_populations)(plan_, observation, first, count, states_.data());
+    sink.add(observation, std::span(states_).first(count));
+    return observation + 1;
   }
 
-  void advance(const DirectInterval& law) override {
-    HWY_DYNAMIC_DISPATCH(draw_populations)(law, first_, count_, states_.data());
-  }
-
-  std::span<const CountedState> count_states() override {
-    return list_states(states_, count_, list_);
-  }
+  void drain(PopulationSink& /*sink*/) override {}
 
  private:
-  BatchStart start_;
-  u32 first_ = 0;
-  u32 count_ = 0;
+  DirectPlan plan_;
   alignas(64) BatchColumn<double> states_{};
-  BatchColumn<CountedState> list_{};
 };
 
 }  // namespace
 
-void draw_starts_on_cpu(const BatchStart& start, u64 first, u32 count,
-                        BatchColumn<double>& states) {
-  HWY_DYNAMIC_DISPATCH(draw_starts)(start, first, count, states.data());
-}
-
-std::unique_ptr<DirectBatch> make_cpu_direct_batch(const BatchStart& start) {
-  return std::make_unique<CpuDirectBatch>(start);
+std::unique_ptr<DirectLauncher> make_cpu_direct_launcher(const DirectPlan& plan) {
+  return std::make_unique<CpuDirectLauncher>(plan);
 }
 
 }  // namespace tallywalk::kernels

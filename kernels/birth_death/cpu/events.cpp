@@ -2,9 +2,10 @@
 #include "kernels/lanes/instruction_order.hpp"
 // clang-format on
 
-#include "kernels/birth_death/cpu/events.hpp"
-
 #include <algorithm>
+
+#include "kernels/birth_death/cpu/launchers.hpp"
+#include "kernels/birth_death/cpu/observations.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/birth_death/cpu/events.cpp"
@@ -79,9 +80,7 @@ class TrajectorySource {
       : first_(pending.next),
         size_(plan.start.size > 1 ? std::min(pending.count, batch) : pending.count) {
     for (u32 k = 0; plan.start.size > 1 && k < size_; k += L::count) {
-      const auto entry =
-          draw_start<L>(plan.start, plan.key, L::iota() + (first_ + k), plan.number_high);
-      store(gather(plan.start_states, entry), starts_.data() + k);
+      store(starts_of<L>(plan, L::iota() + (first_ + k)), starts_.data() + k);
     }
   }
 
@@ -93,7 +92,7 @@ class TrajectorySource {
                              const MaskOn<L, i32>& idle) {
     const On<L, u32> place = rank(idle) + taken_;
     const MaskOn<L, i32> begins = idle & (place < size_);
-    On<L, i32> start = plan.start_states[0];
+    On<L, i32> start = plan.only_start;
     if (plan.start.size > 1) {
       start = gather(starts_.data(), bit_cast<i32>(select(begins, place, 0U)));
     }
@@ -120,7 +119,7 @@ class TrajectorySource {
 
 template <class L>
 struct ListWriter {
-  ObservationList& list;
+  ObservationList<i32>& list;
   int size = 0;
 
   TALLYWALK_INLINE void operator()(const Observations<L>& observations, const On<L, i32>& state) {
@@ -133,7 +132,7 @@ struct ListWriter {
 template <class L, bool BySojourns, class Rates>
 HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
                                std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                               ObservationList& observations) {
+                               ObservationList<i32>& observations) {
   // Once none is pending, the last few trajectories run faster on one vector.
   constexpr int too_many_idle =
       L::count > OneVector::count ? L::count - OneVector::count : L::count;
@@ -141,7 +140,8 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
   TrajectorySource<L> source(plan, pending);
   On<L, u32> events = 0U;
   ListWriter<L> writer{observations};
-  constexpr int fullest = ObservationList::capacity - L::count * observations_per_block(BySojourns);
+  constexpr int fullest =
+      ObservationList<i32>::capacity - L::count * observations_per_block(BySojourns);
   for (int round = 0; round < most_rounds && writer.size <= fullest; ++round) {
     const MaskOn<L, i32> idle = lanes.observation == plan.observations;
     if (!source.empty()) {
@@ -155,14 +155,14 @@ HWY_NOINLINE u64 advance_lanes(const EventPlan plan, const Rates rates,
       break;
     }
     const On<L, u32> before = lanes.events;
-    draw_block<L>(BySojourns, plan, rates, lanes, writer);
+    draw_block<L>(BySojourns, plan, plan.key, rates, lanes, writer);
     events = events + (lanes.events - before);
     if (any(needs_host<L>(plan, lanes))) {
       break;
     }
   }
   observations.size = writer.size;
-  pending = {pending.next + source.taken(), pending.count - source.taken()};
+  pending.skip(source.taken());
   const auto unfinished = (lanes.observation < plan.observations) | needs_host<L>(plan, lanes);
   TrajectoryColumns<L>::give(lanes, bits_of(unfinished), trajectories);
   return sum_of(events);
@@ -175,7 +175,7 @@ auto loop_for(const EventPlan& plan) {
 
 u64 advance_trajectories(const EventPlan& plan, const CpuRates& rates,
                          std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                         ObservationList& observations) {
+                         ObservationList<i32>& observations) {
   const bool few = trajectories.size() + pending.count <= OneVector::count;
   return std::visit(
       [&]<class Rates>(const Rates& form) {
@@ -192,13 +192,28 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tallywalk::kernels {
 
+namespace {
+
 HWY_EXPORT(advance_trajectories);
 
-u64 advance_on_cpu(const EventPlan& plan, const CpuRates& rates,
-                   std::vector<TrajectoryState>& trajectories, PendingRange& pending,
-                   ObservationList& observations) {
-  return HWY_DYNAMIC_DISPATCH(advance_trajectories)(plan, rates, trajectories, pending,
-                                                    observations);
+class CpuEventLauncher final : public CpuTrajectoryLauncher<EventLauncher, i32> {
+ public:
+  u32 width() const override { return 64; }
+
+  u64 advance(std::vector<TrajectoryState>& trajectories, PendingRange& pending,
+              std::vector<CountedObservation>& counted) override {
+    tables_.plan.number_high = pending.number_high;
+    const u64 events = HWY_DYNAMIC_DISPATCH(advance_trajectories)(tables_.plan, tables_.rates,
+                                                                  trajectories, pending, list_);
+    count_list(counted);
+    return events;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<EventLauncher> make_cpu_event_launcher() {
+  return std::make_unique<CpuEventLauncher>();
 }
 
 }  // namespace tallywalk::kernels

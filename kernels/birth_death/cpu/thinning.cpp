@@ -5,9 +5,8 @@
 // clang-format on
 
 #include <bit>
-#include <numeric>
-#include <utility>
 
+#include "kernels/birth_death/cpu/launchers.hpp"
 #include "kernels/birth_death/cpu/thinning_columns.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -24,42 +23,39 @@ using L = CpuLanes<2>;
 using ActiveLanes = ThinnedTrajectories<L>;
 
 TALLYWALK_INLINE ActiveLanes load_trajectories(const TrajectoryTable& table, u32 k) {
-  return {L::load(&table.state[k]), L::load(&table.time[k]), L::load(&table.number[k]),
-          L::load(&table.events[k]), L::load(&table.piece[k])};
+  return {L::load(&table.state[k]),  L::load(&table.time[k]),       L::load(&table.due[k]),
+          L::load(&table.number[k]), L::load(&table.round[k]),      L::load(&table.events[k]),
+          L::load(&table.piece[k]),  L::load(&table.observation[k])};
 }
 
-TALLYWALK_INLINE void store_trajectories(const ActiveLanes& trajectories, TrajectoryTable& table,
-                                         u32 k) {
-  store(trajectories.state, &table.state[k]);
-  store(trajectories.time, &table.time[k]);
-  store(trajectories.events, &table.events[k]);
-  store(trajectories.piece, &table.piece[k]);
+/// Begins as many pending trajectories as the batch has room for.
+void begin_pending(const ThinningPlan plan, ThinningColumns& batch, PendingRange& pending) {
+  const u32 added = std::min(pending.count, cpu_batch - batch.active_count);
+  for (u32 k = 0; k < added; k += L::count) {
+    ActiveLanes begun = begin_thinned<L>(plan, L::iota() + (pending.next + k));
+    for_each_field(begun, batch.active, [&](const auto& lanes, auto& column) HWY_ATTR {
+      store(lanes, &column[batch.active_count + k]);
+    });
+  }
+  batch.active_count += added;
+  pending.skip(added);
 }
 
-/// Stores the `picked` trajectories, but for their times, side by side from place k. Returns how
-/// many.
-TALLYWALK_INLINE u32 pack_trajectories(const ActiveLanes& trajectories,
-                                       const MaskOn<L, i32>& picked, TrajectoryTable& table,
-                                       u32 k) {
-  compress_store(trajectories.state, mask_for<double>(picked), &table.state[k]);
-  compress_store(trajectories.events, picked, &table.events[k]);
-  compress_store(trajectories.piece, picked, &table.piece[k]);
-  return compress_store(trajectories.number, picked, &table.number[k]);
-}
-
-/// Draws each trajectory's next candidate, and lists the squeeze misses. Returns how many there
-/// are.
+/// Draws each trajectory's next candidate, and lists the squeeze misses and the trajectories that
+/// have passed an observation.
 template <bool NewBlock>
-u32 propose_all(const ThinningPlan plan, ThinningColumns& batch) {
+void propose_all(const ThinningPlan plan, ThinningColumns& batch) {
   SqueezeMissTable& misses = batch.misses;
   u32 miss_count = 0;
+  u32 due_count = 0;
   for (u32 k = 0; k < batch.active_count; k += L::count) {
     ActiveLanes trajectories = load_trajectories(batch.active, k);
     auto& [waits, from_bottom, from_top] = batch.second_draws;
     CandidateDraw<On<L, float>> draw;
     if constexpr (NewBlock) {
       const FineBlock<L> block = fine_block(
-          counter_in<L>(plan.streams, trajectories.number, batch.round), plan.streams.key);
+          round_counter<L>(plan, trajectories.number, trajectories.round), plan.start.key);
+      store(trajectories.round + 1U, &batch.active.round[k]);
       draw = candidate_draw(block, 1);
       store(draw.wait, &waits[k]);
       store(draw.from_bottom, &from_bottom[k]);
@@ -77,13 +73,31 @@ u32 propose_all(const ThinningPlan plan, ThinningColumns& batch) {
     store(miss.death_level, &misses.death_level[k]);
     store(miss.least, &misses.least[k]);
     miss_count += compress_store(L::iota() + k, unsettled, &batch.miss_indices[miss_count]);
+    const auto due = mask_for<i32>(trajectories.due <= trajectories.time);
+    due_count += compress_store(L::iota() + k, due, &batch.indices[due_count]);
   }
-  return miss_count;
+  batch.miss_count = miss_count;
+  batch.listed = due_count;
 }
 
-/// Decides up to a block of squeeze misses and sets their jumps, or reports an invalid rate.
+/// Makes the observations of the listed trajectories.
+void observe_listed(const ObservationTimes observations, ThinningColumns& batch,
+                    ObservationList<i64>& list) {
+  TrajectoryTable& active = batch.active;
+  int size = list.size;
+  for (const u32 k : std::span(batch.indices).first(batch.listed)) {
+    pass_observations(observations, active.time[k], active.observation[k], active.due[k],
+                      [&](i32 row) {
+                        list.rows[size] = row;
+                        list.states[size++] = static_cast<i64>(active.state[k]);
+                      });
+  }
+  list.size = size;
+}
+
+/// Decides up to a block of squeeze misses and sets their jumps, or notes an invalid rate.
 void decide_block(const ThinningPlan& plan, ThinningColumns& batch,
-                  std::span<const u32> miss_indices, ThinningReport& report) {
+                  std::span<const u32> miss_indices) {
   using Few = CpuLanes<1>;
   SqueezeMissBlock& block = batch.block;
   const int size = static_cast<int>(miss_indices.size());
@@ -111,112 +125,93 @@ void decide_block(const ThinningPlan& plan, ThinningColumns& batch,
     batch.jumps[miss_indices[k]] = block.jumps[k];
   }
   if (const int first = std::countr_zero(invalid); first < size) {
-    report.error_code = ErrorCode::invalid_rate;
-    report.state = block.inputs[first];
-    report.time = block.inputs[block_points + first];
+    batch.invalid = ThinnedState{.state = block.inputs[first],
+                                 .time = block.inputs[block_points + first],
+                                 .piece = no_piece};
   }
 }
 
-void decide_all(const ThinningPlan& plan, ThinningColumns& batch, u32 miss_count,
-                ThinningReport& report) {
-  for (u32 first = 0; first < miss_count; first += block_points) {
-    const u32 size = std::min<u32>(block_points, miss_count - first);
-    decide_block(plan, batch, {&batch.miss_indices[first], size}, report);
-  }
-}
-
-/// Makes the first candidate's jumps. Returns how many there were.
+/// Makes the candidates' jumps, and returns how many there were. After a round's last candidate, it
+/// lists the trajectories that are finished or need the host.
+template <bool Last>
 u32 jump_all(const ThinningPlan plan, ThinningColumns& batch) {
   On<L, i32> events = 0;
+  u32 leaving = 0;
   for (u32 k = 0; k < batch.active_count; k += L::count) {
     ActiveLanes trajectories = load_trajectories(batch.active, k);
     const On<L, i32> jump = L::load(&batch.jumps[k]);
     make_jump<L>(plan, trajectories, jump);
     events = events + (jump & 1);
-    store_trajectories(trajectories, batch.active, k);
+    store(trajectories.state, &batch.active.state[k]);
+    store(trajectories.time, &batch.active.time[k]);
+    store(trajectories.events, &batch.active.events[k]);
+    store(trajectories.piece, &batch.active.piece[k]);
+    if constexpr (Last) {
+      const auto leaves =
+          (trajectories.observation == plan.observations.count) | needs_host<L>(plan, trajectories);
+      leaving += compress_store(L::iota() + k, leaves & (L::iota() + k < batch.active_count),
+                                &batch.indices[leaving]);
+    }
   }
+  batch.listed = leaving;
   return sum_of(events);
 }
 
-/// Reports the first trajectory that has an error.
-HWY_NOINLINE void find_error_code(const ThinningPlan& plan, const ThinningColumns& batch,
-                                  ThinningReport& report) {
-  for (const bool active : {true, false}) {
-    const TrajectoryTable& table = active ? batch.active : batch.arrived;
-    const u32 count = active ? batch.active_count : batch.arrived_count;
-    for (u32 k = 0; k < count && report.error_code == ErrorCode::none; ++k) {
-      report.state = table.state[k];
-      report.time = active ? table.time[k] : plan.until;
-      report.error_code = error_code_of(plan, {.state = table.state[k], .events = table.events[k]},
-                                        active ? batch.round : 0);
+/// Takes every trajectory one candidate on, and returns the number of events.
+template <bool Last>
+u32 thin_all(const ThinningPlan& plan, ThinningColumns& batch, ObservationList<i64>& list) {
+  propose_all<!Last>(plan, batch);
+  observe_listed(plan.observations, batch, list);
+  for (u32 first = 0; first < batch.miss_count; first += block_points) {
+    const u32 size = std::min<u32>(block_points, batch.miss_count - first);
+    decide_block(plan, batch, {&batch.miss_indices[first], size});
+  }
+  return jump_all<Last>(plan, batch);
+}
+
+/// Removes the listed trajectories, and appends those that need the host to `stopped`.
+void remove_listed(const ThinningPlan& plan, ThinningColumns& batch,
+                   std::vector<ThinnedState>& stopped) {
+  while (batch.listed > 0) {
+    const ThinnedState left = batch.remove(batch.indices[--batch.listed]);
+    if (any(needs_host<OneLane>(plan, std::bit_cast<ThinnedTrajectories<OneLane>>(left)))) {
+      stopped.push_back(left);
     }
   }
 }
 
-/// Makes the second candidate's jumps, and moves the trajectories that have arrived out of the way.
-void end_round(const ThinningPlan plan, ThinningColumns& batch, ThinningReport& report) {
-  On<L, i32> events = 0;
-  u32 kept = 0;
-  u32 arrived = batch.arrived_count;
-  bool failing = ++batch.round >= plan.max_rounds;
-  for (u32 k = 0; k < batch.active_count; k += L::count) {
-    ActiveLanes trajectories = load_trajectories(batch.active, k);
-    const On<L, i32> jump = L::load(&batch.jumps[k]);
-    make_jump<L>(plan, trajectories, jump);
-    events = events + (jump & 1);
-    const auto real = L::iota() + k < batch.active_count;
-    failing |= any(real & (mask_for<i32>(outside_table<L>(plan, trajectories)) |
-                           (trajectories.events >= plan.max_events)));
-    const auto early = trajectories.time < plan.until;
-    const auto going = mask_for<i32>(early);
-    compress_store(trajectories.time, early, &batch.active.time[kept]);
-    arrived += pack_trajectories(trajectories, real & !going, batch.arrived, arrived);
-    kept += pack_trajectories(trajectories, going, batch.active, kept);
+u64 thin_batch(const ThinningPlan& plan, ThinningColumns& batch,
+               std::vector<ThinnedState>& trajectories, PendingRange& pending,
+               ObservationList<i64>& list) {
+  for (; !trajectories.empty() && batch.active_count < cpu_batch; trajectories.pop_back()) {
+    batch.append(trajectories.back());
   }
-  report.events += sum_of(events);
-  batch.active_count = kept;
-  batch.arrived_count = arrived;
-  if (failing) {
-    find_error_code(plan, batch, report);
-  }
-}
-
-void open_all(const ThinningPlan& plan, ThinningColumns& batch) {
-  for (u32 k = 0; k < batch.arrived_count; k += L::count) {
-    ActiveLanes trajectories = load_trajectories(batch.arrived, k);
-    open_interval<L>(plan, trajectories);
-    store_trajectories(trajectories, batch.active, k);
-    store(trajectories.number, &batch.active.number[k]);
-  }
-  batch.active_count = std::exchange(batch.arrived_count, 0);
-  batch.round = 0;
-}
-
-ThinningReport thin_batch(const ThinningPlan& plan, bool opening, ThinningColumns& batch) {
-  ThinningReport report;
-  if (opening) {
-    open_all(plan, batch);
-  } else {
-    // The table has grown for one trajectory, but others may be outside it too.
-    find_error_code(plan, batch, report);
-  }
-  const auto without_error = [&] { return report.error_code == ErrorCode::none; };
-  for (int left = batch.rounds_per_call; left > 0 && batch.active_count > 0 && without_error();
-       --left) {
-    // The last vector's spare lanes are finished trajectories, which never jump or miss the
-    // squeeze.
+  const std::size_t waiting = trajectories.size();
+  constexpr int fullest = ObservationList<i64>::capacity - cpu_batch * observations_per_round;
+  list.size = 0;
+  u64 events = 0;
+  for (int left = batch.rounds_per_call;
+       left > 0 && list.size <= fullest && trajectories.size() == waiting; --left) {
+    if (batch.active_count + L::count <= cpu_batch) {
+      begin_pending(plan, batch, pending);
+    }
+    if (batch.active_count == 0) {
+      break;
+    }
+    // The last vector's spare lanes are finished trajectories, which never jump, miss the squeeze
+    // or pass an observation.
     store(On<L, double>(plan.until), &batch.active.time[batch.active_count]);
-    decide_all(plan, batch, propose_all<true>(plan, batch), report);
-    if (without_error()) {
-      report.events += jump_all(plan, batch);
-      decide_all(plan, batch, propose_all<false>(plan, batch), report);
+    store(infinity<On<L, double>>(), &batch.active.due[batch.active_count]);
+    events += thin_all<false>(plan, batch, list);
+    if (!batch.invalid) {
+      events += thin_all<true>(plan, batch, list);
     }
-    if (without_error()) {
-      end_round(plan, batch, report);
+    if (batch.invalid) {
+      trajectories.push_back(*batch.invalid);
     }
+    remove_listed(plan, batch, trajectories);
   }
-  report.unfinished = batch.active_count;
-  return report;
+  return events;
 }
 
 }  // namespace
@@ -229,43 +224,33 @@ namespace {
 
 HWY_EXPORT(thin_batch);
 
-class CpuThinningBatch final : public ThinningBatch {
+class CpuThinningLauncher final : public CpuTrajectoryLauncher<ThinningLauncher, i64> {
  public:
-  CpuThinningBatch(const BatchStart& start, const Program& rates)
-      : start_(start),
-        columns_{
+  explicit CpuThinningLauncher(const Program& rates)
+      : columns_{
             .rates = rates,
             .rounds_per_call = std::clamp(static_cast<int>(1e5 / (1 + rates.cost())), 1, 1024)} {}
 
   u32 width() const override { return 32; }
-  u32 capacity() const override { return cpu_batch; }
+  u32 held() const override { return columns_.active_count; }
 
-  void begin(u64 first, u32 count) override {
-    draw_starts_on_cpu(start_, first, count, columns_.arrived.state);
-    std::iota(columns_.arrived.number.begin(), columns_.arrived.number.end(),
-              static_cast<u32>(first));
-    columns_.arrived_count = count;
-  }
-
-  ThinningReport advance(const ThinningPlan& plan, bool opening) override {
-    return HWY_DYNAMIC_DISPATCH(thin_batch)(plan, opening, columns_);
-  }
-
-  std::span<const CountedState> count_states() override {
-    return list_states(columns_.arrived.state, columns_.arrived_count, list_);
+  u64 advance(std::vector<ThinnedState>& trajectories, PendingRange& pending,
+              std::vector<CountedObservation>& counted) override {
+    tables_.plan.number_high = pending.number_high;
+    const u64 events =
+        HWY_DYNAMIC_DISPATCH(thin_batch)(tables_.plan, columns_, trajectories, pending, list_);
+    count_list(counted);
+    return events;
   }
 
  private:
-  BatchStart start_;
   ThinningColumns columns_;
-  BatchColumn<CountedState> list_{};
 };
 
 }  // namespace
 
-std::unique_ptr<ThinningBatch> make_cpu_thinning_batch(const BatchStart& start,
-                                                       const Program& rates) {
-  return std::make_unique<CpuThinningBatch>(start, rates);
+std::unique_ptr<ThinningLauncher> make_cpu_thinning_launcher(const Program& rates) {
+  return std::make_unique<CpuThinningLauncher>(rates);
 }
 
 }  // namespace tallywalk::kernels

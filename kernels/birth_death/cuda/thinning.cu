@@ -1,75 +1,80 @@
-#include "kernels/birth_death/cuda/batches.hpp"
-#include "kernels/birth_death/cuda/populations.cuh"
+#include <bit>
+
+#include "kernels/birth_death/cuda/launchers.hpp"
+#include "kernels/birth_death/cuda/real_start.cuh"
+#include "kernels/birth_death/cuda/trajectories.cuh"
+#include "kernels/birth_death/step/one_lane.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
-#include "kernels/cuda/compiler.hpp"
 
 namespace tallywalk::kernels {
 namespace {
 
+static_assert(sizeof(one_lane::ThinnedTrajectories<OneLane>) == sizeof(ThinnedState));
+
 constexpr const char* kernel_source = R"(
-extern "C" __global__ void thinning_kernel(const __grid_constant__ ThinningLaunch launch) {
+extern "C" __global__ void __launch_bounds__(trajectory_threads)
+thinning_kernel(const __grid_constant__ ThinningLaunch launch) {
   thin_trajectories(launch, [&](const Lane<double>* inputs, Lane<double>* results) {
     thinned_rates(inputs, launch.data, results);
   });
 }
 )";
 
-class GpuThinningBatch final : public GpuBatch<ThinningBatch> {
+class GpuThinningLauncher final : public GpuTrajectoryLauncher<ThinningTables, ThinnedState> {
  public:
-  GpuThinningBatch(int device, const BatchStart& start, const KernelSource& source,
-                   std::span<const double> data)
-      : GpuBatch(device, start),
-        kernel_(source, "thinning_kernel"),
-        // A long timetable makes a round slow, and a launch must stay short.
-        rounds_((1 << 20) / (64 + data.size()) + 1) {
+  GpuThinningLauncher(int device, const KernelSource& source, std::span<const double> data)
+      : GpuTrajectoryLauncher(device), kernel_(source, "thinning_kernel") {
     data_.upload(data);
-    report_.resize(1);
-  }
-
-  ThinningReport advance(const ThinningPlan& plan, bool opening) override {
-    if (opening && plan.streams.observation == 0) {
-      trajectories_.resize(populations_.size());
-      trajectories_.zero();
-    }
-    ThinningLaunch launch = {plan,
-                             opening,
-                             populations_.first(),
-                             populations_.size(),
-                             rounds_,
-                             populations_.states(),
-                             trajectories_.data(),
-                             data_.data(),
-                             report_.data()};
-    move_to_device(launch.plan.table);
-    report_.zero();
-    kernel_.launch(populations_.blocks(), batch_threads, populations_.stream(), launch);
-    return report_.download(1).front();
+    launch_.data = data_.data();
+    fit_to(
+        {.resident_blocks = static_cast<u64>(kernel_.resident_blocks(stream_, trajectory_threads)),
+         .near_cells = one_lane::thinning_near_cells,
+         .observations_per_round = observations_per_round,
+         // A long timetable makes a round slow.
+         .rounds = std::bit_ceil(static_cast<u32>((1 << 20) / (64 + data.size())))});
   }
 
  private:
-  /// Points `table` at the device's copy, which is renewed when the table has grown.
-  void move_to_device(BoundsView& table) {
-    if (const auto pieces = static_cast<std::size_t>(table.pieces); pieces != ends_.size()) {
-      bounds_.upload({table.bounds, 2 * band_cells * pieces});
-      ends_.upload({table.ends, pieces});
-      links_.upload({table.links, 2 * pieces});
-      first_pieces_.upload({table.first_pieces, band_count});
+  void load_step(const ThinningTables& tables) override {
+    ThinningPlan& plan = launch_.plan = tables.plan;
+    launch_.keys = plan.start.key;
+    plan.start = start_.on_device(plan.start);
+    if (times_.size() == 0) {
+      const std::size_t entries = plan.observations.count + 1;
+      times_.upload({plan.observations.times, entries});
+      guide_.upload({plan.observations.guide, entries});
     }
+    plan.observations.times = times_.data();
+    plan.observations.guide = guide_.data();
+
+    BoundsView& table = plan.table;
+    const auto pieces = static_cast<std::size_t>(table.pieces);
+    bounds_.upload({table.bounds, 2 * band_cells * pieces});
+    ends_.upload({table.ends, pieces});
+    links_.upload({table.links, 2 * pieces});
+    first_pieces_.upload({table.first_pieces, band_count});
     table.bounds = bounds_.data();
     table.ends = ends_.data();
     table.links = links_.data();
     table.first_pieces = first_pieces_.data();
   }
 
+  void enqueue(const TrajectoryLaunch& work) override {
+    launch_.work = work;
+    launch_.plan.number_high = work.pending.number_high;
+    kernel_.launch(work.threads / trajectory_threads, trajectory_threads, stream_, launch_);
+  }
+
   CompiledKernel kernel_;
-  u32 rounds_;
-  GpuArray<double> data_{populations_.stream()};
-  GpuArray<FloatPair> bounds_{populations_.stream()};
-  GpuArray<double> ends_{populations_.stream()};
-  GpuArray<i32> links_{populations_.stream()};
-  GpuArray<i32> first_pieces_{populations_.stream()};
-  GpuArray<SuspendedTrajectory> trajectories_{populations_.stream()};
-  GpuArray<ThinningReport> report_{populations_.stream()};
+  one_lane::ThinningLaunch launch_{};
+  GpuRealStart start_{stream_};
+  GpuArray<double> data_{stream_};
+  GpuArray<double> times_{stream_};
+  GpuArray<i32> guide_{stream_};
+  GpuArray<FloatPair> bounds_{stream_};
+  GpuArray<double> ends_{stream_};
+  GpuArray<i32> links_{stream_};
+  GpuArray<i32> first_pieces_{stream_};
 };
 
 }  // namespace
@@ -78,10 +83,9 @@ KernelSource thinning_kernel_source(const std::string& rates) {
   return KernelSource("namespace tallywalk::kernels::one_lane {\n" + rates + kernel_source + "}\n");
 }
 
-std::unique_ptr<ThinningBatch> make_gpu_thinning_batch(int device, const BatchStart& start,
-                                                       const KernelSource& source,
-                                                       std::span<const double> data) {
-  return std::make_unique<GpuThinningBatch>(device, start, source, data);
+std::unique_ptr<ThinningLauncher> make_gpu_thinning_launcher(int device, const KernelSource& source,
+                                                             std::span<const double> data) {
+  return std::make_unique<GpuThinningLauncher>(device, source, data);
 }
 
 }  // namespace tallywalk::kernels

@@ -84,11 +84,11 @@ TALLYWALK_INLINE MaskOn<L, i32> is_active(const CellTrajectories<L>& cells) {
   return cells.trajectories.observation == 0;
 }
 
-/// Picks the cells that are past `max_events`. An active cell has kept every event of its blocks.
+/// Picks the cells that are past `max_events`.
 template <class L>
 TALLYWALK_INLINE MaskOn<L, i32> exceeds_max_events(const CellClock& clock,
                                                    const CellTrajectories<L>& cells) {
-  return is_active(cells) & (cells.trajectories.block > (clock.max_events - 1) / events_per_block);
+  return is_active(cells) & (cells.trajectories.events > clock.max_events - 1);
 }
 
 /// Draws one block of events. `number_high` is the high word of the cells' numbers.
@@ -105,7 +105,8 @@ TALLYWALK_INLINE void draw_cell_events(const CellClock& clock, u32 number_high,
   MaskOn<L, i32> reached = is_active(cells);
   const CheckedRates<L, Formulas> rates = {formulas,       cells.origin, empty,
                                            clock.duration, reached,      cells.invalid};
-  draw_block<L>(false, plan, rates, cells.trajectories, Ignore{}, FollowReached<L>{reached});
+  draw_block<L>(false, plan, plan.key, rates, cells.trajectories, Ignore{},
+                FollowReached<L>{reached});
 }
 
 /// The trajectory of one cell through one time step.

@@ -1,7 +1,7 @@
 // What the direct step reads.
 #pragma once
 
-#include "interval_streams.hpp"
+#include "real_states.hpp"
 
 namespace tallywalk::kernels {
 
@@ -9,7 +9,6 @@ namespace tallywalk::kernels {
 /// descendants at its end. The rest of the population is Poisson, with the mean
 /// `arrivals + scale * G` for a gamma variate G of shape `S + founders`.
 struct DirectInterval {
-  IntervalStreams streams;
   /// The smaller of the chances that one individual's descendants die out and survive. The smaller
   /// one keeps its digits.
   double chance = 0;
@@ -17,8 +16,15 @@ struct DirectInterval {
   double founders = 0;
   double scale = 0;
   double arrivals = 0;
+};
+
+struct DirectPlan {
+  RealStart start;
   /// These are set only for a process that cannot pass one of them and come back.
   StopStates stops;
+  /// The law of the interval before each observation.
+  const DirectInterval* intervals = nullptr;
+  u32 observations = 0;
 };
 
 }  // namespace tallywalk::kernels

@@ -20,12 +20,16 @@ struct EventPlan {
   StartCuts start;
   /// The starting state for each entry of `start`.
   const i32* start_states = nullptr;
+  /// The first of those, which is all that a step reads of a fixed start.
+  i32 only_start = 0;
 
   i32 first_observation = 0;
   i32 observations = 0;
   /// The time before each observation, divided by ln 2 because waits are drawn as log2.
   /// There is one more entry than observations, and at least `short_table`.
   const float* intervals = nullptr;
+  /// The entry of `first_observation`.
+  float first_interval = 0;
   /// The length of every interval after the first observation, or 0 if they differ.
   float spacing = 0;
   /// Whether the step is `draw_sojourns`, which needs a spacing, and not `draw_events`.
@@ -55,12 +59,6 @@ struct TrajectoryFields {
 
 using TrajectoryState = TrajectoryFields<u32, i32, float>;
 
-/// A range of trajectories that have not begun, given by the low words of their numbers.
-struct PendingRange {
-  u32 next = 0;
-  u32 count = 0;
-};
-
 /// The rate (slope*n + intercept) * (second_slope*n + second_intercept). Factors keep roots exact.
 struct Quadratic {
   float slope = 0;
@@ -83,21 +81,9 @@ struct TabledRates {
   i32 first;
 };
 
-/// Returns the number of rows that observations are counted in. A count in row 2k + 1 stands for
-/// observation k and all later ones. One in row 2k is observation k alone or, in the step by
-/// sojourns, ends such a run after observation k.
-TALLYWALK_INLINE constexpr i32 observation_rows(i32 observations) {
-  return 2 * observations;
-}
-
 /// Returns the most counts that one block of a trajectory's events can add.
 TALLYWALK_INLINE constexpr int observations_per_block(bool by_sojourns) {
   return by_sojourns ? 2 * events_per_block : 1;
 }
-
-struct Observation {
-  i32 row;
-  i32 state;
-};
 
 }  // namespace tallywalk::kernels

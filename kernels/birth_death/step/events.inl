@@ -3,7 +3,8 @@
 // A uniform u picks a birth if u < p = birth/total. Then v = u/p, or (1 - u)/(1 - p) after a death,
 // is uniform again and independent of the choice. It is the smaller of the two, and the wait is
 // -log(1 - v). So rare directions and short waits both come from the ends of the range of u, where
-// a `FineDraw` is precise.
+// a `FineUniform` is precise. A v near 1 gives a long wait and no event, as `longest_position`
+// says.
 
 template <class L>
 using Trajectories = TrajectoryFields<On<L, u32>, On<L, i32>, On<L, float>>;
@@ -52,16 +53,25 @@ TALLYWALK_INLINE Odds<L> odds_at(const TabledRates& table, const On<L, i32>& sta
   return odds_of<L>(birth, death);
 }
 
-/// Makes one event from `draw`: moves `state`, and adds the wait to `elapsed`. In a state where
-/// nothing can happen, `elapsed` becomes NaN.
+/// Makes one event from `draw`: adds the wait to `elapsed`, and returns the change of state, which
+/// is 1, -1 or 0. In a state where nothing can happen, `elapsed` becomes infinite.
 template <class L>
-TALLYWALK_INLINE void jump(const Odds<L>& odds, const FineDraw<L>& draw, On<L, i32>& state,
-                           On<L, float>& elapsed) {
+TALLYWALK_INLINE On<L, i32> jump(const Odds<L>& odds, const FineUniform<L>& draw,
+                                 On<L, float>& elapsed) {
   const On<L, float> after_birth = draw.below * odds.per_birth;
   const On<L, float> after_death = draw.above * odds.per_death;
-  const MaskOn<L, i32> birth = after_birth < after_death;
-  state = select(birth, state + 1, state - 1);
-  elapsed = fma(fine_wait(draw, lesser(after_birth, after_death)), odds.mean_wait, elapsed);
+  const MaskOn<L, i32> birth = after_birth < longest_position;
+  const MaskOn<L, i32> death = after_death < longest_position;
+  const On<L, float> position =
+      select(birth, after_birth, select(death, after_death, longest_position));
+  elapsed = fma(wait_at(position), odds.mean_wait, elapsed);
+  return select(birth, On<L, i32>(1), select(death, On<L, i32>(-1), 0));
+}
+
+/// Returns `events`, plus 1 where `change` is not 0. A GPU has one instruction for the first form.
+template <class L>
+TALLYWALK_INLINE On<L, u32> counting(const On<L, u32>& events, const On<L, i32>& change) {
+  return events + bit_cast<u32>(L::count == 1 ? change * change : change & 1);
 }
 
 /// Returns the Philox counter of the next block of each trajectory, and moves on past that block.
@@ -73,12 +83,20 @@ TALLYWALK_INLINE Block<L> next_counter(const EventPlan& plan, Trajectories<L>& t
   return counter;
 }
 
+/// Returns the starting states of the trajectories with these numbers.
+template <class L>
+TALLYWALK_INLINE On<L, i32> starts_of(const EventPlan& plan, const On<L, u32>& number) {
+  if (plan.start.size == 1) {
+    return plan.only_start;
+  }
+  return gather(plan.start_states, draw_start<L>(plan.start, plan.key, number, plan.number_high));
+}
+
 /// Returns trajectories at their start.
 template <class L>
 TALLYWALK_INLINE Trajectories<L> begin_trajectories(const EventPlan& plan, const On<L, u32>& number,
                                                     const On<L, i32>& state) {
-  return {number, 0U, 0U, state, plan.first_observation, plan.intervals[plan.first_observation],
-          0.0F};
+  return {number, 0U, 0U, state, plan.first_observation, plan.first_interval, 0.0F};
 }
 
 /// Picks the trajectories that have left the window or reached `max_events`. The host must deal
@@ -88,7 +106,7 @@ TALLYWALK_INLINE MaskOn<L, i32> needs_host(const EventPlan& plan,
                                            const Trajectories<L>& trajectories) {
   const u32 span = static_cast<u32>(plan.high - plan.low);
   return (bit_cast<u32>(trajectories.state) - static_cast<u32>(plan.low) > span) |
-         (trajectories.events > plan.max_events - 1);
+         (trajectories.events >= plan.max_events);
 }
 
 /// The lanes that reached an observation, and the row in which each one's present state is counted.
@@ -129,6 +147,22 @@ TALLYWALK_INLINE void advance_clock(const EventPlan& plan, Trajectories<L>& traj
   }
 }
 
+/// Where trajectories would be after an event, and its time since the block began.
+template <class L>
+struct DrawnEvent {
+  On<L, i32> state;
+  On<L, u32> events;
+  On<L, float> elapsed;
+};
+
+template <class L>
+TALLYWALK_INLINE void keep_before(const On<L, float>& limit, const DrawnEvent<L>& event,
+                                  Trajectories<L>& trajectories) {
+  const MaskOn<L, i32> kept = event.elapsed < limit;
+  trajectories.state = select(kept, event.state, trajectories.state);
+  trajectories.events = select(kept, event.events, trajectories.events);
+}
+
 /// Draws one block of events, and keeps those that come before the next observation. Waits have no
 /// memory, so the rest can be dropped. Finished trajectories stay as they are. The jumps are drawn
 /// ahead of their times, so the next state never waits for a logarithm.
@@ -138,24 +172,39 @@ TALLYWALK_INLINE void draw_events(const EventPlan& plan, const Rates& rates, con
                                   OnJump on_jump) {
   const MaskOn<L, i32> active = trajectories.observation < plan.observations;
   const On<L, float> limit = select(active, trajectories.left, 0.0F);
-  On<L, i32> ahead = trajectories.state;
-  On<L, u32> jumps = 0U;
-  On<L, float> elapsed = 0.0F;
+  DrawnEvent<L> ahead = {trajectories.state, trajectories.events, 0.0F};
+  DrawnEvent<OneLane> drawn[events_per_block];
   On<L, float> first_wait = 0.0F;
   TALLYWALK_UNROLL
   for (int event = 0; event < events_per_block; ++event) {
-    const Odds<L> odds = odds_at<L>(rates, ahead);
-    jump<L>(odds, draws[event], ahead, elapsed);
-    const MaskOn<L, i32> kept = elapsed < limit;
-    trajectories.state = select(kept, ahead, trajectories.state);
-    jumps = select(kept, event + 1U, jumps);
-    on_jump(kept, elapsed, ahead);
+    const Odds<L> odds = odds_at<L>(rates, ahead.state);
+    const On<L, i32> change = jump<L>(odds, draws[event], ahead.elapsed);
+    ahead.state = ahead.state + change;
+    ahead.events = counting<L>(ahead.events, change);
+    on_jump(ahead.elapsed < limit, ahead.elapsed, ahead.state);
+    if constexpr (is_same<L, OneLane>) {
+      drawn[event] = ahead;
+    } else {
+      keep_before(limit, ahead, trajectories);
+    }
     if (event == 0) {
       first_wait = odds.mean_wait;
     }
   }
+  const On<L, float>& elapsed = ahead.elapsed;
+  // One lane mostly keeps all its events, and then has none to choose between.
+  if constexpr (is_same<L, OneLane>) {
+    if (any(elapsed < limit)) {
+      keep_before(limit, ahead, trajectories);
+      subtract_time<L>(trajectories, elapsed);
+      return;
+    }
+    TALLYWALK_UNROLL
+    for (int event = 0; event < events_per_block - 1; ++event) {
+      keep_before(limit, drawn[event], trajectories);
+    }
+  }
 
-  trajectories.events = trajectories.events + jumps;
   const MaskOn<L, i32> seen = active & !(elapsed < limit);
   const MaskOn<L, i32> absorbed = first_wait > 0x1p127F;
   const On<L, i32> row = trajectories.observation + trajectories.observation;
@@ -179,7 +228,8 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates, c
   On<L, float> passed = 0.0F;
   TALLYWALK_UNROLL
   for (int event = 0; event < events_per_block; ++event) {
-    jump<L>(odds_at<L>(rates, ahead), draws[event], ahead, elapsed);
+    const On<L, i32> change = jump<L>(odds_at<L>(rates, ahead), draws[event], elapsed);
+    ahead = ahead + change;
     passed = floor((elapsed - trajectories.left) * per_spacing) + 1.0F;
     passed = select(passed < 0.0F, 0.0F, passed);
     const MaskOn<L, i32> kept = passed < to_come;
@@ -189,7 +239,8 @@ TALLYWALK_INLINE void draw_sojourns(const EventPlan& plan, const Rates& rates, c
     on_observation(Observations<L>{from < to, to + to - 2}, trajectories.state);
     trajectories.observation = to;
     trajectories.state = select(kept, ahead, trajectories.state);
-    trajectories.events = select(kept, trajectories.events + 1U, trajectories.events);
+    trajectories.events =
+        select(kept, counting<L>(trajectories.events, change), trajectories.events);
     on_jump(kept, elapsed, ahead);
   }
   subtract_time<L>(trajectories, fma(passed, -plan.spacing, elapsed));
@@ -206,22 +257,23 @@ TALLYWALK_INLINE void draw_either(bool by_sojourns, Arguments&&... arguments) {
 
 /// Draws one block of events by either step. `by_sojourns` is the plan's, which a kernel passes as
 /// a constant. Calls `on_observation(observations, state)` for what it observes, and
-/// `on_jump(kept, elapsed, state)` for each jump that it draws.
-template <class L, class Rates, class OnObservation, class OnJump = Ignore>
-TALLYWALK_INLINE void draw_block(bool by_sojourns, const EventPlan& plan, const Rates& rates,
-                                 Trajectories<L>& trajectories, OnObservation&& on_observation,
-                                 OnJump on_jump = {}) {
+/// `on_jump(kept, elapsed, state)` for each draw, even one that leaves the state as it
+/// was. `key` is the plan's, as a `StreamKey` or as `RoundKeys`.
+template <class L, class Key, class Rates, class OnObservation, class OnJump = Ignore>
+TALLYWALK_INLINE void draw_block(bool by_sojourns, const EventPlan& plan, const Key& key,
+                                 const Rates& rates, Trajectories<L>& trajectories,
+                                 OnObservation&& on_observation, OnJump on_jump = {}) {
   const Block<L> counter = next_counter<L>(plan, trajectories);
   if constexpr (L::count == 1) {
-    draw_either<L>(by_sojourns, plan, rates, fine_block(counter, plan.key), trajectories,
-                   on_observation, on_jump);
+    draw_either<L>(by_sojourns, plan, rates, fine_block(counter, key), trajectories, on_observation,
+                   on_jump);
   } else {
     // Vectors are a tenth faster with a copy of the step for plain draws.
-    const Block<L> block = philox<L>(counter, plan.key);
+    const Block<L> block = philox<L>(counter, key);
     const PlainBlock<L> plain = {block};
     if (needs_refining(block)) [[unlikely]] {
       FineBlock<L> fine = {{plain[0], plain[1], plain[2], plain[3]}};
-      refine_lanes<L>(counter, plan.key, block, fine);
+      refine_lanes<L>(counter, key, block, fine);
       draw_either<L>(by_sojourns, plan, rates, fine, trajectories, on_observation, on_jump);
     } else {
       draw_either<L>(by_sojourns, plan, rates, plain, trajectories, on_observation, on_jump);

@@ -1,43 +1,70 @@
-// A rectangle of counters for observations.
+// How the samplers that draw every event count their observations.
 #pragma once
 
-#include "events.hpp"
+#include "../../lanes/types.hpp"
 
 namespace tallywalk::kernels {
 
-/// A grid of counters. Each row has a cell for each of the `width` states from `first`.
-struct ObservationGrid {
-  i32 first = 0;
-  u32 width = 0;
+/// Returns the number of rows that observations are counted in. A count in row 2k + 1 stands for
+/// observation k and all later ones. One in row 2k is observation k alone or, in a step that counts
+/// by sojourns, ends such a run after observation k.
+TALLYWALK_INLINE constexpr i32 observation_rows(i32 observations) {
+  return 2 * observations;
+}
 
-  /// Covers the states of the plan's window, or as many around `centre` as fit in `cells` cells.
-  static ObservationGrid around(i32 centre, const EventPlan& plan, u64 cells) {
-    const i64 window = i64{plan.high} - plan.low + 1;
-    const i64 fitting = static_cast<i64>(cells) / observation_rows(plan.observations);
-    const i64 width = window < fitting ? window : fitting;
-    const i64 last_first = plan.low + window - width;
-    const i64 first = centre - width / 2 < last_first ? centre - width / 2 : last_first;
-    return {static_cast<i32>(first > plan.low ? first : plan.low), static_cast<u32>(width)};
-  }
-
-  TALLYWALK_INLINE u32 cells(const EventPlan& plan) const {
-    return observation_rows(plan.observations) * width;
-  }
-  TALLYWALK_INLINE u32 column(i32 state) const {
-    return static_cast<u32>(state) - static_cast<u32>(first);
-  }
-  TALLYWALK_INLINE bool holds(i32 state) const { return column(state) < width; }
-  TALLYWALK_INLINE u32 cell(Observation seen) const {
-    return seen.row * width + column(seen.state);
-  }
-  Observation observation(u64 cell) const {
-    return {static_cast<i32>(cell / width), first + static_cast<i32>(cell % width)};
-  }
+struct Observation {
+  i32 row;
+  i64 state;
 };
 
 struct CountedObservation {
   Observation observation;
   u64 count;
+};
+
+/// The states from `low` to `high` are those that observations can have. Most are expected near
+/// `centre`.
+struct ObservedStates {
+  i32 observations = 0;
+  i64 low = 0;
+  i64 high = 0;
+  i64 centre = 0;
+};
+
+/// A grid of counters. Each row has a cell for each of the `width` states from `first`.
+struct ObservationGrid {
+  i64 first = 0;
+  u32 width = 0;
+  u32 rows = 0;
+
+  /// Covers all the states, or as many around their centre as fit in `cells` cells.
+  static TALLYWALK_INLINE ObservationGrid around(const ObservedStates& states, u64 cells) {
+    const u32 rows = observation_rows(states.observations);
+    const i64 all = states.high - states.low + 1;
+    const i64 fitting = static_cast<i64>(cells / rows);
+    const i64 width = all < fitting ? all : fitting;
+    const i64 last_first = states.low + all - width;
+    const i64 centred = states.centre - width / 2;
+    const i64 first = centred < last_first ? centred : last_first;
+    return {first > states.low ? first : states.low, static_cast<u32>(width), rows};
+  }
+
+  TALLYWALK_INLINE u32 cells() const { return rows * width; }
+  TALLYWALK_INLINE u32 column(i32 state) const {
+    return static_cast<u32>(state) - static_cast<u32>(first);
+  }
+  TALLYWALK_INLINE u64 column(i64 state) const { return state - first; }
+  template <class State>
+  TALLYWALK_INLINE bool holds(State state) const {
+    return column(state) < width;
+  }
+  template <class State>
+  TALLYWALK_INLINE u32 cell(i32 row, State state) const {
+    return row * width + static_cast<u32>(column(state));
+  }
+  TALLYWALK_INLINE Observation observation(u32 cell) const {
+    return {static_cast<i32>(cell / width), first + cell % width};
+  }
 };
 
 }  // namespace tallywalk::kernels

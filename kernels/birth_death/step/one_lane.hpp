@@ -6,7 +6,8 @@
 
 namespace tallywalk::kernels::one_lane {
 #include "all.inl"
-#if defined(__CUDACC_RTC__)
+#if defined(__CUDACC__)
 #include "thinning_kernel.inl"
+#include "trajectory_kernel.inl"
 #endif
 }  // namespace tallywalk::kernels::one_lane

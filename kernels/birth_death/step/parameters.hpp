@@ -6,3 +6,4 @@
 #include "direct.hpp"
 #include "events.hpp"
 #include "thinning.hpp"
+#include "trajectory_launch.hpp"

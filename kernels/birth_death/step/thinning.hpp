@@ -1,7 +1,7 @@
 // What the thinning step reads and writes.
 #pragma once
 
-#include "interval_streams.hpp"
+#include "real_states.hpp"
 
 namespace tallywalk::kernels {
 
@@ -32,18 +32,48 @@ struct BoundsView {
   double high = 0;
 };
 
-/// The parameters that all trajectories share in one interval between observations.
+/// The observation times, with a guide table that finds any time among them.
+struct ObservationTimes {
+  /// There is one more entry than `count`, which is infinite.
+  const double* times = nullptr;
+  /// Entry b is the number of times whose `bucket` is under b. There is one more than `count`.
+  const i32* guide = nullptr;
+  i32 count = 0;
+  double buckets_per_time = 0;
+
+  TALLYWALK_INLINE i32 bucket(double time) const {
+    const double place = time * buckets_per_time;
+    return place < count ? static_cast<i32>(place) : count - 1;
+  }
+
+  /// Returns the number of observations at or before `time`.
+  TALLYWALK_INLINE i32 up_to(double time) const {
+    const i32* bounds = guide + bucket(time);
+    i32 low = bounds[0];
+    for (i32 high = bounds[1]; low < high;) {
+      const i32 middle = (low + high) >> 1;
+      const bool passed = times[middle] <= time;
+      low = passed ? middle + 1 : low;
+      high = passed ? high : middle;
+    }
+    return low;
+  }
+};
+
+/// The parameters that all trajectories of a launch share.
 struct ThinningPlan {
-  IntervalStreams streams;
-  BoundsView table;
-  double from = 0;
+  RealStart start;
+  /// The high word of the trajectories' numbers.
+  u32 number_high = 0;
+  ObservationTimes observations;
+  /// The last observation's time.
   double until = 0;
+  BoundsView table;
   StopStates stops;
   /// This is 0 if nothing can ever happen in the state 0, and otherwise -1. Extinct trajectories
   /// then skip the remaining pieces.
   double absorbing = -1;
   u32 max_events = 0;
-  /// The most rounds that a trajectory may take in one interval.
   u32 max_rounds = 0;
 };
 
@@ -53,47 +83,25 @@ template <class Real, class Unsigned, class Signed>
 struct ThinnedFields {
   Real state;
   Real time;
+  /// The time of the next observation.
+  Real due;
   /// The low word of the trajectory's number.
   Unsigned number;
+  /// The number of the next round, which is that of its block in the trajectory's stream.
+  Unsigned round;
   Unsigned events;
+  /// The piece of the table that the trajectory is in, or `no_piece`.
   Signed piece;
+  /// The index of the next observation. A trajectory that has made them all is finished.
+  Signed observation;
 };
 
-/// The reason why a trajectory cannot go on until the host has dealt with it.
-enum class ErrorCode : u32 { none, outside_table, invalid_rate, too_many_events, too_many_rounds };
+using ThinnedState = ThinnedFields<double, u32, i32>;
 
-/// The outcome of one call of `ThinningBatch::advance`.
-struct ThinningReport {
-  u64 events = 0;
-  /// This is not 0 if a trajectory has yet to reach the end of the interval.
-  u32 unfinished = 0;
-  /// The error of any one trajectory that has one. Its state and time follow.
-  ErrorCode error_code = ErrorCode::none;
-  double state = 0;
-  double time = 0;
-};
+/// Marks a trajectory that found a rate invalid at its state and time.
+inline constexpr i32 no_piece = -1;
 
-/// The state of a trajectory on a GPU between launches. Its population is kept apart, for counting.
-struct SuspendedTrajectory {
-  double time;
-  u32 round;
-  u32 events;
-  i32 piece;
-};
-
-struct ThinningLaunch {
-  ThinningPlan plan;
-  /// Whether this is the interval's first launch.
-  bool opening;
-  u32 first_number;
-  u32 count;
-  /// The most rounds that a thread runs in one launch.
-  u32 rounds;
-  double* states;
-  SuspendedTrajectory* trajectories;
-  /// The columns of the formulas' sums.
-  const double* data;
-  ThinningReport* report;
-};
+/// Each candidate can end a sojourn, which adds two counts.
+inline constexpr int observations_per_round = 2 * candidates_per_round;
 
 }  // namespace tallywalk::kernels

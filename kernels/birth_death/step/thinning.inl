@@ -3,6 +3,7 @@
 // Candidates come at a rate that bounds birth + death. A uniform level under that bound makes one a
 // birth if it is within the birth rate of the bottom, and a death if it is within the death rate of
 // the top. Lower bounds settle most candidates, and the formulas are asked only about the rest.
+// Observations play no part in this, and are read off the path as the candidates pass them.
 
 template <class L>
 using ThinnedTrajectories = ThinnedFields<On<L, double>, On<L, u32>, On<L, i32>>;
@@ -23,17 +24,37 @@ TALLYWALK_INLINE void hold_at_stops(const ThinningPlan& plan,
   trajectories.time = select(stopped, plan.until, trajectories.time);
 }
 
-/// Puts the trajectories at the beginning of an interval. Before the first interval, only the
-/// trajectories' states and numbers need be set.
+/// Returns the trajectories with these numbers, at their start.
 template <class L>
-TALLYWALK_INLINE void open_interval(const ThinningPlan& plan,
-                                    ThinnedTrajectories<L>& trajectories) {
-  if (plan.streams.observation == 0) {
-    trajectories.events = 0U;
-    trajectories.piece = gather(plan.table.first_pieces, cell_of(trajectories.state) >> 4);
-  }
-  trajectories.time = plan.from;
+TALLYWALK_INLINE ThinnedTrajectories<L> begin_thinned(const ThinningPlan& plan,
+                                                      const On<L, u32>& number) {
+  const On<L, double> state = starts_of<L>(plan.start, number, plan.number_high);
+  const On<L, i32> piece = gather(plan.table.first_pieces, cell_of(state) >> 4);
+  ThinnedTrajectories<L> trajectories = {state, 0.0, plan.observations.times[0], number, 0U, 0U,
+                                         piece, 0};
   hold_at_stops<L>(plan, trajectories);
+  return trajectories;
+}
+
+/// Returns the Philox counter of these trajectories' round.
+template <class L>
+TALLYWALK_INLINE Block<L> round_counter(const ThinningPlan& plan, const On<L, u32>& number,
+                                        const On<L, u32>& round) {
+  return {{round, first_block_high(Purpose::steps), number, plan.number_high}};
+}
+
+/// Makes the observations that a trajectory has passed on its way to `time`, of which there is at
+/// least one. Calls `count(row)` for the two ends of their run.
+template <class Count>
+TALLYWALK_INLINE void pass_observations(const ObservationTimes& observations, double time,
+                                        i32& observation, double& due, Count&& count) {
+  count(2 * observation + 1);
+  due = observations.times[++observation];
+  if (due <= time) {
+    observation = observations.up_to(time);
+    due = observations.times[observation];
+  }
+  count(2 * observation - 2);
 }
 
 /// A candidate that lies between the lower and upper bounds, so that the formulas must decide it.
@@ -62,7 +83,8 @@ template <class Floats>
 struct CandidateDraw {
   /// A standard exponential variate, times `wait_scale`.
   Floats wait;
-  /// A uniform level's distances from 0 and from 1.
+  /// A uniform level's distances from 0 and from 1. The second is 2 if the wait is one that ends
+  /// with no candidate.
   Floats from_bottom;
   Floats from_top;
 };
@@ -74,15 +96,15 @@ inline constexpr float wait_scale = 0x1p64F;
 /// Returns the random numbers of a round's candidate k, which takes two draws of the block.
 template <class L>
 TALLYWALK_INLINE CandidateDraw<On<L, float>> candidate_draw(const FineBlock<L>& block, int k) {
-  constexpr float per_span = 1.0F / fine_span;
-  const FineDraw<L>& wait = block[2 * k];
-  const FineDraw<L>& level = block[2 * k + 1];
-  return {fine_wait(wait, wait.below) * (0.693147181F * wait_scale), level.below * per_span,
-          level.above * per_span};
+  const On<L, float>& position = block[2 * k].below;
+  const FineUniform<L>& level = block[2 * k + 1];
+  const auto ends = position < longest_position;
+  return {wait_at(select(ends, position, longest_position)) * (0.693147181F * wait_scale),
+          level.below * 0x1p-32F, select(ends, level.above * 0x1p-32F, 2.0F)};
 }
 
 /// Moves the trajectories on to their next candidate, or to the end of their piece or of the
-/// interval if that comes first. Waits have no memory, so the candidate is then dropped.
+/// study if that comes first. Waits have no memory, so the candidate is then dropped.
 template <class L>
 TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
                                             ThinnedTrajectories<L>& trajectories,
@@ -113,7 +135,7 @@ TALLYWALK_INLINE Candidate<L> propose_event(const ThinningPlan& plan,
   trajectories.piece = select(crosses, trajectories.piece + 1, trajectories.piece);
 
   const Floats never = bit_cast<float>(On<L, u32>(0x7f800000U));
-  const auto arrives = mask_for<i32>(in_time);
+  const auto arrives = mask_for<i32>(in_time) & (draw.from_top < 2.0F);
   const Floats birth_level = select(arrives, draw.from_bottom * total, never);
   const Floats death_level = select(arrives, draw.from_top * total, never);
   const auto birth = birth_level < birth_low;
@@ -165,37 +187,35 @@ TALLYWALK_INLINE void make_jump(const ThinningPlan& plan, ThinnedTrajectories<L>
   hold_at_stops<L>(plan, trajectories);
 }
 
+/// Picks the trajectories that have left the table, found an invalid rate or reached a limit. The
+/// host must deal with them before they go on.
 template <class L>
-TALLYWALK_INLINE MaskOn<L, double> outside_table(const ThinningPlan& plan,
-                                                 const ThinnedTrajectories<L>& trajectories) {
-  return (trajectories.state < plan.table.low) | (trajectories.state > plan.table.high);
+TALLYWALK_INLINE MaskOn<L, i32> needs_host(const ThinningPlan& plan,
+                                           const ThinnedTrajectories<L>& trajectories) {
+  const auto outside =
+      (trajectories.state < plan.table.low) | (trajectories.state > plan.table.high);
+  return mask_for<i32>(outside) | (trajectories.events >= plan.max_events) |
+         (trajectories.round >= plan.max_rounds) | (trajectories.piece == no_piece);
 }
 
-/// Returns what keeps one trajectory from beginning this round, or from ending the interval.
-TALLYWALK_INLINE ErrorCode error_code_of(const ThinningPlan& plan,
-                                         const ThinnedTrajectories<OneLane>& trajectory,
-                                         u32 round) {
-  if (trajectory.events.value >= plan.max_events) {
-    return ErrorCode::too_many_events;
-  }
-  if (round >= plan.max_rounds) {
-    return ErrorCode::too_many_rounds;
-  }
-  return any(outside_table<OneLane>(plan, trajectory)) ? ErrorCode::outside_table : ErrorCode::none;
-}
-
-/// Runs one round of one trajectory. `rates(inputs, results)` takes n and t, and gives birth and
-/// death. After an invalid rate this returns false, with the trajectory at the time of it.
-template <class Rates, class OnJump = Ignore>
-TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
-                                     ThinnedTrajectories<OneLane>& trajectory, u32 round,
-                                     Rates rates, OnJump on_jump = {}) {
+/// Runs one round of one trajectory. `key` is the plan's, as a `StreamKey` or as `RoundKeys`.
+/// `rates(inputs, results)` takes n and t, and gives birth and death. Calls `count(row, state)` for
+/// what it observes, and `on_jump(time, state)` for each event.
+template <class Key, class Rates, class Count, class OnJump = Ignore>
+TALLYWALK_INLINE void thin_one_round(const ThinningPlan& plan, const Key& key,
+                                     ThinnedTrajectories<OneLane>& trajectory, const Rates& rates,
+                                     Count&& count, OnJump on_jump = {}) {
   const FineBlock<OneLane> block =
-      fine_block(counter_in<OneLane>(plan.streams, trajectory.number, round), plan.streams.key);
+      fine_block(round_counter<OneLane>(plan, trajectory.number, trajectory.round), key);
+  ++trajectory.round.value;
   CandidateDraw<Lane<float>> draw = candidate_draw(block, 0);
   const CandidateDraw<Lane<float>> second_draw = candidate_draw(block, 1);
   for (int repeat = 0; repeat < candidates_per_round; ++repeat) {
     const Candidate<OneLane> candidate = propose_event<OneLane>(plan, trajectory, draw);
+    if (any(trajectory.due <= trajectory.time)) {
+      pass_observations(plan.observations, trajectory.time.value, trajectory.observation.value,
+                        trajectory.due.value, [&](i32 row) { count(row, trajectory.state.value); });
+    }
     Decision<OneLane> settled = {candidate.jump, {false}};
     if (any(candidate.unsettled)) {
       const Lane<double> inputs[] = {candidate.miss.state, candidate.miss.time};
@@ -205,7 +225,8 @@ TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
     }
     if (any(settled.invalid)) {
       trajectory.time = candidate.miss.time;
-      return false;
+      trajectory.piece = no_piece;
+      return;
     }
     if (settled.jump.value != 0) {
       make_jump<OneLane>(plan, trajectory, settled.jump);
@@ -213,5 +234,4 @@ TALLYWALK_INLINE bool thin_one_round(const ThinningPlan& plan,
     }
     draw = second_draw;
   }
-  return true;
 }

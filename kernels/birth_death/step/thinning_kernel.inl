@@ -1,57 +1,43 @@
-// The thinning kernel, which NVRTC compiles around a study's rates.
+// The thinning kernel's step, which NVRTC compiles around a study's rates.
 
-/// Reports an error, unless another thread already has.
-__device__ inline void report_error_code(ThinningReport& report, ErrorCode error_code,
-                                         const ThinnedTrajectories<OneLane>& trajectory) {
-  if (atomicCAS(reinterpret_cast<u32*>(&report.error_code), 0U, static_cast<u32>(error_code)) ==
-      0) {
-    report.state = trajectory.state.value;
-    report.time = trajectory.time.value;
-  }
-}
+inline constexpr u32 thinning_near_cells = 6 * 1024;
 
-/// Each thread strides over the batch. The loop is flat, so that the threads of a warp draw
-/// candidates together whichever trajectory each is on.
+/// The arguments of the thinning kernel.
+struct ThinningLaunch {
+  TrajectoryLaunch work;
+  ThinningPlan plan;
+  RoundKeys keys;
+  /// The columns of the formulas' sums.
+  const double* data;
+};
+
 template <class Rates>
-__device__ void thin_trajectories(const ThinningLaunch& launch, Rates rates) {
-  const ThinningPlan& plan = launch.plan;
-  ThinnedTrajectories<OneLane> trajectory = {};
-  u32 round = 0;
-  u32 rounds_left = launch.rounds;
-  u32 events = 0;
-  bool loaded = false;
-  for (u32 k = blockIdx.x * blockDim.x + threadIdx.x; k < launch.count;) {
-    if (!loaded) {
-      const SuspendedTrajectory rest = launch.trajectories[k];
-      trajectory = {launch.states[k], rest.time, launch.first_number + k, rest.events, rest.piece};
-      round = launch.opening ? 0 : rest.round;
-      if (launch.opening) {
-        open_interval<OneLane>(plan, trajectory);
-      }
-      events -= trajectory.events.value;
-      loaded = true;
-    }
-    ErrorCode error_code = error_code_of(plan, trajectory, round);
-    const bool going = trajectory.time.value < plan.until;
-    if (error_code == ErrorCode::none && going && rounds_left > 0) {
-      --rounds_left;
-      if (thin_one_round(plan, trajectory, round++, rates)) {
-        continue;
-      }
-      error_code = ErrorCode::invalid_rate;
-    }
-    if (error_code != ErrorCode::none) {
-      report_error_code(*launch.report, error_code, trajectory);
-    } else if (going) {
-      atomicOr(&launch.report->unfinished, 1U);
-    }
-    events += trajectory.events.value;
-    launch.states[k] = trajectory.state.value;
-    launch.trajectories[k] = {trajectory.time.value, round, trajectory.events.value,
-                              trajectory.piece.value};
-    k += gridDim.x * blockDim.x;
-    loaded = false;
+struct ThinningStep {
+  using Trajectory = ThinnedTrajectories<OneLane>;
+  using State = i64;
+
+  const ThinningLaunch& launch;
+  Rates rates;
+
+  __device__ Trajectory begin(u32 number) const {
+    return begin_thinned<OneLane>(launch.plan, number);
   }
-  atomicAdd(reinterpret_cast<unsigned long long*>(&launch.report->events),
-            static_cast<unsigned long long>(events));
+  __device__ bool needs_host(const Trajectory& trajectory) const {
+    return any(one_lane::needs_host<OneLane>(launch.plan, trajectory));
+  }
+  __device__ bool is_finished(const Trajectory& trajectory) const {
+    return trajectory.observation.value == launch.plan.observations.count;
+  }
+  template <class Count>
+  __device__ __forceinline__ void run_round(Trajectory& trajectory, Count count) const {
+    thin_one_round(launch.plan, launch.keys, trajectory, rates,
+                   [&](i32 row, double state) { count(row, static_cast<i64>(state)); });
+  }
+};
+
+/// This is the body of the thinning kernel. `rates` is as for `thin_one_round`.
+template <class Rates>
+__device__ __forceinline__ void thin_trajectories(const ThinningLaunch& launch, Rates rates) {
+  __shared__ u32 near_counts[thinning_near_cells];
+  run_trajectories(launch.work, ThinningStep<Rates>{launch, rates}, blockIdx.x, near_counts);
 }

@@ -2,14 +2,20 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/kinds/birth_death/sampling/batch_worker.hpp"
+#include "host/base/cancellation.hpp"
+#include "host/kinds/birth_death/model/ensemble.hpp"
+#include "host/kinds/birth_death/sampling/real_states.hpp"
+#include "host/kinds/birth_death/sampling/sampler.hpp"
 #include "host/schedule/backend.hpp"
-#include "kernels/birth_death/cpu/batches.hpp"
-#include "kernels/birth_death/cuda/batches.hpp"
+#include "kernels/birth_death/cpu/launchers.hpp"
+#include "kernels/birth_death/cuda/launchers.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
 
 namespace tallywalk {
 namespace {
+
+static_assert(max_times < 1 << 24, "an observation's number must leave a stream's purpose alone");
+static_assert(static_cast<double>(max_population) == kernels::largest_population);
 
 /// With g = lambda - mu and E = (exp(g t) - 1)/g, a line dies out with the chance mu E/(1 + lambda
 /// E), and each that lasts has a geometric number of extra members, with the mean lambda E.
@@ -38,42 +44,61 @@ kernels::DirectInterval law_over(const LinearRates& rates, double duration) {
   return law;
 }
 
-class DirectWorker final : public BatchWorker {
+class DirectWorker final : public Worker, private kernels::PopulationSink {
  public:
-  DirectWorker(const Ensemble& ensemble, kernels::StreamKey key,
-               std::span<const kernels::DirectInterval> laws,
-               std::unique_ptr<kernels::DirectBatch> batch)
-      : BatchWorker(ensemble, key), laws_(laws), batch_(std::move(batch)) {}
+  DirectWorker(const Ensemble& ensemble, std::unique_ptr<kernels::DirectLauncher> launcher)
+      : ensemble_(ensemble), launcher_(std::move(launcher)), tally_(empty_tally(ensemble)) {}
 
- private:
-  kernels::Batch& batch() const override { return *batch_; }
+  std::uint64_t width() const override { return launcher_->width(); }
 
-  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t size) override {
-    kernels::DirectInterval law = laws_[streams.observation];
-    law.streams = streams;
-    batch_->advance(law);
-    return size;
+  void run(Range range) override {
+    kernels::for_each_batch(range.begin, range.end, launcher_->capacity(),
+                            [&](std::uint64_t first, std::uint32_t size) {
+                              for (std::uint32_t observation = 0;
+                                   observation < ensemble_.times.size();) {
+                                observation = launcher_->advance(first, size, observation, *this);
+                                check_cancellation();
+                              }
+                            });
+    tally_->work += range.size() * ensemble_.times.size();
   }
 
-  std::span<const kernels::DirectInterval> laws_;
-  std::unique_ptr<kernels::DirectBatch> batch_;
+  std::unique_ptr<Tally> take() override {
+    launcher_->drain(*this);
+    return std::exchange(tally_, empty_tally(ensemble_));
+  }
+
+ private:
+  void add(std::uint32_t observation, std::span<const double> states) override {
+    for (const double state : states) {
+      if (!(state <= kernels::largest_population)) {
+        refuse_huge_population(ensemble_.times[observation]);
+      }
+      tally_->counts.add(observation, static_cast<std::int64_t>(state));
+    }
+  }
+
+  void add(const kernels::BinnedPopulations& binned) override { tally_->counts.add(binned); }
+
+  const Ensemble& ensemble_;
+  std::unique_ptr<kernels::DirectLauncher> launcher_;
+  std::unique_ptr<PopulationTally> tally_;
 };
 
 class DirectSampler final : public PopulationSampler {
  public:
   DirectSampler(const LinearRates& rates, const Ensemble& ensemble, kernels::StreamKey key)
-      : ensemble_(ensemble), key_(key), start_(ensemble.initial, key) {
+      : ensemble_(ensemble), start_(ensemble.initial, key) {
     double before = 0;
     for (const double time : ensemble.times) {
       laws_.push_back(law_over(rates, time - std::exchange(before, time)));
-      laws_.back().stops = stop_states(ensemble);
     }
   }
 
   std::string method() const override { return "direct"; }
 
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
-    return std::make_unique<DirectWorker>(ensemble_, key_, laws_, make_batch(device));
+    return std::make_unique<DirectWorker>(ensemble_, make_direct_launcher(device));
   }
 
   Path path(std::uint64_t /*number*/, std::size_t /*most_jumps*/) const override {
@@ -82,15 +107,16 @@ class DirectSampler final : public PopulationSampler {
   }
 
  private:
-  std::unique_ptr<kernels::DirectBatch> make_batch(const Device& device) const {
-    return make_launcher<kernels::DirectBatch>(
-        device, [&] { return kernels::make_cpu_direct_batch(start_.view()); },
-        [&] { return kernels::make_gpu_direct_batch(device.index, start_.view()); });
+  std::unique_ptr<kernels::DirectLauncher> make_direct_launcher(const Device& device) const {
+    const kernels::DirectPlan plan = {start_.view(), stop_states(ensemble_), laws_.data(),
+                                      static_cast<std::uint32_t>(laws_.size())};
+    return make_launcher<kernels::DirectLauncher>(
+        device, [&] { return kernels::make_cpu_direct_launcher(plan); },
+        [&] { return kernels::make_gpu_direct_launcher(device.index, plan); });
   }
 
   const Ensemble& ensemble_;
-  kernels::StreamKey key_;
-  BatchStartTable start_;
+  RealStartTable start_;
   std::vector<kernels::DirectInterval> laws_;
 };
 

@@ -14,8 +14,7 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
   EventPlan plan = tables.plan();
   plan.number_high = static_cast<u32>(number >> 32);
   const auto low = static_cast<u32>(number);
-  const Lane<i32> entry = draw_start<OneLane>(plan.start, plan.key, low, plan.number_high);
-  auto trajectory = begin_trajectories<OneLane>(plan, low, gather(plan.start_states, entry));
+  auto trajectory = begin_trajectories<OneLane>(plan, low, starts_of<OneLane>(plan, low));
 
   Path path{{0}, {tables.origin() + trajectory.state.value}};
   RateWindow window(tables, tables.modal_start());
@@ -30,7 +29,7 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
     }
     const double left = static_cast<double>(trajectory.left.value) - trajectory.carry.value;
     const auto on_jump = [&](Flag kept, Lane<float> elapsed, Lane<i32> after) {
-      if (any(kept)) {
+      if (any(kept) && tables.origin() + after.value != path.states.back()) {
         const double time = times[next] - tables.duration(left - elapsed.value);
         // Rounding must not move a jump past an observation.
         const i32 seen_at = trajectory.observation.value;
@@ -40,7 +39,7 @@ Path replay_events(const EventTables& tables, const std::vector<double>& times,
       }
     };
     const TabledRates rates{window.table().data(), window.first()};
-    draw_block<OneLane>(plan.by_sojourns, plan, rates, trajectory, Ignore{}, on_jump);
+    draw_block<OneLane>(plan.by_sojourns, plan, plan.key, rates, trajectory, Ignore{}, on_jump);
   }
   return path;
 }

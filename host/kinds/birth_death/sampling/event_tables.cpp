@@ -70,6 +70,7 @@ void EventTables::set_starts() {
   }
   plan_.start = start_.view();
   plan_.start_states = start_states_.data();
+  plan_.only_start = start_states_.front();
 }
 
 void EventTables::set_intervals() {
@@ -92,6 +93,7 @@ void EventTables::set_intervals() {
       has_few_events(process_, ensemble_, most_events_for_sojourns * plan_.observations);
   intervals_.resize(std::max<std::size_t>(times.size() + 1, kernels::short_table));
   plan_.intervals = intervals_.data();
+  plan_.first_interval = intervals_[plan_.first_observation];
 }
 
 double EventTables::duration(double ticks) const {

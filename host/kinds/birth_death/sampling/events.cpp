@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "host/base/cancellation.hpp"
-#include "host/kinds/birth_death/sampling/event_device.hpp"
 #include "host/kinds/birth_death/sampling/event_path.hpp"
-#include "host/kinds/birth_death/sampling/sampler.hpp"
+#include "host/kinds/birth_death/sampling/rate_window.hpp"
+#include "host/kinds/birth_death/sampling/trajectory_worker.hpp"
+#include "kernels/birth_death/cpu/launchers.hpp"
+#include "kernels/birth_death/cuda/launchers.hpp"
 
 namespace tallywalk {
 namespace {
@@ -14,73 +15,64 @@ using kernels::TrajectoryState;
 
 /// Trajectories begin in the main window, which widens as they leave it. Those that go further than
 /// it can follow are deferred, and finished together in a second window that moves with them.
-class EventWorker final : public Worker {
+class EventWorker final : public TrajectoryWorker<kernels::EventWindow, TrajectoryState> {
  public:
   EventWorker(const EventTables& tables, const Ensemble& ensemble, const Device& device)
-      : tables_(tables),
-        ensemble_(ensemble),
-        plan_(tables.plan()),
-        device_(make_event_device(device, tables)),
-        main_window_(tables, tables.modal_start()),
-        tally_(empty_tally(ensemble)) {}
-
-  std::uint64_t width() const override { return device_->width(); }
-
-  void run(Range range) override {
-    if (plan_.first_observation > 0) {
-      tally_->counts.add(0, tables_.origin() + tables_.modal_start(), range.size());
-    }
-    kernels::for_each_batch(range.begin, range.end, device_->capacity(),
-                            [&](std::uint64_t first, std::uint32_t count) {
-                              plan_.number_high = static_cast<std::uint32_t>(first >> 32);
-                              run_piece({static_cast<std::uint32_t>(first), count});
-                            });
+      : TrajectoryWorker(
+            ensemble, {tables.origin(), tables.plan().by_sojourns},
+            kernels::make_cpu_event_launcher(),
+            gpu_launcher_if<kernels::EventLauncher>(
+                device,
+                [&] { return kernels::make_gpu_event_launcher(device.index, tables.plan()); })),
+        tables_(tables),
+        main_window_(tables, tables.modal_start()) {
+    set_tables(main_window_.view());
   }
 
-  std::unique_ptr<Tally> take() override {
-    device_->drain(tally_->counts);
-    return std::exchange(tally_, empty_tally(ensemble_));
+  void run(Range range) override {
+    if (tables_.plan().first_observation > 0) {
+      counts().add(0, tables_.origin() + tables_.modal_start(), range.size());
+    }
+    TrajectoryWorker::run(range);
   }
 
  private:
-  void run_piece(kernels::PendingRange pending) {
-    while (pending.count > 0) {
-      run_in(main_window_, pending);
-      while (!deferred_.empty()) {
-        kernels::PendingRange none;
-        run_in(resume_deferred(), none);
+  std::uint64_t unfinished() const override { return running() + deferred_.size(); }
+
+  /// No new trajectory begins while many are deferred, or until those in the second window are
+  /// done.
+  void advance(kernels::PendingRange& pending) override {
+    const bool may_begin = pending.count > 0 && deferred_.size() < width();
+    if (running() == 0) {
+      const bool resumes = !deferred_.empty() && (window_ != &main_window_ || !may_begin);
+      if (resumes || window_ != &main_window_) {
+        window_ = resumes ? &resume_deferred() : &main_window_;
+        set_tables(window_->view());
       }
+    }
+    kernels::PendingRange none = {pending.number_high};
+    launch(may_begin && window_ == &main_window_ ? pending : none);
+
+    // Each widening costs a GPU a launch, so it goes further when many trajectories wait for it.
+    const std::int64_t extra = std::ssize(trajectories_) / 16;
+    const std::int32_t size = window_->size();
+    std::erase_if(trajectories_,
+                  [&](const TrajectoryState& one) { return !continues(one, extra); });
+    if (window_->size() != size) {
+      set_tables(window_->view());
     }
   }
 
-  /// Runs until no trajectory is left in `window`. No new trajectory begins while many are
-  /// deferred.
-  void run_in(RateWindow& window, kernels::PendingRange& pending) {
-    while (true) {
-      kernels::PendingRange none;
-      kernels::PendingRange& source = deferred_.size() < width() ? pending : none;
-      if (trajectories_.empty() && source.count == 0) {
-        return;
-      }
-      load_window(window);
-      tally_->work += device_->advance(plan_, trajectories_, source, tally_->counts);
-      std::erase_if(trajectories_, [&](const TrajectoryState& trajectory) {
-        return !continues_in(trajectory, window);
-      });
-      check_cancellation();
-    }
-  }
-
-  /// Tells whether the trajectory goes on in `window`, which is widened for it if need be.
-  bool continues_in(const TrajectoryState& trajectory, RateWindow& window) {
-    const bool inside = window.holds(trajectory.state);
-    if (!inside || trajectory.events >= plan_.max_events) {
+  /// Tells whether the trajectory goes on in the present window, which is widened if need be.
+  bool continues(const TrajectoryState& trajectory, std::int64_t extra) {
+    const bool inside = window_->holds(trajectory.state);
+    if (!inside || trajectory.events >= tables_.plan().max_events) {
       tables_.check(trajectory);
     }
-    if (trajectory.observation == plan_.observations) {
+    if (trajectory.observation == tables_.plan().observations) {
       return false;
     }
-    if (inside || window.widen_to(trajectory.state)) {
+    if (inside || window_->widen_to(trajectory.state, extra)) {
       return true;
     }
     deferred_.push_back(trajectory);
@@ -94,7 +86,6 @@ class EventWorker final : public Worker {
       second_window_.emplace(tables_, state);
     } else if (!second_window_->holds(state)) {
       second_window_->move_to(state);
-      loaded_ = nullptr;
     }
     const auto resumed = std::ranges::partition(deferred_, [&](const TrajectoryState& trajectory) {
       return !second_window_->widen_to(trajectory.state);
@@ -104,27 +95,11 @@ class EventWorker final : public Worker {
     return *second_window_;
   }
 
-  /// Gives the device the window, if it does not have it as it is now.
-  void load_window(const RateWindow& window) {
-    if (loaded_ != &window || plan_.low != window.low() || plan_.high != window.high()) {
-      device_->drain(tally_->counts);
-      plan_.low = window.low();
-      plan_.high = window.high();
-      device_->set_window(plan_, window);
-      loaded_ = &window;
-    }
-  }
-
   const EventTables& tables_;
-  const Ensemble& ensemble_;
-  kernels::EventPlan plan_;
-  std::unique_ptr<EventDevice> device_;
   RateWindow main_window_;
   std::optional<RateWindow> second_window_;
-  const RateWindow* loaded_ = nullptr;
-  std::vector<TrajectoryState> trajectories_;
+  RateWindow* window_ = &main_window_;
   std::vector<TrajectoryState> deferred_;
-  std::unique_ptr<PopulationTally> tally_;
 };
 
 class EventSampler final : public PopulationSampler {

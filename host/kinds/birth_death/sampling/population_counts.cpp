@@ -9,6 +9,31 @@ namespace tallywalk {
 PopulationCounts::PopulationCounts(std::size_t times, std::vector<std::int64_t> ends)
     : columns_(times, Column{GrowingHistogram(max_law_entries(times))}), ends_(std::move(ends)) {}
 
+void PopulationCounts::add(const kernels::BinnedPopulations& binned) {
+  Column& column = columns_[binned.observation];
+  // With its extremes, the histogram has bins at least as wide as these.
+  column.histogram.add(binned.lowest, 0);
+  column.histogram.add(binned.highest, 0);
+  std::int64_t bin = binned.first_bin;
+  for (const std::uint64_t count : binned.bins) {
+    if (count > 0) {
+      column.histogram.add(std::max(bin << binned.shift, binned.lowest), count);
+      column.sums[total] += count;
+    }
+    ++bin;
+  }
+  const auto joined = [&](int low) {
+    return binned.sums[low] + (static_cast<Uint128>(binned.sums[low + 1]) << 32);
+  };
+  column.sums[first_moment] += joined(kernels::PopulationSum::state);
+  column.sums[square_low] += joined(kernels::PopulationSum::square_low);
+  column.sums[square_high] += joined(kernels::PopulationSum::square_high);
+  column.sums[at_zero] += binned.sums[kernels::PopulationSum::at_zero];
+  for (std::size_t end = 0; end < ends_.size(); ++end) {
+    column.sums[at_first_end + end] += binned.sums[kernels::PopulationSum::at_first_stop + end];
+  }
+}
+
 void PopulationCounts::merge(const PopulationCounts& other) {
   for (std::size_t time = 0; time < columns_.size(); ++time) {
     Column& column = columns_[time];

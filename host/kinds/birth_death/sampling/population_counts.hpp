@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/stats/growing_histogram.hpp"
+#include "kernels/birth_death/binned_populations.hpp"
 #include "tallywalk/birth_death_result.hpp"
 
 namespace tallywalk {
@@ -15,6 +16,8 @@ class PopulationCounts {
  public:
   /// The states of `ends` and 0 are counted apart, since a bin may hold others too.
   PopulationCounts(std::size_t times, std::vector<std::int64_t> ends);
+
+  std::size_t times() const { return columns_.size(); }
 
   /// Notes that `count` trajectories were in `state` at the observation numbered `time`.
   void add(std::size_t time, std::int64_t state, std::uint64_t count = 1) {
@@ -30,6 +33,9 @@ class PopulationCounts {
       column.sums[at_first_end + end] += state == ends_[end] ? count : 0;
     }
   }
+
+  /// Adds populations that a GPU has binned. Their stops are the first and last of `ends`.
+  void add(const kernels::BinnedPopulations& binned);
 
   void merge(const PopulationCounts& other);
   void save(Words& words) const;

@@ -65,17 +65,17 @@ void RateWindow::extend(int direction, std::int64_t needed, std::int64_t wanted)
   }
 }
 
-bool RateWindow::widen_to(std::int32_t state) {
-  const std::int64_t size = std::int64_t{high_} - low_ + 1;
+bool RateWindow::widen_to(std::int32_t state, std::int64_t extra) {
+  const std::int64_t size = this->size();
   const std::int64_t gap = std::max(std::int64_t{state} - high_, std::int64_t{low_} - state);
   if (gap > 0 && size + gap <= most_states) {
-    extend(state > high_ ? +1 : -1, gap, std::min(gap + size / 2, most_states - size));
+    extend(state > high_ ? +1 : -1, gap, std::min(gap + size / 2 + extra, most_states - size));
   }
   return holds(state);
 }
 
 void RateWindow::move_to(std::int32_t state) {
-  const std::int64_t size = std::int64_t{high_} - low_ + 1;
+  const std::int64_t size = this->size();
   const std::int64_t ahead = std::max(first_half_width, size / 8 * 7);
   const std::int64_t behind = std::max(first_half_width, size / 16);
   if (state > high_ && state <= high_ + size) {
@@ -85,6 +85,17 @@ void RateWindow::move_to(std::int32_t state) {
   } else {
     reset(state, first_half_width, first_half_width);
   }
+}
+
+kernels::EventWindow RateWindow::view() const {
+  kernels::EventPlan plan = tables_->plan();
+  plan.low = low_;
+  plan.high = high_;
+  // A block of events can end outside the window, and be observed there.
+  const kernels::ObservedStates observed = {
+      plan.observations, std::int64_t{low_} - kernels::events_per_block,
+      std::int64_t{high_} + kernels::events_per_block, centre_};
+  return {plan, observed, cpu_rates(), table_, first()};
 }
 
 kernels::CpuRates RateWindow::cpu_rates() const {

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "host/kinds/birth_death/sampling/event_tables.hpp"
-#include "kernels/birth_death/cpu/events.hpp"
+#include "kernels/birth_death/launcher.hpp"
 
 namespace tallywalk {
 
-/// A table of the rates of consecutive states. All the states from `low()` to `high()` are valid.
+/// A table of the rates of consecutive states. All the states that it holds are valid.
 class RateWindow {
  public:
   /// The most states in a window, which then takes 8 MiB. Trajectories beyond a window of this size
@@ -19,13 +19,12 @@ class RateWindow {
   /// Makes a small window around a valid state.
   RateWindow(const EventTables& tables, std::int32_t centre);
 
-  std::int32_t low() const { return low_; }
-  std::int32_t high() const { return high_; }
-  std::int32_t centre() const { return centre_; }
+  std::int32_t size() const { return high_ - low_ + 1; }
   bool holds(std::int32_t state) const { return low_ <= state && state <= high_; }
 
   /// Grows to hold `state`, unless that is too far or beyond a state that is not valid.
-  bool widen_to(std::int32_t state);
+  /// It grows by half, and by `extra` states more.
+  bool widen_to(std::int32_t state, std::int64_t extra = 0);
   /// Moves to a valid `state`. Keeps its size if the population seems to have walked there.
   void move_to(std::int32_t state);
 
@@ -35,6 +34,8 @@ class RateWindow {
   std::int32_t first() const { return low_ - margin; }
   /// Returns the quickest form that gives the table's values.
   kernels::CpuRates cpu_rates() const;
+  /// Returns what a launcher needs to run trajectories in this window, until it next changes.
+  kernels::EventWindow view() const;
 
  private:
   static constexpr std::int32_t margin = kernels::events_per_block - 1;

@@ -1,25 +1,26 @@
 // Draws every jump of a process whose rates change with time.
 #include <fmt/format.h>
 
+#include <bit>
+#include <limits>
 #include <numeric>
 
-#include "host/base/cancellation.hpp"
 #include "host/formula/compile.hpp"
 #include "host/formula/cuda_source.hpp"
 #include "host/formula/parse.hpp"
-#include "host/kinds/birth_death/sampling/batch_worker.hpp"
 #include "host/kinds/birth_death/sampling/event_tables.hpp"
 #include "host/kinds/birth_death/sampling/rate_bounds.hpp"
-#include "host/schedule/backend.hpp"
-#include "kernels/birth_death/cpu/batches.hpp"
-#include "kernels/birth_death/cuda/batches.hpp"
+#include "host/kinds/birth_death/sampling/real_states.hpp"
+#include "host/kinds/birth_death/sampling/trajectory_worker.hpp"
+#include "kernels/birth_death/cpu/launchers.hpp"
+#include "kernels/birth_death/cuda/launchers.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
 #include "kernels/cuda/compiler.hpp"
 
 namespace tallywalk {
 namespace {
 
-using kernels::ErrorCode;
+using kernels::ThinnedState;
 using kernels::ThinningPlan;
 
 /// Returns a rate as a formula. A list becomes a sum over its entries, which is undefined past its
@@ -47,12 +48,38 @@ BoundsGoal goal_of(const Ensemble& ensemble, const kernels::Program& rates) {
           .miss_cost = 0.3 + instructions / 128};
 }
 
+/// Owns what `kernels::ObservationTimes` points to.
+class TimeTable {
+ public:
+  explicit TimeTable(std::vector<double> times)
+      : times_(std::move(times)), guide_(times_.size() + 1) {
+    const int count = static_cast<int>(times_.size());
+    const double buckets_per_time = count / std::max(times_.back(), 1e-300);
+    times_.push_back(std::numeric_limits<double>::infinity());
+    view_ = {times_.data(), guide_.data(), count, buckets_per_time};
+    for (int k = 0; k < count; ++k) {
+      ++guide_[view_.bucket(times_[k]) + 1];
+    }
+    std::partial_sum(guide_.begin(), guide_.end(), guide_.begin());
+  }
+  TimeTable(const TimeTable&) = delete;
+  TimeTable& operator=(const TimeTable&) = delete;
+
+  const kernels::ObservationTimes& view() const { return view_; }
+
+ private:
+  std::vector<double> times_;
+  std::vector<int> guide_;
+  kernels::ObservationTimes view_;
+};
+
 /// The tables and programs that all of a study's workers and paths share.
 struct Thinning {
   Thinning(const Process& its_process, const Ensemble& its_ensemble, kernels::StreamKey key)
       : process(its_process),
         ensemble(its_ensemble),
         start(ensemble.initial, key),
+        times(ensemble.times),
         rates(lower_formulas(std::array{as_formula(process.birth(), "birth"),
                                         as_formula(process.death(), "death")})),
         bounds(process, {start.lowest(), start.highest()}, goal_of(ensemble, rates)) {
@@ -60,43 +87,49 @@ struct Thinning {
     extinction_lasts = at_zero.low == 0 && at_zero.high == 0 && !at_zero.maybe_undefined;
   }
 
-  ThinningPlan plan(const kernels::IntervalStreams& streams, const BoundsTable& table) const {
-    const auto max_events =
-        static_cast<std::uint32_t>(std::min(ensemble.max_events, most_drawn_events));
-    return {.streams = streams,
+  ThinningPlan plan(const BoundsTable& table) const {
+    return {.start = start.view(),
+            .observations = times.view(),
+            .until = ensemble.times.back(),
             .table = table.view(),
-            .from = streams.observation == 0 ? 0 : ensemble.times[streams.observation - 1],
-            .until = ensemble.times[streams.observation],
             .stops = stop_states(ensemble),
             .absorbing = extinction_lasts ? 0.0 : -1.0,
-            .max_events = max_events,
-            .max_rounds = std::max(max_events, std::uint32_t{1} << 24)};
+            .max_events = max_events(),
+            .max_rounds = max_rounds()};
   }
 
-  /// Throws the error that a code stands for. If the trajectory has only left the table, returns a
-  /// wider one.
-  std::shared_ptr<const BoundsTable> handle_error(ErrorCode error_code, double state,
-                                                  double time) const {
-    const auto n = static_cast<std::int64_t>(state);
-    const std::string place = fmt::format("n = {}, t = {:g}", n, time);
-    switch (error_code) {
-      case ErrorCode::too_many_events:
-        refuse_more_events(ensemble, time, n);
-      case ErrorCode::too_many_rounds:
-        throw RunError("a trajectory had more than twice max_events candidate events, by " + place,
-                       "max_events",
-                       "raise max_events, or write the rates with fewer terms that cancel");
-      case ErrorCode::invalid_rate:
-        if (!process.rates(n, time).valid()) {
-          process.refuse(n, time);
-        }
-        refuse_unbounded(n, time, place);
-      default:
-        if (n + kernels::candidates_per_round >= max_population) {
-          refuse_huge_population(time);
-        }
-        return bounds.covering(n);
+  std::uint32_t max_events() const {
+    return static_cast<std::uint32_t>(std::min(ensemble.max_events, most_drawn_events));
+  }
+  std::uint32_t max_rounds() const { return std::max(max_events(), std::uint32_t{1} << 24); }
+
+  std::shared_ptr<const BoundsTable> first_table() const {
+    return table_for({.state = static_cast<double>(start.highest())});
+  }
+
+  /// Returns a table that the trajectory can go on in, or throws the error that stops it.
+  std::shared_ptr<const BoundsTable> table_for(const ThinnedState& trajectory) const {
+    const auto n = static_cast<std::int64_t>(trajectory.state);
+    const double time = trajectory.time;
+    const auto place = [&] { return fmt::format("n = {}, t = {:g}", n, time); };
+    if (trajectory.piece == kernels::no_piece) {
+      if (!process.rates(n, time).valid()) {
+        process.refuse(n, time);
+      }
+      refuse_unbounded(n, time, place());
     }
+    if (trajectory.events >= max_events()) {
+      refuse_more_events(ensemble, time, n);
+    }
+    if (trajectory.round >= max_rounds()) {
+      throw RunError("a trajectory had more than twice max_events candidate events, by " + place(),
+                     "max_events",
+                     "raise max_events, or write the rates with fewer terms that cancel");
+    }
+    if (n + kernels::candidates_per_round >= max_population) {
+      refuse_huge_population(time);
+    }
+    return bounds.covering(n);
   }
 
   /// Throws the error for rates that are finite at n and `time`, but have no usable bound nearby.
@@ -113,50 +146,61 @@ struct Thinning {
 
   const Process& process;
   const Ensemble& ensemble;
-  BatchStartTable start;
+  RealStartTable start;
+  TimeTable times;
   kernels::Program rates;
   RateBounds bounds;
   bool extinction_lasts = false;
 };
 
-class ThinningWorker final : public BatchWorker {
+class ThinningWorker final : public TrajectoryWorker<kernels::ThinningTables, ThinnedState> {
  public:
-  ThinningWorker(const Thinning& study, std::unique_ptr<kernels::ThinningBatch> batch)
-      : BatchWorker(study.ensemble, study.start.view().key),
-        study_(study),
-        table_(study.handle_error(ErrorCode::none, static_cast<double>(study.start.highest()), 0)),
-        batch_(std::move(batch)) {}
+  /// A GPU adds a formula's sums in another order, so it must then finish what it begins.
+  ThinningWorker(const Thinning& study, std::unique_ptr<kernels::ThinningLauncher> gpu)
+      : TrajectoryWorker(study.ensemble, {.by_sojourns = true},
+                         gpu && !study.rates.sums.empty()
+                             ? nullptr
+                             : kernels::make_cpu_thinning_launcher(study.rates),
+                         std::move(gpu)),
+        study_(study) {
+    use(study.first_table());
+  }
 
  private:
-  kernels::Batch& batch() const override { return *batch_; }
-
-  std::uint64_t advance(const kernels::IntervalStreams& streams, std::uint64_t /*size*/) override {
-    std::uint64_t events = 0;
-    for (bool opening = true;; opening = false) {
-      const auto report = batch_->advance(study_.plan(streams, *table_), opening);
-      events += report.events;
-      if (report.error_code != ErrorCode::none) {
-        table_ = study_.handle_error(report.error_code, report.state, report.time);
-      } else if (report.unfinished == 0) {
-        return events;
-      }
-      check_cancellation();
+  void advance(kernels::PendingRange& pending) override {
+    launch(pending);
+    for (const ThinnedState& trajectory : trajectories_) {
+      use(study_.table_for(trajectory));
     }
+    std::erase_if(trajectories_, [&](const ThinnedState& trajectory) {
+      return trajectory.observation == std::ssize(study_.ensemble.times);
+    });
+  }
+
+  void use(std::shared_ptr<const BoundsTable> table) {
+    if (table == table_) {
+      return;
+    }
+    table_ = std::move(table);
+    const ThinningPlan plan = study_.plan(*table_);
+    set_tables({plan,
+                {plan.observations.count,
+                 static_cast<std::int64_t>(plan.table.low) - kernels::candidates_per_round,
+                 static_cast<std::int64_t>(plan.table.high) + kernels::candidates_per_round,
+                 study_.start.mode()}});
   }
 
   const Thinning& study_;
   std::shared_ptr<const BoundsTable> table_;
-  std::unique_ptr<kernels::ThinningBatch> batch_;
 };
 
 Path replay(const Thinning& study, std::uint64_t number, std::size_t most_jumps) {
   using namespace kernels;
   using namespace kernels::one_lane;
-  const BatchStart start = study.start.view();
-  IntervalStreams streams{start.key, static_cast<u32>(number >> 32)};
-  ThinnedTrajectories<OneLane> trajectory{.number = static_cast<u32>(number)};
-  trajectory.state = draw_start_state<OneLane>(start.law, start.states, start.key,
-                                               trajectory.number, streams.number_high);
+  auto table = study.first_table();
+  ThinningPlan plan = study.plan(*table);
+  plan.number_high = static_cast<u32>(number >> 32);
+  auto trajectory = begin_thinned<OneLane>(plan, static_cast<u32>(number));
   Path path{{0}, {static_cast<std::int64_t>(trajectory.state.value)}};
   const auto note_jump = [&](double time, double state) {
     path.times.push_back(time);
@@ -170,19 +214,11 @@ Path replay(const Thinning& study, std::uint64_t number, std::size_t most_jumps)
     results[1] = *interpreter.values(study.rates.results[1]);
   };
 
-  auto table = study.handle_error(ErrorCode::none, trajectory.state.value, 0);
-  for (; streams.observation < study.ensemble.times.size(); ++streams.observation) {
-    ThinningPlan plan = study.plan(streams, *table);
-    open_interval<OneLane>(plan, trajectory);
-    for (u32 round = 0;
-         trajectory.time.value < plan.until && path.times.size() <= most_jumps + 1;) {
-      const bool valid = thin_one_round(plan, trajectory, round++, rates, note_jump);
-      const ErrorCode error_code =
-          valid ? error_code_of(plan, trajectory, round) : ErrorCode::invalid_rate;
-      if (error_code != ErrorCode::none) {
-        table = study.handle_error(error_code, trajectory.state.value, trajectory.time.value);
-        plan.table = table->view();
-      }
+  while (trajectory.time.value < plan.until && path.times.size() <= most_jumps + 1) {
+    thin_one_round(plan, plan.start.key, trajectory, rates, Ignore{}, note_jump);
+    if (any(needs_host<OneLane>(plan, trajectory))) {
+      table = study.table_for(std::bit_cast<ThinnedState>(trajectory));
+      plan.table = table->view();
     }
   }
   return path;
@@ -196,7 +232,7 @@ class ThinningSampler final : public PopulationSampler {
   std::string method() const override { return "events"; }
 
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
-    return std::make_unique<ThinningWorker>(study_, make_batch(device));
+    return std::make_unique<ThinningWorker>(study_, gpu_launcher(device));
   }
 
   Path path(std::uint64_t number, std::size_t most_jumps) const override {
@@ -204,19 +240,16 @@ class ThinningSampler final : public PopulationSampler {
   }
 
  private:
-  std::unique_ptr<kernels::ThinningBatch> make_batch(const Device& device) const {
-    const auto on_gpu = [&] {
+  std::unique_ptr<kernels::ThinningLauncher> gpu_launcher(const Device& device) const {
+    return gpu_launcher_if<kernels::ThinningLauncher>(device, [&] {
       const std::lock_guard lock(compiling_);
       if (source_.empty()) {
         data_.clear();
         source_ =
             kernels::thinning_kernel_source(print_function("thinned_rates", study_.rates, data_));
       }
-      return kernels::make_gpu_thinning_batch(device.index, study_.start.view(), source_, data_);
-    };
-    return make_launcher<kernels::ThinningBatch>(
-        device, [&] { return kernels::make_cpu_thinning_batch(study_.start.view(), study_.rates); },
-        on_gpu);
+      return kernels::make_gpu_thinning_launcher(device.index, source_, data_);
+    });
   }
 
   Thinning study_;
