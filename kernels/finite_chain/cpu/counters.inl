@@ -19,6 +19,15 @@ class StateCounter {
   struct Copies {
     u64* counts[4];
 
+    /// Asks for counts that are not in a near cache, a step before they are added to.
+    template <int Size>
+    TALLYWALK_INLINE void prefetch(const u32* states) const {
+      HWY_UNROLL(64)
+      for (int lane = 0; lane < Size; ++lane) {
+        __builtin_prefetch(counts[0] + states[lane], 1);
+      }
+    }
+
     template <int Size>
     TALLYWALK_INLINE void add(const u32* states) const {
       HWY_UNROLL(64)

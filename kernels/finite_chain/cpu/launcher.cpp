@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/align/aligned_allocator.hpp>
 #include <utility>
 
 #include "host/base/cancellation.hpp"
@@ -26,9 +27,11 @@ namespace tallywalk::kernels::HWY_NAMESPACE {
 constexpr int segment_blocks = 512;
 constexpr int draw_stride = segment_blocks + 16;
 constexpr int most_visits = 8 * segment_blocks;
+constexpr u64 steps_between_checks = 1 << 21;
 
 #include "kernels/finite_chain/cpu/counters.inl"
 #include "kernels/finite_chain/cpu/segment.inl"
+#include "kernels/finite_chain/cpu/speculation.inl"
 
 class CpuChains final : public ChainLauncher {
  public:
@@ -82,6 +85,7 @@ class CpuChains final : public ChainLauncher {
                                      stepper_for<ChainStep::sparse>,
                                      stepper_for<ChainStep::propose>};
     stepper_ = choosers[static_cast<int>(plan_.step)](width_);
+    wide_stepper_ = choosers[static_cast<int>(plan_.step)](ChainRow::count);
     store(start_chains<ChainRow>(plan_, ChainRow::iota() + static_cast<u32>(first), first >> 32),
           states_.data());
     store(On<ChainRow, u64>(0), scores_.data());
@@ -90,41 +94,72 @@ class CpuChains final : public ChainLauncher {
   bool is_full() const { return active_ == static_cast<u32>(width_); }
   bool steps_count() const { return is_full() && visits_.counts_one_by_one(); }
 
-  /// Segments end at multiples of their length, so the high word of their blocks never changes.
   void walk(u64 from, u64 to, bool counted) {
-    const u64 length = u64{segment_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
     while (from < to) {
-      const auto steps = static_cast<int>(std::min(to - from, length - (from & (length - 1))));
-      const Segment segment{{first_, from},
-                            steps,
-                            width_,
-                            block_bits_,
-                            draws_.data(),
-                            states_.data(),
-                            counted && steps_count() ? &visits_ : nullptr};
-      (plan_.draw_bits == 16 ? fill_draws<16> : fill_draws<32>)(plan_.key, segment);
-      stepper_(plan_, segment);
-      if (counted) {
-        count_visits(steps * width_);
-      }
-      count_times(from, from + steps);
-      // Lanes past the batch's width keep whatever states they had.
-      store(ChainRow::load(&states_[steps * width_]), states_.data());
+      const Segment segment = segment_from(from, to, counted);
+      const u64 steps = speculate(segment, to, counted) ? SpeculativeSteps::span(width_)
+                                                        : run_segment(segment, counted);
       from += steps;
-      if (++segments_ % 1024 == 0) {
+      unchecked_steps_ += steps * width_;
+      if (unchecked_steps_ >= steps_between_checks) {
+        unchecked_steps_ = 0;
         check_cancellation();
       }
     }
   }
 
-  /// Counts the `size` states that a segment wrote. Its draws have been used, so their buffer is
-  /// free.
-  HWY_NOINLINE void count_visits(const int size) {
+  /// Segments end at multiples of their length, so the high word of their blocks never changes.
+  Segment segment_from(u64 from, u64 to, bool counted) {
+    const u64 length = u64{segment_blocks} << block_bits_ >> std::countr_zero<u32>(width_);
+    return {.begin = {first_, from},
+            .steps = static_cast<int>(std::min(to - from, length - (from & (length - 1)))),
+            .width = width_,
+            .block_bits = block_bits_,
+            .draws = draws_.data(),
+            .states = states_.data(),
+            .visits = counted && steps_count() ? &visits_ : nullptr};
+  }
+
+  /// Returns the number of steps.
+  u64 run_segment(const Segment& segment, bool counted) {
+    stepper_(plan_, segment);
+    if (counted) {
+      count_visits(states_.data(), width_, segment.steps * width_, segment.visits == nullptr);
+    }
+    count_times(segment.begin.step, segment.begin.step + segment.steps);
+    // Lanes past the batch's width keep whatever states they had.
+    store(ChainRow::load(&states_[segment.steps * width_]), states_.data());
+    return segment.steps;
+  }
+
+  /// Runs a whole span in place of the segment, and returns true, if the batch is narrow and the
+  /// span ends before `to` and before the next time.
+  bool speculate(const Segment& segment, u64 to, bool counted) {
+    const u64 span = SpeculativeSteps::span(width_);
+    const u64 end = next_time_ < plan_.time_count ? std::min(to, plan_.times[next_time_] - 1) : to;
+    if (8 * width_ > ChainRow::count || (segment.begin.step & (span - 1)) != 0 ||
+        segment.begin.step + span > end || !speculation_.is_worth_trying()) {
+      return false;
+    }
+    if (!speculation_.run(plan_, segment, wide_stepper_)) {
+      return false;
+    }
+    constexpr int rows = most_visits / ChainRow::count;
+    for (int row = 0; counted && row < SpeculativeSteps::piece_steps; row += rows) {
+      count_visits(speculation_.row(row), ChainRow::count, most_visits, true);
+    }
+    return true;
+  }
+
+  /// Counts the moves and scores of `size` states, and with `adds_visits` their visits. They begin
+  /// `apart` places into `states`, which is how far each is from the state before it. The draws
+  /// have been used, so their buffer is free.
+  HWY_NOINLINE void count_visits(const u32* states, int apart, const int size, bool adds_visits) {
     const int whole = is_full() ? size - size % ChainRow::count : 0;
     if (plan_.counts_moves) {
-      totals_.moves += count_moves(whole, size);
+      totals_.moves += count_moves(states, apart, whole, size);
     }
-    const u32* const visits = states_.data() + width_;
+    const u32* const visits = states + apart;
     // What is not to be counted becomes the state after the last, whose score is 0.
     int rounded = whole == size ? size : 0;
     for (; rounded < size; rounded += ChainRow::count) {
@@ -132,8 +167,8 @@ class CpuChains final : public ChainLauncher {
             &draws_[rounded]);
     }
     const u32* const keys = whole == size ? visits : draws_.data();
-    add_to_scores(keys, rounded);
-    if (!steps_count()) {
+    add_to_scores(keys, rounded, whole == size);
+    if (adds_visits) {
       visits_.add(keys, rounded);
     }
   }
@@ -144,26 +179,29 @@ class CpuChains final : public ChainLauncher {
   }
 
   /// Counts the steps that changed the state. All lanes hold counted chains up to `whole`.
-  TALLYWALK_INLINE u64 count_moves(int whole, int size) const {
+  TALLYWALK_INLINE u64 count_moves(const u32* states, int apart, int whole, int size) const {
     const auto stayed = [&](int at) HWY_ATTR {
-      return ChainRow::load(&states_[at]) == ChainRow::load(&states_[at + width_]);
+      return ChainRow::load(states + at) == ChainRow::load(states + at + apart);
     };
-    u64 moves = whole;
+    RowWords stays = 0U;
     for (int at = 0; at < whole; at += ChainRow::count) {
-      moves -= count(stayed(at));
+      stays = select(stayed(at), stays + 1U, stays);
     }
+    u64 moves = whole - sum_of(stays);
     for (int at = whole; at < size; at += ChainRow::count) {
       moves += count(counted_lanes(at, size) & !stayed(at));
     }
     return moves;
   }
 
-  TALLYWALK_INLINE void add_to_scores(const u32* keys, int size) {
+  TALLYWALK_INLINE void add_to_scores(const u32* keys, int size, bool counts_all) {
     On<ChainRow, u64> scores = ChainRow::load(scores_.data());
     RowWords numbers = 0U;
+    const u32 uncounted = plan_.states;
     for (int at = 0; at < size && plan_.scores == nullptr; at += ChainRow::count) {
       const RowWords states = ChainRow::load(keys + at);
-      numbers = select(states == plan_.states, numbers, numbers + states);
+      numbers =
+          counts_all ? numbers + states : select(states == uncounted, numbers, numbers + states);
     }
     for (int at = 0; at < size && plan_.scores != nullptr; at += ChainRow::count) {
       scores = scores + gather(plan_.scores, bit_cast<i32>(ChainRow::load(keys + at)));
@@ -210,8 +248,9 @@ class CpuChains final : public ChainLauncher {
   StateCounter after_warmup_;
   StateCounter final_;
   std::vector<StateCounter> at_times_;
+  SpeculativeSteps speculation_;
   ChainTotals totals_;
-  u64 segments_ = 0;
+  u64 unchecked_steps_ = 0;
 
   /// These describe the batch: its first chain, its lanes, and how many of them are counted.
   u64 first_ = 0;
@@ -219,6 +258,7 @@ class CpuChains final : public ChainLauncher {
   u32 active_ = 0;
   u32 next_time_ = 0;
   Stepper stepper_ = nullptr;
+  Stepper wide_stepper_ = nullptr;
 };
 
 ChainLauncher* new_chain_launcher(const ChainPlan& plan) {

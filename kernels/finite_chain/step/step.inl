@@ -1,9 +1,17 @@
-// One step of a finite chain. The lanes hold consecutive chains, all at the same step.
+// One step of a finite chain.
 
-/// A `StepIndex` says which chain the first lane holds, and the step that it is about to take.
+/// A `StepIndex` says which chain the first lane holds, and the step that it is about to take. The
+/// lanes hold 2^`chain_bits` consecutive chains, and then the same chains `lead` steps later, and
+/// so on.
 struct StepIndex {
   u64 chain;
   u64 step;
+  int chain_bits = 16;
+  u32 lead = 0;
+
+  TALLYWALK_INLINE StepIndex of_lane(u32 lane) const {
+    return {chain + (lane & ((1U << chain_bits) - 1)), step + u64{lane >> chain_bits} * lead};
+  }
 };
 
 /// Returns draw `k` of a block: a word, or the low and then the high half of one.
@@ -16,11 +24,12 @@ TALLYWALK_INLINE On<L, u32> chain_draw(const Block<L>& block, int draw_bits, int
 }
 
 /// Draws a slot from a row's residuals, with the block that the step has for this purpose.
-TALLYWALK_RARE u32 draw_residual(const u64* residual_cdf, u32 slots, StreamKey key, StepIndex at) {
-  const u32 block_high = first_block_high(Purpose::refinement) | static_cast<u32>(at.step >> 32);
+TALLYWALK_RARE u32 draw_residual(const u64* residual_cdf, u32 slots, StreamKey key, u64 chain,
+                                 u64 step) {
+  const u32 block_high = first_block_high(Purpose::refinement) | static_cast<u32>(step >> 32);
   const Block<OneLane> block =
-      philox<OneLane>({{static_cast<u32>(at.step), block_high, static_cast<u32>(at.chain),
-                        static_cast<u32>(at.chain >> 32)}},
+      philox<OneLane>({{static_cast<u32>(step), block_high, static_cast<u32>(chain),
+                        static_cast<u32>(chain >> 32)}},
                       key);
   const u64 draw = (u64{block.word[1].value} << 32 | block.word[0].value) >> 1;
   u32 slot = 0;
@@ -87,8 +96,9 @@ class TableChains {
       if constexpr (L::count > 1) {
         lane = __builtin_ctzl(picked);
       }
+      const StepIndex own = at.of_lane(lane);
       fields[0][lane] = draw_residual(plan.table.residual_cdf + fields[1][lane], fields[2][lane],
-                                      plan.key, {at.chain + lane, at.step});
+                                      plan.key, own.chain, own.step);
     }
     return L::load(fields[0]);
   }

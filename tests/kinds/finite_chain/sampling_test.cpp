@@ -35,6 +35,22 @@ TEST(ChainSampler, CountsDoNotDependOnThreadsOrInstructions) {
   }
 }
 
+// Without vectors, every chain runs in order. The paths of the bands and the cycle meet slowly or never.
+TEST(ChainSampler, PiecesOfFewLongChainsGiveTheCountsOfARunInOrder) {
+  for (const std::uint64_t chains : {1, 3, 8}) {
+    auto studies = varied_chains(chains);
+    studies["a cycle"] = {by_rows({{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}), {.chains = chains}};
+    for (auto& entry : studies) {
+      SCOPED_TRACE(entry.first + ", " + std::to_string(chains) + " chains");
+      entry.second.ensemble.warmup = 70'001 / chains;
+      entry.second.ensemble.steps = 270'000 / chains;
+      entry.second.ensemble.times = {5, 196'608 / chains};
+      const FiniteChainSample expected = sample_of(entry.second);
+      on_every_instruction_set([&] { expect_same_counts(sample_of(entry.second), expected); });
+    }
+  }
+}
+
 TEST(ChainSampler, WarmUpIsTheStartOfTheSamePath) {
   const FiniteChainSample whole = sample_of({dense_chain(9), {.chains = 5, .steps = 9001}});
   const FiniteChainSample head = sample_of({dense_chain(9), {.chains = 5, .steps = 4003}});
