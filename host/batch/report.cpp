@@ -1,6 +1,7 @@
 #include "host/batch/report_data.hpp"
 #include "host/io/csv_text.hpp"
 #include "host/io/json.hpp"
+#include "host/io/json_stream.hpp"
 #include "host/io/terminal.hpp"
 #include "host/kinds/kinds.hpp"
 #include "tallywalk/floating_point.hpp"
@@ -22,7 +23,7 @@ class PlainReportData final : public ReportData {
   const Result* result() const override { return &result_; }
 
   void json(const TextSink& sink) const override {
-    sink(json_text(result_tree(context(), result_)));
+    write_json(result_tree(context(), result_), sink);
     sink("\n");
   }
 
