@@ -45,11 +45,14 @@ const std::vector<double>& DataTable::numbers(std::size_t column) const {
 }
 
 std::string DataTable::text(std::size_t column, std::size_t row) const {
-  const FloatingPointScope scope;
   if (column < texts.size() && !texts[column].empty()) {
     return texts[column][row];
   }
-  return written ? written(column, row) : fmt::to_string(columns[column][row]);
+  if (written) {
+    return written(column, row);
+  }
+  const FloatingPointScope scope;
+  return fmt::to_string(columns[column][row]);
 }
 
 std::string DataTable::place(std::size_t row) const {

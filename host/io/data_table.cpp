@@ -206,6 +206,7 @@ DataTable named_columns(Table source, DataRows rows) {
       columns_in_file.push_back(skipped + column);
     }
   }
+  data.lines.reserve(rows.end - first);
   for (std::size_t row = first; row < rows.end; ++row) {
     data.lines.push_back(table.line(row));
     for (std::size_t k = 0; k < columns_in_file.size(); ++k) {

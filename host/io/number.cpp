@@ -101,6 +101,10 @@ double number_or_nan(std::string_view text, char mark) {
 }
 
 bool looks_like_date(std::string_view text) {
+  // Most numbers show within their first characters that they are none.
+  if (text.size() < 3 || text[1] == '.' || text[2] == '.') {
+    return false;
+  }
   const std::size_t slash = text.find('/');
   if (slash == std::string_view::npos ||
       text.find_first_not_of("0123456789/ ") != std::string_view::npos) {

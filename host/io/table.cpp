@@ -64,8 +64,10 @@ class Splitter {
   void end_row() {
     std::size_t end = cells.size();
     const std::size_t begin = cells.bounds[first_];
+    // A search passes over text many times faster than a count does.
+    const std::size_t first_break = std::min(cells.text.find('\n', begin), cells.text.size());
     const std::size_t quoted_lines =
-        std::ranges::count(std::string_view(cells.text).substr(begin), '\n');
+        std::ranges::count(std::string_view(cells.text).substr(first_break), '\n');
     while (end > first_ && cells.at(end - 1).empty()) {
       --end;
     }

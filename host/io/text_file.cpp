@@ -15,10 +15,23 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// Returns whether all bytes are from 1 to 127. Without an early exit, the loop is vectorised.
+bool is_ascii(std::string_view bytes) {
+  unsigned char high_bits = 0;
+  for (const unsigned char byte : bytes) {
+    high_bits |= byte | (byte - 1);
+  }
+  return high_bits < 128;
+}
+
 /// Returns the length of the longest prefix that is UTF-8 without a zero byte.
 std::size_t text_length(std::string_view bytes) {
   namespace utf = boost::locale::utf;
   for (const char *next = bytes.data(), *end = next + bytes.size(); next != end;) {
+    if (constexpr std::ptrdiff_t block = 64; end - next >= block && is_ascii({next, block})) {
+      next += block;
+      continue;
+    }
     const std::size_t length = next - bytes.data();
     if (const auto code = utf::utf_traits<char>::decode(next, end);
         code == 0 || !utf::is_valid_codepoint(code)) {
