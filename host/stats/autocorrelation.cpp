@@ -5,21 +5,88 @@
 #include <bit>
 #include <cassert>
 #include <cmath>
-#include <complex>
-#include <unsupported/Eigen/FFT>
+#include <numbers>
 
 namespace tallywalk {
 namespace {
 
 /// Most sums stop after a few lags. Past these, one Fourier transform for all is cheaper.
 constexpr std::size_t lags_at_a_time = 8;
-constexpr std::size_t most_direct_lags = 64;
+constexpr std::size_t most_direct_lags = 32;
 /// This many values stay in the first-level cache while several lags pass over them.
 constexpr std::size_t piece = 2048;
 
 Eigen::Map<const Eigen::VectorXd> run_of(const double* first, std::size_t count) {
   return {first, static_cast<Eigen::Index>(count)};
 }
+
+/// One place in several complex series, which are transformed side by side.
+struct ComplexLanes {
+  static constexpr int count = 2;
+  using Part = Eigen::Array<double, count, 1>;
+  Part real = Part::Zero();
+  Part imaginary = Part::Zero();
+};
+
+/// A radix-2 Fourier transform by decimation in frequency, for a power of two of places. It leaves
+/// frequency k at the place whose bits are those of k in reverse. Eigen's own transform takes one
+/// series at a time, and is several times slower.
+class FourierTransform {
+ public:
+  explicit FourierTransform(std::size_t size) : size_(size), roots_(size), places_(size) {
+    for (std::size_t k = 1; k < size; ++k) {
+      places_[k] = places_[k / 2] / 2 + k % 2 * (size / 2);
+    }
+    for (std::size_t k = 0; k < size / 2; ++k) {
+      const double angle = -2 * std::numbers::pi * k / size;
+      // A quarter turn only swaps the parts.
+      roots_[size / 2 + k] = k < size / 4 || k == 0
+                                 ? Root{std::cos(angle), std::sin(angle)}
+                                 : Root{roots_[size / 4 + k].sine, -roots_[size / 4 + k].cosine};
+    }
+    for (std::size_t k = size / 2; k-- > 1;) {
+      roots_[k] = roots_[2 * k];
+    }
+  }
+
+  void operator()(ComplexLanes* series) const { transform(series, size_); }
+
+  /// Returns the place of a frequency.
+  std::size_t place(std::size_t frequency) const { return places_[frequency]; }
+
+ private:
+  struct Root {
+    double cosine;
+    double sine;
+  };
+
+  void transform(ComplexLanes* series, std::size_t size) const {
+    // A long series is halved until the parts fit the first-level cache.
+    const std::size_t least_half = size > piece / 4 ? size / 2 : 1;
+    for (std::size_t half = size / 2; half >= least_half; half /= 2) {
+      for (ComplexLanes* low = series; low != series + size; low += 2 * half) {
+        for (std::size_t k = 0; k < half; ++k) {
+          const ComplexLanes a = low[k];
+          const ComplexLanes b = low[half + k];
+          const ComplexLanes gap = {a.real - b.real, a.imaginary - b.imaginary};
+          const auto [cosine, sine] = roots_[half + k];
+          low[k] = {a.real + b.real, a.imaginary + b.imaginary};
+          low[half + k] = {gap.real * cosine - gap.imaginary * sine,
+                           gap.real * sine + gap.imaginary * cosine};
+        }
+      }
+    }
+    if (least_half > 1) {
+      transform(series, least_half);
+      transform(series + least_half, least_half);
+    }
+  }
+
+  std::size_t size_;
+  /// Entry h + k is exp(-i pi k/h), for each power of two h and k < h.
+  std::vector<Root> roots_;
+  std::vector<std::size_t> places_;
+};
 
 }  // namespace
 
@@ -56,24 +123,29 @@ void ChainSpread::add_lags_directly() {
 // theirs. The spectra add up, so only one is transformed back.
 void ChainSpread::add_all_lags() {
   const std::size_t size = std::bit_ceil(2 * length_);
-  Eigen::FFT<double> fft;
-  std::vector<std::complex<double>> series(size);
-  std::vector<std::complex<double>> spectrum(size);
-  std::vector<std::complex<double>> power(size);
-  for (std::size_t chain = 0; chain < chains_; chain += 2) {
-    const double* x = &deviations_[chain * length_];
-    for (std::size_t t = 0; t < length_; ++t) {
-      series[t] = {x[t], chain + 1 < chains_ ? x[length_ + t] : 0};
+  const FourierTransform transform(size);
+  std::vector<ComplexLanes> series;
+  std::vector<double> power(size);
+  for (std::size_t first = 0; first < chains_; first += 2 * ComplexLanes::count) {
+    series.assign(size, {});
+    for (std::size_t k = 0; k < 2 * ComplexLanes::count && first + k < chains_; ++k) {
+      const auto part = k % 2 == 0 ? &ComplexLanes::real : &ComplexLanes::imaginary;
+      for (std::size_t t = 0; t < length_; ++t) {
+        (series[t].*part)[k / 2] = deviations_[(first + k) * length_ + t];
+      }
     }
-    fft.fwd(spectrum, series);
+    transform(series.data());
     for (std::size_t k = 0; k < size; ++k) {
-      power[k] += spectrum[k].real() * spectrum[k].real() + spectrum[k].imag() * spectrum[k].imag();
+      power[k] += (series[k].real.square() + series[k].imaginary.square()).sum();
     }
   }
-  // The real part is the same forwards and backwards, and this reuses the transform's tables.
-  fft.fwd(series, power);
-  while (autocovariances_.size() < length_) {
-    autocovariances_.push_back(series[autocovariances_.size()].real() / size / deviations_.size());
+  // The real part is the same forwards and backwards.
+  for (std::size_t k = 0; k < size; ++k) {
+    series[k] = {.real = ComplexLanes::Part::Constant(power[transform.place(k)])};
+  }
+  transform(series.data());
+  for (std::size_t lag = autocovariances_.size(); lag < length_; ++lag) {
+    autocovariances_.push_back(series[transform.place(lag)].real[0] / size / deviations_.size());
   }
 }
 
