@@ -39,6 +39,20 @@ TALLYWALK_INLINE auto quick_exponential(const Words& word) {
   return fma(f, slope, exponent * -0.693147181F);
 }
 
+/// The root of 0, or of a float from 2^-100 to 2^100. On a GPU these are the operations of the
+/// compiler's own exact root, without its branch for other numbers.
+template <class Floats>
+TALLYWALK_INLINE Floats sqrt_of_moderate(const Floats& x) {
+#if defined(__CUDA_ARCH__)
+  float inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaxf(x.value, 0x1p-100F)));
+  const Floats root = x * inverse;
+  return fma(fma(-root, root, x), Floats(inverse) * 0.5F, root);
+#else
+  return sqrt(x);
+#endif
+}
+
 template <class L>
 struct NormalPair {
   On<L, float> first;
@@ -50,7 +64,7 @@ struct NormalPair {
 template <class Words>
 TALLYWALK_INLINE NormalPair<typename Words::Lanes> quick_normal_pair(const Words& radius_word,
                                                                      const Words& angle_word) {
-  const auto radius = sqrt(quick_exponential(radius_word));
+  const auto radius = sqrt_of_moderate(quick_exponential(radius_word));
   const auto h = convert<float>(bit_cast<i32>(angle_word | 1U)) * 0x1p-31F;
   const auto z = h * h;
   // sqrt(2) times the sine and cosine of h pi/2.

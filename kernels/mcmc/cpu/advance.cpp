@@ -23,22 +23,24 @@ namespace {
 // clang-format off
 #include "kernels/mcmc/cpu/workspace.inl"
 #include "kernels/mcmc/cpu/models.inl"
+#include "kernels/mcmc/cpu/prefetching.inl"
 // clang-format on
 
 /// Writes each counted draw to the window.
-template <class L, class Model>
+template <class Workspace, class Model, bool MayDerive = true>
 struct WindowRecorder {
+  using L = typename Workspace::Lanes;
   const Segment& segment;
   u32 lane;
   const Model& model;
-  typename ScratchWorkspace<L>::template Vector<double> constrained;
+  typename Workspace::template Vector<double> constrained;
   bool is_unconstrained = model.plan.is_unconstrained();
 
-  TALLYWALK_RARE void constrain_all(const Chain<ScratchWorkspace<L>>& chain) const {
+  TALLYWALK_RARE void constrain_all(const Chain<Workspace>& chain) {
     constrain_point(chain.workspace, segment.transform, chain.position.data(), constrained.data());
   }
 
-  TALLYWALK_INLINE void operator()(const Chain<ScratchWorkspace<L>>& chain, u64 counted) const {
+  TALLYWALK_INLINE void operator()(const Chain<Workspace>& chain, u64 counted) {
     const Program& report = model.plan.report;
     const u64 stride = segment.detail_stride;
     double* rows = segment.draws(counted, 0) + lane;
@@ -47,7 +49,7 @@ struct WindowRecorder {
       constrain_all(chain);
       x = constrained.data();
     }
-    if (report.results.empty()) {
+    if (!MayDerive || report.results.empty()) {
       for (int k = 0; k < chain.size(); ++k) {
         store(x[k], rows + k * stride);
       }
@@ -58,7 +60,8 @@ struct WindowRecorder {
       }
     }
     if (lane < segment.detailed_chains) {
-      record_monitored(segment, lane, chain, counted);
+      record_monitored(segment, lane, counted, chain.size(), chain.position.data(),
+                       chain.log_density);
     }
   }
 };
@@ -81,7 +84,10 @@ struct BlockRunner {
   using NarrowModel = PlannedModel<NarrowLanes>;
   using NarrowSpace = ScratchWorkspace<NarrowLanes>;
 
-  bool operator()(const RandomWalkPlan& /*move*/) const { return on_any_lanes<WalkOn, false>(); }
+  bool operator()(const RandomWalkPlan& /*move*/) const {
+    return (suits_prefetching(plan, segment) && walk_with_prefetching()) ||
+           on_any_lanes<WalkOn, false>();
+  }
   bool operator()(const HamiltonianPlan& /*move*/) const {
     return on_any_lanes<HamiltonianOn, false>();
   }
@@ -95,6 +101,32 @@ struct BlockRunner {
   bool operator()(const GibbsPlan& move) const {
     return move.has_only_normals() ? on_any_lanes<NormalSweepOn, true>(&move)
                                    : on_narrow_lanes<GibbsMove<NarrowSpace, NarrowModel>>(&move);
+  }
+
+  /// Changes no chain if it returns false, so that the plain move can find the fault.
+  template <int Variables = most_prefetched_variables>
+  TALLYWALK_RARE bool walk_with_prefetching() const {
+    if constexpr (Variables > 1) {
+      if (segment.variables < Variables) {
+        return walk_with_prefetching<Variables - 1>();
+      }
+    }
+    using Walk = PrefetchingWalk<Variables>;
+    using Workspace = typename Walk::Workspace;
+    const PlannedModel<HalfLanes> model{plan, interpreter, chains_from<HalfLanes>(segment, 0),
+                                        nullptr};
+    Segment longer = segment;
+    longer.steps += Walk::depth;
+    Walk walk(longer, model);
+    Workspace workspace;
+    Chain<Workspace> chain(segment, 0, workspace);
+    WindowRecorder<Workspace, PlannedModel<HalfLanes>, false> recorder{
+        longer, 0, model, typename Workspace::template Vector<double>(workspace)};
+    const bool healthy = walk.run(chain, segment.steps, recorder);
+    if (healthy) {
+      chain.suspend(segment, 0);
+    }
+    return healthy;
   }
 
   /// A loop of rejections runs until its last lane is done, so moves that have one take these.
@@ -130,7 +162,7 @@ struct BlockRunner {
     ScratchWorkspace<L> workspace{segment.variables, scratch};
     Chain<ScratchWorkspace<L>> chain(segment, lane, workspace);
     Move move(segment, lane, workspace, model);
-    WindowRecorder<L, Model> recorder{segment, lane, model, Vector(workspace)};
+    WindowRecorder<ScratchWorkspace<L>, Model> recorder{segment, lane, model, Vector(workspace)};
     const bool healthy = run_steps(segment, chain, move, recorder);
     chain.suspend(segment, lane);
     move.suspend();

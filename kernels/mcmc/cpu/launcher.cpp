@@ -18,26 +18,26 @@ HWY_BEFORE_NAMESPACE();
 namespace tallywalk::kernels::HWY_NAMESPACE {
 namespace {
 
-// Eight running sums must fit the registers, of which AVX2 has only 16.
-#if HWY_TARGET == HWY_AVX2
-using ProductLanes = SimdLanes<per_vector<double>>;
-#else
-using ProductLanes = NarrowLanes;
-#endif
+/// The running sums of a tile of cross products must fit the registers, of which AVX2 has only 16.
+constexpr int product_height = HWY_TARGET == HWY_AVX2 ? 2 : 4;
 
-/// Copies column k of a kept chain from the window, before that is standardised.
-void keep_draws(const Segment& segment, u32 lane, int k) {
+/// Copies column k of the kept chains from the window, before that is standardised.
+void keep_draws(const Segment& segment, int k) {
+  if (segment.kept_chains == 0) {
+    return;
+  }
+  const u64 first = (segment.first_counted() + segment.thin - 1) / segment.thin;
   const u64 end = segment.first_counted() + segment.steps;
-  for (u64 index = (segment.first_counted() + segment.thin - 1) / segment.thin;
-       index * segment.thin < end; ++index) {
-    segment.kept_draws(lane, k)[index] = segment.draws(index * segment.thin, k)[lane];
+  for (u32 lane = 0; lane < segment.kept_chains; ++lane) {
+    for (u64 index = first; index * segment.thin < end; ++index) {
+      segment.kept_draws(lane, k)[index] = segment.draws(index * segment.thin, k)[lane];
+    }
   }
 }
 
 /// Standardises and sums column k in the window, and writes the bins of each step to `bins`.
-template <bool HasTwoOrigins>
-TALLYWALK_INLINE void add_moments(const Segment& segment, u32 lane, int k, u32* bins) {
-  using L = NarrowLanes;
+template <class L, bool HasTwoOrigins, class Word>
+TALLYWALK_INLINE void add_moments(const Segment& segment, u32 lane, int k, Word* bins) {
   double* sum_row = segment.sums + SumRows::sum(segment.half(), k) * segment.stride + lane;
   double* square_row = segment.sums + SumRows::square(segment.half(), k) * segment.stride + lane;
   auto sum = L::load(sum_row);
@@ -54,65 +54,75 @@ TALLYWALK_INLINE void add_moments(const Segment& segment, u32 lane, int k, u32* 
     sum = sum + z;
     square = fma(z, z, square);
     const auto offset = HasTwoOrigins ? offset_from_origin(x, binning) : x - binning.origin;
-    store(bin_of(offset, binning, bin_count), bins + t * L::count);
+    store(limited_bin(unlimited_bin<Word>(offset, binning), bin_count), bins + t * L::count);
   }
   store(sum, sum_row);
   store(square, square_row);
 }
 
-TALLYWALK_INLINE void count_bins(const u32* bins, u32 steps, int chains, u64* histogram) {
-  for (const u32* row = bins; row != bins + steps * NarrowLanes::count; row += NarrowLanes::count) {
-    if (chains == NarrowLanes::count) {
+template <class L, class Word>
+TALLYWALK_INLINE void count_bins(const Word* bins, u32 steps, int chains, u64* histogram) {
+  for (const Word* row = bins; row != bins + steps * L::count; row += L::count) {
+    if (chains == L::count) {
       TALLYWALK_UNROLL
-      for (int lane = 0; lane < NarrowLanes::count; ++lane) {
+      for (int lane = 0; lane < L::count; ++lane) {
         ++histogram[row[lane]];
       }
     } else {
-      for (int lane = 0; lane < chains; ++lane) {
+      TALLYWALK_UNROLL
+      for (int lane = 0; lane < L::count && lane < chains; ++lane) {
         ++histogram[row[lane]];
       }
     }
   }
 }
 
-void add_details_of_block(const Segment& segment, int k) {
-  for (u32 lane = 0; lane < segment.detailed_chains; lane += ProductLanes::count) {
-    add_details<ProductLanes>(segment, lane, k);
+/// Adds the details of the columns from `first` up to `end`. The draws of a few chains stay in the
+/// cache while all their columns are done.
+void add_details_of_block(const Segment& given, int first, int end) {
+  const Segment segment = given;
+  for (u32 lane = 0; lane < segment.detailed_chains; lane += HalfLanes::count) {
+    for (int k = first; k < end; ++k) {
+      add_details<HalfLanes, product_height>(segment, lane, k);
+    }
   }
 }
 
-/// Takes the segment by value, so that the compiler knows that no store changes it.
-void observe_block(const Segment segment) {  // NOLINT(performance-unnecessary-value-param)
+/// Takes the segment by value, so that the compiler knows that no store changes it. A `Word` holds
+/// the number of a bin on the lanes.
+template <class L, class Word>
+void observe_on(const Segment segment) {  // NOLINT(performance-unnecessary-value-param)
   const TallyColumns columns = segment.columns;
-  alignas(64) u32 bins[longest_cpu_segment * NarrowLanes::count];
+  alignas(64) Word bins[longest_cpu_segment * L::count];
   for (int k = 0; k < columns.reported; ++k) {
-    for (u32 lane = 0; lane < segment.kept_chains; ++lane) {
-      keep_draws(segment, lane, k);
-    }
-    for (u32 lane = 0; lane < segment.chains; lane += NarrowLanes::count) {
+    keep_draws(segment, k);
+    for (u32 lane = 0; lane < segment.chains; lane += L::count) {
       if (std::isinf(segment.binnings[k].split)) {
-        add_moments<false>(segment, lane, k, bins);
+        add_moments<L, false>(segment, lane, k, bins);
       } else {
-        add_moments<true>(segment, lane, k, bins);
+        add_moments<L, true>(segment, lane, k, bins);
       }
-      count_bins(bins, segment.steps, chains_from<NarrowLanes>(segment, lane),
-                 segment.tally + TallyWords{columns}.histogram(k));
+      count_bins<L>(bins, segment.steps, chains_from<L>(segment, lane),
+                    segment.tally + TallyWords{columns}.histogram(k));
     }
     // A large model has no cross products to wait for, and its column is still in the cache.
     if (columns.is_large()) {
-      add_details_of_block(segment, k);
+      add_details_of_block(segment, k, k + 1);
     }
   }
-  for (u32 lane = 0; columns.is_small() && lane < segment.chains; lane += NarrowLanes::count) {
+  for (u32 lane = 0; columns.is_small() && lane < segment.chains; lane += L::count) {
     for (int k = 1; k < columns.reported; ++k) {
       for (int j = 0; j < k; ++j) {
-        add_product_tile<NarrowLanes, 1, 1>(segment, lane, j, k);
+        add_product_tile<L, 1, 1>(segment, lane, j, k);
       }
     }
   }
-  for (int k = columns.is_large() ? columns.reported : 0; k < columns.size(); ++k) {
-    add_details_of_block(segment, k);
-  }
+  add_details_of_block(segment, columns.is_large() ? columns.reported : 0, columns.size());
+}
+
+void observe_block(const Segment& segment) {
+  (segment.chains <= HalfLanes::count ? observe_on<HalfLanes, u64>
+                                      : observe_on<NarrowLanes, u32>)(segment);
 }
 
 void start_block(const Segment& segment) {
@@ -163,9 +173,10 @@ u32 CpuMcmcLauncher::width_for(const SamplerPlan& plan) {
   return plan.cost() > 1000 ? block_step : block_points;
 }
 
-// The vectors of a large model stay in the cache only for a narrow block.
+// The vectors and cross products of many columns stay in the cache only for a narrow block.
 u32 CpuMcmcLauncher::capacity() const {
-  return plan_.columns().is_large() ? block_step : block_points;
+  constexpr int most_columns_when_wide = 24;
+  return plan_.columns().reported > most_columns_when_wide ? block_step : block_points;
 }
 
 u32 CpuMcmcLauncher::open(u32 first_chain, u32 chains) {
@@ -175,9 +186,10 @@ u32 CpuMcmcLauncher::open(u32 first_chain, u32 chains) {
   const TallyColumns columns = segment_.columns;
   const bool is_narrow = chains <= block_step;
   const bool is_detailed = segment_.detailed_chains > 0;
-  // A segment's draws of one column take at most 8 KiB, and stay in the cache until they are
+  // A segment's draws of one column take at most 16 KiB, and stay in the cache until they are
   // summed.
-  const u32 segment_steps = is_narrow && !columns.is_large() ? longest_cpu_segment : lags;
+  const u32 segment_steps =
+      !is_narrow || columns.is_large() ? lags : longest_cpu_segment / (columns.is_small() ? 1 : 4);
   // Many rows that lie a power of two apart would compete for a few sets of the cache.
   const u64 stride = is_narrow ? block_step : block_points + (columns.is_small() ? 0 : 8);
   const auto cleared = [&](Rows& rows, int count) {

@@ -9,7 +9,7 @@
 namespace tallywalk::kernels {
 
 /// The most counted steps in a segment.
-inline constexpr u32 longest_cpu_segment = 64;
+inline constexpr u32 longest_cpu_segment = 128;
 /// A chain, its move and its recorder take at most this many vectors of scratch space.
 inline constexpr int most_scratch_vectors = 7;
 

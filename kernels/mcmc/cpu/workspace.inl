@@ -108,3 +108,15 @@ struct ScratchWorkspace {
   int variables;
   double* unused;
 };
+
+/// Holds a few variables in place, so that the loops over them unroll.
+template <class L, int Variables>
+struct FixedWorkspace {
+  using Lanes = L;
+  using Source = BufferedVariates<L>;
+  static constexpr bool draws_ahead = false;
+  template <class T>
+  using Vector = FixedVector<On<L, T>, Variables>;
+
+  static TALLYWALK_INLINE constexpr int size() { return Variables; }
+};

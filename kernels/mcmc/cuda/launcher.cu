@@ -13,6 +13,8 @@ constexpr u32 threads = gpu_segment_threads;
 static_assert(threads % chain_groups == 0);
 /// Each thread of `finish_chains` adds up this many chains before it touches the tally.
 constexpr u32 chains_a_finisher = 64;
+/// A batch of short steps needs this many chains for its last wave of blocks to matter little.
+constexpr u64 largest_batch = 4 * most_gpu_chains;
 constexpr u64 most_bytes = u64{2} << 30;
 constexpr u64 most_window_bytes = u64{64} << 20;
 constexpr u32 longest_segment = 1024;
@@ -103,8 +105,7 @@ class GpuMcmcLauncher final : public McmcLauncher {
     const u64 affordable = detailed * (rows + detail_rows) < values / 2
                                ? values / 2 / common_rows
                                : values / (rows + detail_rows);
-    capacity_ =
-        static_cast<u32>(std::clamp<u64>(affordable, 1, std::min<u64>(chains, most_gpu_chains)));
+    capacity_ = static_cast<u32>(std::clamp<u64>(affordable, 1, std::min(chains, largest_batch)));
   }
 
   u32 width() const override { return most_gpu_chains; }

@@ -9,7 +9,7 @@
 
 namespace tallywalk::kernels {
 
-/// A batch has at most this many chains, which is enough to fill any GPU.
+/// This many chains are enough to fill any GPU.
 inline constexpr u32 most_gpu_chains = 1 << 18;
 
 /// The kernel that takes a batch through a segment: compiled from formulas, or else the caller's.

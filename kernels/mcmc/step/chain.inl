@@ -9,6 +9,19 @@
 //   bool step(chain, number)  returns false on a fault
 //   void suspend()            writes what it keeps between segments
 
+/// The `Vector` of a workspace whose size is known when it is compiled.
+template <class Value, int Size>
+struct FixedVector {
+  template <class Workspace>
+  TALLYWALK_INLINE explicit FixedVector(const Workspace& /*workspace*/) {}
+  TALLYWALK_INLINE Value& operator[](int k) { return values[k]; }
+  TALLYWALK_INLINE const Value& operator[](int k) const { return values[k]; }
+  TALLYWALK_INLINE Value* data() { return values; }
+  TALLYWALK_INLINE const Value* data() const { return values; }
+
+  Value values[Size];
+};
+
 /// Puts the chain in column `lane` at its start. Its rows must hold zeros.
 TALLYWALK_FUNCTION void start_chain(const Segment& segment, u32 lane) {
   const int size = segment.variables;
@@ -54,9 +67,7 @@ class StepNormals {
 
   TALLYWALK_INLINE void begin_step(Noise<Workspace>& noise) {
     if constexpr (Workspace::draws_ahead) {
-#if defined(__CUDA_ARCH__)
-#pragma unroll 1
-#endif
+      TALLYWALK_NO_UNROLL
       for (int k = 0; k < Workspace::size(); ++k) {
         drawn_[k] = noise.normals.next();
       }

@@ -35,6 +35,7 @@ class GibbsMove {
 
   TALLYWALK_INLINE void resume(Chain<Workspace>& /*chain*/) {}
   TALLYWALK_INLINE void suspend() const {}
+  TALLYWALK_INLINE Noise<Workspace>& noise() { return noise_; }
 
   /// A value that is not finite is a fault.
   TALLYWALK_INLINE bool step(Chain<Workspace>& chain, u64 /*number*/) {

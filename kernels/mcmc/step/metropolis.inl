@@ -20,8 +20,15 @@ class NormalProposal {
   TALLYWALK_INLINE int normals() const { return workspace_.size(); }
   static TALLYWALK_INLINE int statements() { return 0; }
 
-  /// The step is rounded to float32, which leaves it exactly symmetric.
   TALLYWALK_INLINE Real propose(const Real* from, Real* to, Noise<Workspace>& noise) {
+    draw(noise, AddStep{step_.scale, from, to});
+    return 0.0;
+  }
+
+  /// Calls `use(k, length)` with the step of each variable, in units of its scale. The step is
+  /// rounded to float32, which leaves it exactly symmetric.
+  template <class Use>
+  TALLYWALK_INLINE void draw(Noise<Workspace>& noise, Use use) {
     const float* row = step_.factor;
     normals_.begin_step(noise);
     TALLYWALK_UNROLL_VARIABLES
@@ -35,12 +42,21 @@ class NormalProposal {
         }
         row += k + 1;
       }
-      to[k] = fma(convert<double>(mixed), step_.scale[k], from[k]);
+      use(k, convert<double>(mixed));
     }
-    return 0.0;
   }
 
  private:
+  struct AddStep {
+    const double* scale;
+    const Real* from;
+    Real* to;
+
+    TALLYWALK_INLINE void operator()(int k, const Real& length) const {
+      to[k] = fma(length, scale[k], from[k]);
+    }
+  };
+
   NormalStep step_;
   Workspace workspace_;
   StepNormals<Workspace> normals_;
@@ -84,6 +100,13 @@ class StatedProposal {
   Model model_;
 };
 
+/// Whether x lies outside the bounds of variable k. A NaN does not, so that it comes to light as a
+/// fault.
+template <class Real>
+TALLYWALK_INLINE MaskOf<Real> is_outside(const Real& x, const double* bounds, int k) {
+  return (x < bounds[2 * k]) | (x > bounds[2 * k + 1]);
+}
+
 template <class Workspace, class Model, class Proposal>
 class MetropolisMove {
  public:
@@ -102,6 +125,7 @@ class MetropolisMove {
 
   TALLYWALK_INLINE void resume(Chain<Workspace>& /*chain*/) {}
   TALLYWALK_INLINE void suspend() const {}
+  TALLYWALK_INLINE Noise<Workspace>& noise() { return noise_; }
 
   /// Accepts with chance min(1, p(to) q(from | to) / (p(from) q(to | from))).
   TALLYWALK_INLINE bool step(Chain<Workspace>& chain, u64 /*number*/) {
@@ -128,14 +152,12 @@ class MetropolisMove {
   }
 
  private:
-  /// A NaN counts as inside, so that it comes to light as a fault.
   TALLYWALK_INLINE Mask within_bounds(const Chain<Workspace>& chain) const {
     Mask inside = chain.live;
     if (bounds_ != nullptr) {
       TALLYWALK_UNROLL_VARIABLES
       for (int k = 0; k < chain.size(); ++k) {
-        inside =
-            inside & !((candidate_[k] < bounds_[2 * k]) | (candidate_[k] > bounds_[2 * k + 1]));
+        inside = inside & !is_outside(candidate_[k], bounds_, k);
       }
     }
     return inside;

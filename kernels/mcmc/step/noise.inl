@@ -49,6 +49,9 @@ class Variates {
     return first;
   }
 
+  /// Tells the compiler that the next variate is the first of its block.
+  TALLYWALK_INLINE void assume_new_block() { taken_ = 0; }
+
  private:
   Stream<L> stream_;
   Purpose purpose_;
@@ -80,6 +83,12 @@ struct Noise {
                 segment.first_step * normals_a_step, u64{segment.steps} * normals_a_step),
         exponentials(key, first_chain, segment.chains - lane, Purpose::acceptance,
                      segment.first_step, segment.steps) {}
+
+  /// This holds before any step whose number is a multiple of 4.
+  TALLYWALK_INLINE void assume_new_blocks() {
+    normals.assume_new_block();
+    exponentials.assume_new_block();
+  }
 
   /// Each statement owns 256 blocks, far more than its rejections ever read.
   TALLYWALK_INLINE Stream<L> next_statement() {

@@ -5,11 +5,14 @@
 #include "moves.hpp"
 #include "tally_layout.hpp"
 
-// Unrolls a loop over a chain's variables on a GPU, which keeps a small chain in registers.
+// Unrolls a loop over a chain's variables on a GPU, which keeps a small chain in registers. Rare
+// work is not unrolled there, which saves time in compiling.
 #if defined(__CUDA_ARCH__)
 #define TALLYWALK_UNROLL_VARIABLES _Pragma("unroll(Workspace::unrolling)")
+#define TALLYWALK_NO_UNROLL _Pragma("unroll 1")
 #else
 #define TALLYWALK_UNROLL_VARIABLES
+#define TALLYWALK_NO_UNROLL
 #endif
 
 namespace tallywalk::kernels {
@@ -120,5 +123,7 @@ struct GpuSegment {
 };
 
 inline constexpr u32 gpu_segment_threads = 128;
+/// More variables would not fit a thread's registers, and unrolled they take seconds to compile.
+inline constexpr int most_unrolled_variables = 24;
 
 }  // namespace tallywalk::kernels

@@ -12,28 +12,31 @@ TALLYWALK_INLINE Real offset_from_origin(const Real& x, const Binning& binning) 
   return select(x < binning.split, x - binning.origin, -(Real(binning.upper_origin) - x));
 }
 
-/// Returns the exponent and first fraction bits of 1 + |t|, followed by the sign of t. The last bin
-/// of each side takes all that lies beyond it.
-template <class Real>
-TALLYWALK_INLINE auto bin_of(const Real& offset, const Binning& binning, u32 bins) {
-  using Words = On<typename Real::Lanes, u32>;
-  const Real moved = fma(offset, binning.inverse_unit, flip_sign(Real(1.0), bit_cast<u64>(offset)));
-  const Words high = convert<u32>(bit_cast<u64>(moved) >> 32);
-  const Words doubled = ((high & 0x7fffffffU) - 0x3ff00000U) >> (19 - binning.octave_bits);
-  return (lesser(doubled, Words(bins - 1)) & ~1U) | high >> 31;
+/// Returns the exponent and first fraction bits of 1 + |t|, followed by the sign of t.
+template <class Word = u32, class Real>
+TALLYWALK_INLINE auto unlimited_bin(const Real& offset, const Binning& binning) {
+  const auto size = convert<Word>(bit_cast<u64>(fma(abs(offset), binning.inverse_unit, 1.0)) >> 32);
+  const auto sign = convert<Word>(bit_cast<u64>(offset) >> 32) >> 31;
+  const int shift = 20 - binning.octave_bits;
+  return ((size >> shift) << 1 | sign) - (0x3ff00000U >> (shift - 1));
+}
+
+/// The last bin of each side takes all that lies beyond it.
+template <class Words>
+TALLYWALK_INLINE Words limited_bin(const Words& bin, u32 bins) {
+  return lesser(bin, (bin & 1U) | (bins - 2));
 }
 
 /// Puts the monitored columns of a detailed chain in the window. They are cut off at one unit, so
 /// that a single chain far out in a coordinate that is not reported does not decide the tests.
-template <class Workspace>
-TALLYWALK_INLINE void record_monitored(const Segment& segment, u32 lane,
-                                       const Chain<Workspace>& chain, u64 counted) {
-  using Real = typename Chain<Workspace>::Real;
-  TALLYWALK_UNROLL_VARIABLES
-  for (int row = 0; row <= chain.size(); ++row) {
+template <class Real>
+TALLYWALK_INLINE void record_monitored(const Segment& segment, u32 lane, u64 counted, int variables,
+                                       const Real* position, const Real& log_density) {
+  TALLYWALK_NO_UNROLL
+  for (int row = 0; row <= variables; ++row) {
     if (const int k = segment.monitors[row]; k >= 0) {
-      const auto x = row < chain.size() ? chain.position[row] : chain.log_density;
-      const auto z = standardise(x, segment.standardisations[k]);
+      const Real z =
+          standardise(row < variables ? position[row] : log_density, segment.standardisations[k]);
       store(op_min(op_max(z, Real(-1.0)), Real(1.0)), segment.draws(counted, k) + lane);
     }
   }
@@ -79,25 +82,35 @@ TALLYWALK_INLINE void add_lags(const Segment& segment, u32 lane, int k) {
   const DetailRows rows{segment.columns};
   const u64 stride = segment.detail_stride;
   const u64 first = segment.first_counted();
-  for (u64 t = first; t < lags && t < first + segment.steps; ++t) {
+  const u64 end = first + segment.steps;
+  const double* column = segment.draws(0, k) + lane;
+  const u64 mask = segment.window_mask;
+  const u64 step = segment.columns.size() * stride;
+  for (u64 t = first; t < lags && t < end; ++t) {
     store(L::load(segment.draws(t, k) + lane),
           segment.details + rows.early(k, static_cast<int>(t)) * stride + lane);
   }
   for (int lag = 1; lag <= lags; lag += at_a_time) {
     double* sums = segment.details + rows.lag(k, lag) * stride + lane;
     On<L, double> total[at_a_time];
-    const double* before[at_a_time];
+    // A ring of the draws before: that of step `first` + t - `lag` has the place t % at_a_time.
+    On<L, double> before[at_a_time];
     TALLYWALK_UNROLL
     for (int n = 0; n < at_a_time; ++n) {
       total[n] = L::load(sums + n * stride);
-      before[n] = segment.draws(first - lag - n - 1, k) + lane;
+      before[n] = L::load(segment.draws(first - lag - at_a_time + n, k) + lane);
     }
-    for (u64 t = first; t < first + segment.steps; ++t) {
-      const auto z = L::load(segment.draws(t, k) + lane);
+    for (u64 block = first; block < end; block += at_a_time) {
       TALLYWALK_UNROLL
-      for (int n = at_a_time - 1; n >= 0; --n) {
-        before[n] = n > 0 ? before[n > 0 ? n - 1 : 0] : segment.draws(t - lag, k) + lane;
-        total[n] = fma(z, L::load(before[n]), total[n]);
+      for (int t = 0; t < at_a_time; ++t) {
+        if (block + t < end) {
+          const auto z = L::load(column + ((block + t) & mask) * step);
+          before[t] = L::load(column + ((block + t - lag) & mask) * step);
+          TALLYWALK_UNROLL
+          for (int n = 0; n < at_a_time; ++n) {
+            total[n] = fma(z, before[(t + at_a_time - n) % at_a_time], total[n]);
+          }
+        }
       }
     }
     TALLYWALK_UNROLL
@@ -107,9 +120,9 @@ TALLYWALK_INLINE void add_lags(const Segment& segment, u32 lane, int k) {
   }
 }
 
-/// Adds all that only detailed chains sum for column k. An even column also does the cross products
-/// of the next.
-template <class L>
+/// Adds all that only detailed chains sum for column k. One column in `Height`, which is 2 or 4,
+/// does the cross products of so many.
+template <class L, int Height = 2>
 TALLYWALK_INLINE void add_details(const Segment& segment, u32 lane, int k) {
   const int half = segment.half();
   double* rows = segment.details + lane;
@@ -132,9 +145,9 @@ TALLYWALK_INLINE void add_details(const Segment& segment, u32 lane, int k) {
   if (k < columns.reported) {
     add_lags<L>(segment, lane, k);
   }
-  if (k % 2 == 0 && k < columns.reported && !columns.is_small() && !columns.is_large()) {
+  if (k % Height == 0 && k < columns.reported && !columns.is_small() && !columns.is_large()) {
     for (int later = k / 4 * 4; later < columns.reported; later += 4) {
-      add_product_tile<L, 2, 4>(segment, lane, k, later);
+      add_product_tile<L, Height, 4>(segment, lane, k, later);
     }
   }
 }

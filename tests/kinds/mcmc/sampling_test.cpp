@@ -263,6 +263,24 @@ TEST(Reproducibility, InstructionSetsGiveTheSameBits) {
   check(six_correlated(), {AtEquilibrium(), 75, 0, 40});
 }
 
+// The first of 70 chains take plain steps, and 1 or 2 chains prefetch wherever there are vectors.
+TEST(Reproducibility, FewChainsTakeTheStepsThatTheyDoAmongMany) {
+  const Metropolis bounded{{"x", "y"}, "log(x) - x - (y - x)^2", StepScale{{1.5}}, {{"x", positive}}};
+  Metropolis tuned = bounded;
+  tuned.proposal = TunedStep();
+  for (const Metropolis& model : {bounded, tuned}) {
+    Sampling sampling = from({{"x", 1.0}, {"y", 0.0}}, 70, 31, 400);
+    sampling.keep = 2;
+    const Posterior many = sample(model, sampling);
+    sampling.chains = 2;
+    const Posterior few = sample(model, sampling);
+    EXPECT_EQ(few.draws.values, many.draws.values);
+    on_every_instruction_set([&] { expect_identical(sample(model, sampling), few); });
+  }
+  EXPECT_THAT([] { sample(Metropolis{{"x"}, "sqrt(x) - x^2", StepScale{{1}}}, from({{"x", 1.0}}, 1, 0, 99)); },
+              fails_with("NaN at x = -", "bounds"));
+}
+
 TEST(ExactSum, CancelsWhateverTheOrder) {
   std::array<double, 6> terms = {-1e40, -3.5, 0x1p-100, 3.5, 1e-3, 1e40};
   do {

@@ -19,6 +19,7 @@ using Workspace = ThreadWorkspace<{variables}>;
 
 struct Model : ColumnsInMemory {{
   static constexpr bool only_normal = {only_normal};
+  static constexpr bool unrolls_steps = {unrolls_steps};
   const double* data;
   const double* transform;
 
@@ -60,7 +61,7 @@ struct Model : ColumnsInMemory {{
 extern "C" __global__ void __launch_bounds__(gpu_segment_threads)
 advance(const __grid_constant__ GpuSegment given) {{
   GpuSegment launch = given;
-  {absent_tables}
+  {known_fields}
   advance_chains<{variables}, {reported}, Team, {move}>(
       launch, Model{{{{}}, launch.segment.data, launch.segment.transform}});
 }}
@@ -71,9 +72,8 @@ advance(const __grid_constant__ GpuSegment given) {{
 constexpr std::uint64_t busy_threads = std::uint64_t{1} << 17;
 /// A thread's share of the rows must outweigh the rest of a step, which every thread repeats.
 constexpr std::size_t fewest_rows_a_thread = 16;
-
-/// The loops over more columns than this are not unrolled.
-constexpr std::size_t most_constant_columns = 64;
+/// A thread needs as many rows again for so many scattered results.
+constexpr int scattered_a_row_share = 16;
 
 struct MoveType {
   const char* operator()(const kernels::RandomWalkPlan& /*move*/) const {
@@ -93,13 +93,14 @@ struct MoveType {
   }
 };
 
-/// The most rows in a sum of the program that threads can share.
+/// The most rows in a sum of the program, discounted for the scattered results, which each thread
+/// of a team must clear and then exchange with the others.
 std::size_t shared_rows(const kernels::Program& program) {
   std::size_t most = 0;
   for (const auto& loop : program.sums) {
-    most = std::max(most, loop.scatters.empty() ? loop.rows : 0);
+    most = std::max(most, loop.rows);
   }
-  return most;
+  return most / (1 + program.scattered / scattered_a_row_share);
 }
 
 std::size_t shared_rows(const kernels::SamplerPlan& plan) {
@@ -141,11 +142,11 @@ class SamplerPrinter {
     const std::string text = fmt::format(
         kernel_template, arg("functions", functions_), arg("team", team),
         arg("variables", plan_.variables), arg("reported", plan_.columns().reported),
-        arg("only_normal", list_.has_only_normals()), arg("report", report()),
-        arg("constant_columns", constant_columns()), arg("absent_tables", absent_tables()),
-        arg("statements", list_.lines.size()), arg("normals", list_.normals()),
-        arg("lines", lines_), arg("argument_calls", argument_calls_),
-        arg("conditional_calls", conditional_calls_),
+        arg("only_normal", list_.has_only_normals()), arg("unrolls_steps", has_short_steps()),
+        arg("report", report()), arg("constant_columns", constant_columns()),
+        arg("known_fields", known_fields()), arg("statements", list_.lines.size()),
+        arg("normals", list_.normals()), arg("lines", lines_),
+        arg("argument_calls", argument_calls_), arg("conditional_calls", conditional_calls_),
         arg("move", std::visit(MoveType(), plan_.move)));
     return {.source = kernels::KernelSource(text), .data = std::move(data_), .team = team};
   }
@@ -175,6 +176,15 @@ class SamplerPrinter {
     }
   }
 
+  /// Whether drawing random numbers and counting are so much of a step that unrolling it pays.
+  bool has_short_steps() const {
+    constexpr double most_cost = 120;
+    const bool is_plain =
+        std::holds_alternative<kernels::RandomWalkPlan>(plan_.move) ||
+        (std::holds_alternative<kernels::GibbsPlan>(plan_.move) && list_.has_only_normals());
+    return is_plain && plan_.columns().is_small() && plan_.cost() <= most_cost;
+  }
+
   /// The statements that fill `values` with the reported columns at a `point`.
   std::string report() const {
     const char* transform = plan_.is_unconstrained() ? "transform" : "nullptr";
@@ -187,7 +197,7 @@ class SamplerPrinter {
   }
 
   std::string constant_columns() const {
-    if (plan_.binnings.size() > most_constant_columns) {
+    if (std::ssize(plan_.binnings) > kernels::most_unrolled_variables) {
       return {};
     }
     std::string standardisations;
@@ -210,15 +220,18 @@ class SamplerPrinter {
         standardisations, binnings);
   }
 
-  /// Tells the compiler which tables are absent, so that it drops the code for them.
-  std::string absent_tables() const {
+  /// Tells the compiler which tables are absent, so that it drops the code for them, and the key,
+  /// so that Philox's round keys are constants.
+  std::string known_fields() const {
     const kernels::Segment segment = plan_.segment();
     const kernels::Metric& metric = segment.hamiltonian.metric;
     const std::pair<const char*, const void*> tables[] = {
         {"bounds", segment.bounds},
         {"step.factor", segment.step.factor},
         {"hamiltonian.metric.factor", metric.factor}};
-    std::string text = fmt::format("launch.segment.hamiltonian.metric.rank = {};\n", metric.rank);
+    std::string text = fmt::format(
+        "launch.segment.key = {{{}UL}};\nlaunch.segment.hamiltonian.metric.rank = {};\n",
+        segment.key.value, metric.rank);
     for (const auto& [name, table] : tables) {
       text += table == nullptr ? fmt::format("launch.segment.{} = nullptr;\n", name) : "";
     }
@@ -227,7 +240,6 @@ class SamplerPrinter {
 
   const kernels::SamplerPlan& plan_;
   std::vector<double> data_;
-  /// The rows of the longest sum that threads can share.
   /// The statements without their programs.
   kernels::StatementList list_;
   std::string functions_;

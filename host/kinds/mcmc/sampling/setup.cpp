@@ -157,10 +157,12 @@ bool SamplerSetup::runs_on_gpu() const {
   return !model.density_function;
 }
 
-/// Loops over up to 64 variables are unrolled, which takes NVRTC a time that grows as their square.
+/// Loops over a few variables are unrolled, which takes NVRTC a time that grows as their square.
 double SamplerSetup::compile_seconds() const {
   const auto variables = static_cast<double>(plan_.variables);
-  const double growth = variables <= 64 ? 1.2e-3 * variables * variables : 4e-3 * variables;
+  const double growth = plan_.variables <= kernels::most_unrolled_variables
+                            ? 1.2e-3 * variables * variables
+                            : 4e-3 * variables;
   return model.density_kernel ? 0 : short_compile_seconds + growth;
 }
 
