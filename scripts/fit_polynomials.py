@@ -49,6 +49,7 @@ def main() -> None:
     fit("atanh", atanh_tail, 0, 0.0295, 8)
     fit("atanh for pow", lambda z: (atanh_tail(z) - mp.mpf(2) / 3) / z, 0, 0.0295, 8)
     fit("exp", lambda r: (mp.expm1(r) - r) / r**2, -0.3466, 0.3466, 11)
+    fit("softplus", lambda r: mp.exp(-r), -0.3466, 0.3466, 11)
     fit("sin", lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z, 0, 0.62, 7)
     fit("cos", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, 0, 0.62, 7)
     fit("lgamma", lambda u: mp.loggamma(2 + u) / u, -0.5, 0.5, 19)

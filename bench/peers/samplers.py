@@ -15,7 +15,7 @@ import numpy as np
 from measure import Array, Row, Sampler, Study, Tallywalk, time_peers
 
 STEPS = 2000
-# The log density of a point, given the data. It must suit both numba and JAX.
+# The log density of a point, given the data, which has one row for each column of the table.
 Density = Callable[[Any, Any], Any]
 
 
@@ -29,6 +29,12 @@ class Target:
     chains: int
     steps: int = STEPS
     data: Array = field(default_factory=lambda: np.zeros((2, 0)))
+    columns: str = "u,y"
+    # JAX needs its own density where that calls NumPy's functions.
+    jax_density: Density | None = None
+
+    def on_jax(self, x: Any) -> Any:
+        return (self.jax_density or self.density)(x, jnp.asarray(self.data))
 
 
 def correlated(x: Any, _: Any) -> Any:
@@ -47,6 +53,33 @@ def robust(x: Any, data: Any) -> Any:
     return -((1 + (data[1] - x[0] - x[1] * data[0]) ** 2) ** 0.5).sum()
 
 
+def logistic_with(library: Any) -> Density:
+    def density(x: Any, data: Any) -> Any:
+        eta = x @ data[1:]
+        return (data[0] * eta - library.log1p(library.exp(eta))).sum() - 0.5 * (x @ x)
+
+    return density
+
+
+def logistic_regression(rows: int, columns: int) -> Target:
+    random = np.random.default_rng(1)
+    design = random.normal(size=(columns, rows))
+    hits = random.logistic(size=rows) < 0.3 * random.normal(size=columns) @ design
+    eta = " + ".join(f"x{k}*u{k}" for k in range(columns))
+    squares = " + ".join(f"x{k}^2" for k in range(columns))
+    return Target(
+        f"random walk, {rows:,} rows by {columns}",
+        columns,
+        f"sum(y*({eta}) - log1p(exp({eta}))) - ({squares})/2",
+        logistic_with(np),
+        0.04,
+        128,
+        data=np.vstack([hits, design]),
+        columns=",".join(["y", *(f"u{k}" for k in range(columns))]),
+        jax_density=logistic_with(jnp),
+    )
+
+
 CORRELATED = "-(x0^2 - 1.8*x0*x1 + x1^2)/0.38"
 SPHERICAL = "-(" + " + ".join(f"x{k}^2" for k in range(50)) + ")/2"
 SQUARES = "-sum((y - x0 - x1*u)^2)/2"
@@ -58,6 +91,7 @@ TARGETS = [
     Target("50 variables", 50, SPHERICAL, spherical, 0.33, 2**12),
     Target("10,000 rows, least squares", 2, SQUARES, regression, 0.017, 256, data=ROWS),
     Target("10,000 rows, robust loss", 2, ROBUST, robust, 0.024, 32, data=ROWS),
+    logistic_regression(1000, 25),
 ]
 
 
@@ -104,7 +138,7 @@ def scanned(
 
 
 def with_jax(target: Target) -> Sampler:
-    density = jax.vmap(lambda x: target.density(x, jnp.asarray(target.data)))
+    density = jax.vmap(target.on_jax)
 
     def begin(count: int) -> Any:
         origin = jnp.zeros((count, target.variables))
@@ -123,8 +157,7 @@ def with_jax(target: Target) -> Sampler:
 
 def with_blackjax(target: Target) -> Sampler:
     kernel = blackjax.additive_step_random_walk.normal_random_walk(
-        lambda x: target.density(x, jnp.asarray(target.data)),
-        jnp.full(target.variables, target.scale),
+        target.on_jax, jnp.full(target.variables, target.scale)
     )
     return scanned(
         lambda count: jax.vmap(kernel.init)(jnp.zeros((count, target.variables))),
@@ -152,7 +185,7 @@ def metropolis(target: Target, tallywalk: Tallywalk) -> Row:
         "steps": target.steps - target.steps // 10,
     }
     if target.data.size:
-        study["data"] = tallywalk.table("data.csv", target.data.T, "u,y")
+        study["data"] = tallywalk.table("data.csv", target.data.T, target.columns)
     peers = {
         "numba": with_numba(target),
         "JAX": with_jax(target),

@@ -71,7 +71,7 @@ std::vector<Operand*> Assembler::outputs(Instruction& instruction) {
   }
   kernels::RowLoop& loop = loops_[instruction.a];
   std::vector<Operand*> set;
-  for (auto* reductions : {&loop.totals, &loop.maxima}) {
+  for (auto* reductions : {&loop.totals, &loop.maxima, &loop.softplus_totals}) {
     for (kernels::RowLoop::Link& reduction : *reductions) {
       set.push_back(&reduction.outer);
     }

@@ -37,9 +37,11 @@ struct Names {
   const char* inputs;
   /// The scattered registers are the results themselves.
   int scattered = 0;
+  /// The distance between inputs.
+  std::size_t stride = 1;
 
   std::string operator()(Operand operand) const {
-    return operand < 0           ? fmt::format("{}[{}]", inputs, ~operand)
+    return operand < 0           ? fmt::format("{}[{}]", inputs, ~operand * stride)
            : operand < scattered ? fmt::format("results[{}]", operand)
                                  : fmt::format("{}[{}]", registers, operand - scattered);
   }
@@ -78,35 +80,31 @@ class LoopPrinter {
         outer_(outer),
         data_(data),
         numbers_(numbers),
-        real_(loop.single_precision ? "float" : "double") {}
+        real_(loop.single_precision ? "float" : "double"),
+        inner_{"s", "row", 0, loop.stride} {}
 
   std::string operator()() && {
-    const std::string columns = by_rows();
+    // Tables go by column, so that the threads of a team read neighbouring values.
+    const std::string columns = table("double", loop_.columns);
     for (std::size_t k = 0; k < loop_.matrices.size(); ++k) {
       const kernels::DesignMatrix& matrix = loop_.matrices[k];
-      body_ += fmt::format("  const {}* m{} = {} + k * {};\n", real_, k,
-                           loop_.single_precision ? table("float", matrix.floats.by_row)
-                                                  : table("double", matrix.doubles.by_row),
-                           matrix.width);
+      body_ += fmt::format("  const {}* m{} = {} + k;\n", real_, k,
+                           loop_.single_precision ? table("float", matrix.floats.by_column)
+                                                  : table("double", matrix.doubles.by_column));
     }
     print_loads();
     for (const Instruction& instruction : loop_.body) {
-      body_ += print(instruction, inner, data_, numbers_);
+      body_ += print(instruction, inner_, data_, numbers_);
     }
     print_reductions();
-    // Threads can share rows only where all that they compute is sums.
-    const bool is_shared = loop_.scatters.empty() && loop_.maxima.empty();
     return fmt::format(
-        "  {{\n  const {};\n  Lane<double> s[{}];\n{}"
+        "  {{\n  Lane<double> s[{}];\n{}"
         "  for (u64 k = own.first(); k < {}; k += own.step()) {{\n"
-        "  const double* row = {} + k * {};\n{}  }}\n{}  }}\n",
-        is_shared ? "Rows own = rows" : "AllRows own = {}", loop_.registers + 1, before_,
-        loop_.rows, columns, loop_.column_count(), body_, after_);
+        "  const double* row = {} + k;\n{}  }}\n{}  }}\n",
+        loop_.registers + 1, before_, loop_.rows, columns, body_, after_);
   }
 
  private:
-  static constexpr Names inner = {"s", "row"};
-
   /// Appends values to the data, aligned for loads of 16 bytes, and returns a pointer to them.
   template <class T>
   std::string table(const char* type, const std::vector<T>& values) {
@@ -115,16 +113,6 @@ class LoopPrinter {
     std::ranges::copy(std::as_bytes(std::span(values)),
                       std::as_writable_bytes(std::span(data_).subspan(offset)).begin());
     return fmt::format("reinterpret_cast<const {}*>(data + {})", type, offset);
-  }
-
-  std::string by_rows() {
-    std::vector<double> values;
-    for (std::size_t row = 0; row < loop_.rows; ++row) {
-      for (std::size_t column = 0; column < loop_.column_count(); ++column) {
-        values.push_back(loop_.columns[column * loop_.stride + row]);
-      }
-    }
-    return table("double", values);
   }
 
   /// The head of a loop over a matrix's columns. Unrolled, it keeps its vector in registers.
@@ -137,11 +125,11 @@ class LoopPrinter {
 
   void print_loads() {
     for (const auto [to, from] : loop_.arguments) {
-      before_ += fmt::format("  {} = {};\n", inner(to), outer_(from));
+      before_ += fmt::format("  {} = {};\n", inner_(to), outer_(from));
     }
     for (const RowLoop::Index& gather : loop_.gathers) {
       body_ +=
-          fmt::format("  {} = inputs[{}[k]];\n", inner(gather.inner), table("int", gather.by_row));
+          fmt::format("  {} = inputs[{}[k]];\n", inner_(gather.inner), table("int", gather.by_row));
     }
     for (const RowLoop::Product& dot : loop_.dots) {
       before_ += fmt::format("  Lane<{}> c{}[{}];\n", real_, dot.inner, dot.outer.size());
@@ -150,9 +138,9 @@ class LoopPrinter {
                                outer_(dot.outer[j]));
       }
       body_ += fmt::format(
-          "  {{ Lane<{0}> dot = {0}(0);\n{1} dot = fma(Lane<{0}>(m{2}[j]), c{3}[j], dot);\n"
+          "  {{ Lane<{0}> dot = {0}(0);\n{1} dot = fma(Lane<{0}>(m{2}[j * {5}L]), c{3}[j], dot);\n"
           "  {4} = convert<double>(dot); }}\n",
-          real_, for_columns(dot), dot.matrix, dot.inner, inner(dot.inner));
+          real_, for_columns(dot), dot.matrix, dot.inner, inner_(dot.inner), loop_.stride);
     }
   }
 
@@ -160,21 +148,28 @@ class LoopPrinter {
     int number = 0;
     for (const auto [from, to] : loop_.totals) {
       before_ += fmt::format("  Lane<double> t{} = 0.0;\n", ++number);
-      body_ += fmt::format("  t{0} = t{0} + Lane<double>({1});\n", number, inner(from));
+      body_ += fmt::format("  t{0} = t{0} + Lane<double>({1});\n", number, inner_(from));
       after_ += fmt::format("  {} = own.total(t{});\n", outer_(to), number);
     }
     for (const auto [from, to] : loop_.maxima) {
       before_ += fmt::format("  Lane<double> t{} = {};\n", ++number, print_number(-HUGE_VAL));
-      body_ += fmt::format("  t{0} = op_max(t{0}, Lane<double>({1}));\n", number, inner(from));
-      after_ += fmt::format("  {} = t{};\n", outer_(to), number);
+      body_ += fmt::format("  t{0} = op_max(t{0}, Lane<double>({1}));\n", number, inner_(from));
+      after_ += fmt::format("  {} = own.maximum(t{});\n", outer_(to), number);
+    }
+    for (const auto [from, to] : loop_.softplus_totals) {
+      before_ += fmt::format("  SoftplusSum<Lane<double>> t{} = {{0.0, 0.0}};\n", ++number);
+      body_ += fmt::format(
+          "  t{0}.add({1});\n  if (t{0}.excess.value > 1e300) t{0} = {{t{0}.total(), 0.0}};\n",
+          number, inner_(from));
+      after_ += fmt::format("  {} = own.total(t{}.total());\n", outer_(to), number);
     }
     for (const RowLoop::Product& product : loop_.transposed) {
       before_ += fmt::format("  Lane<{0}> t{1}[{2}];\n{3} t{1}[j] = {0}(0);\n", real_, ++number,
                              product.outer.size(), for_columns(product));
       body_ += fmt::format(
           "  {{ const Lane<{0}> factor = convert<{0}>(Lane<double>({1}));\n"
-          "{2} t{3}[j] = fma(Lane<{0}>(m{4}[j]), factor, t{3}[j]); }}\n",
-          real_, inner(product.inner), for_columns(product), number, product.matrix);
+          "{2} t{3}[j] = fma(Lane<{0}>(m{4}[j * {5}L]), factor, t{3}[j]); }}\n",
+          real_, inner_(product.inner), for_columns(product), number, product.matrix, loop_.stride);
       for (std::size_t j = 0; j < product.outer.size(); ++j) {
         after_ += fmt::format("  {} = own.total(convert<double>(t{}[{}]));\n",
                               outer_(product.outer[j]), number, j);
@@ -183,7 +178,7 @@ class LoopPrinter {
     for (const RowLoop::Index& scatter : loop_.scatters) {
       body_ +=
           fmt::format("  {{ Lane<double>& sum = results[{}[k]]; sum = sum + Lane<double>({}); }}\n",
-                      table("int", scatter.by_row), inner(scatter.inner));
+                      table("int", scatter.by_row), inner_(scatter.inner));
     }
   }
 
@@ -192,6 +187,7 @@ class LoopPrinter {
   std::vector<double>& data_;
   std::vector<double>* numbers_;
   const char* real_;
+  const Names inner_;
   std::string before_;
   std::string body_;
   std::string after_;
@@ -208,17 +204,26 @@ std::string print_function(const std::string& name, const kernels::Program& prog
   const Names outer = {"r", "inputs", program.scattered};
   std::string text = fmt::format(
       "template <class In, class Out, class Rows = AllRows>\n"
-      "__device__ inline void {}(In inputs, {} data, Out results, Rows rows = {{}}) {{\n"
+      "__device__ inline void {}(In inputs, {} data, Out results, Rows own = {{}}) {{\n"
       "  Lane<double> r[{}];\n",
       name, numbers == nullptr ? "const double*" : "const FormulaData&",
       program.registers - program.scattered + 1);
   if (program.scattered > 0) {
     text += fmt::format("  for (int k = 0; k < {}; ++k) results[k] = 0.0;\n", program.scattered);
   }
+  const auto scatters = [](const RowLoop& loop) { return !loop.scatters.empty(); };
+  auto scatters_left = std::ranges::count_if(program.sums, scatters);
   for (const Instruction& instruction : program.instructions) {
-    text += instruction.code == Code::row_loop
-                ? LoopPrinter(program.sums[instruction.a], outer, data, numbers)()
-                : print(instruction, outer, data, numbers);
+    if (instruction.code != Code::row_loop) {
+      text += print(instruction, outer, data, numbers);
+      continue;
+    }
+    text += LoopPrinter(program.sums[instruction.a], outer, data, numbers)();
+    // Each thread has scattered only its own rows, and nothing reads the sums before this.
+    if (scatters(program.sums[instruction.a]) && --scatters_left == 0) {
+      text += fmt::format("  for (int k = 0; k < {}; ++k) results[k] = own.total(results[k]);\n",
+                          program.scattered);
+    }
   }
   for (int k = 0; k < std::ssize(program.results); ++k) {
     if (k >= program.scattered || program.results[k] != k) {

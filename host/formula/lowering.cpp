@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/formula/affine.hpp"
 #include "host/formula/terms.hpp"
 
 namespace tallywalk {
@@ -23,6 +24,14 @@ bool passes_small_errors_on(Expression vertex) {
 
 bool ends_a_loop(Expression vertex) {
   return is_reduction(vertex->op) || vertex->op == Op::scatter;
+}
+
+/// The term as a constant times log(1 + exp(x)), if it is that.
+std::optional<Summand> as_softplus(Expression term) {
+  const std::vector<Summand> parts = affine_form(term, Coefficients::constants);
+  const bool is_softplus = parts.size() == 1 && parts[0].rest->op == Op::log1p_exp &&
+                           parts[0].data.is(1) && parts[0].coefficient->is_constant();
+  return is_softplus ? std::optional(parts[0]) : std::nullopt;
 }
 
 /// The instructions of a program or of a loop's body, with the term that each vertex has there.
@@ -77,6 +86,7 @@ class LoopBuilder {
     };
     link(loop_.totals);
     link(loop_.maxima);
+    link(loop_.softplus_totals);
     link(loop_.transposed);
     link(loop_.scatters);
     loop_.body = std::move(body.instructions);
@@ -104,6 +114,9 @@ class LoopBuilder {
         loop_.scatters.push_back({need(term), index_of(end)});
       } else if (end->op == Op::maximum) {
         loop_.maxima.push_back({need(term), result_for(end)});
+      } else if (const auto softplus = relaxed_[end.id] ? as_softplus(term) : std::nullopt) {
+        loop_.softplus_totals.push_back({need(softplus->rest[0]), result_for(end)});
+        outer_.terms[end].coefficient = softplus->coefficient->value;
       } else if (options_.relaxed && term->op == Op::multiply && term[1]->is_data()) {
         by_factor[term[0]].emplace_back(term[1], end);
       } else {

@@ -47,9 +47,11 @@ TALLYWALK_INLINE V op_power(const V& a, const V& b) {
 }
 
 /// Tells a printed program which rows of a sum its thread adds: all of them. Threads that share a
-/// point take every `step`-th row from their own `first`, and add up their sums in `total`.
+/// point take every `step`-th row from their own `first`, and combine their results in `total` and
+/// `maximum`.
 struct AllRows {
   static TALLYWALK_INLINE u32 first() { return 0; }
   static TALLYWALK_INLINE u32 step() { return 1; }
   static TALLYWALK_INLINE Lane<double> total(Lane<double> own) { return own; }
+  static TALLYWALK_INLINE Lane<double> maximum(Lane<double> own) { return own; }
 };

@@ -20,6 +20,38 @@ TALLYWALK_FUNCTION V log1p_exp(const V& x) {
   return select(x > 0.0, x, V(0.0)) + log1p(exp(-abs(x)));
 }
 
+/// A sum of log(1 + exp(x)), held as `linear` + log(1 + `excess`). Each term multiplies 1 +
+/// `excess` by at most 2, so after `most_terms` the sum must go on from its total, with no excess.
+template <DoubleLanes V>
+struct SoftplusSum {
+  static constexpr int most_terms = 512;
+  V linear;
+  V excess;
+
+  TALLYWALK_INLINE void add(const V& x) {
+    // This is exp(-|x|) in fewer operations than `exp`, within 3 + |x|/4 ulp.
+    const V size = lesser(abs(x), V(708.0));
+    const V rounded_k = fma(size, V(-1 / log_two), V(rounder));
+    const V r = fma(rounded_k - rounder, V(log_two), size);
+    constexpr double coefficients[] = {1.0,
+                                       -1.0000000000000067,
+                                       0.50000000000000056,
+                                       -0.16666666666554336,
+                                       0.041666666666573086,
+                                       -0.0083333333856917303,
+                                       0.0013888888932508548,
+                                       -0.00019841170240059446,
+                                       2.4801504321690158e-05,
+                                       -2.7640193442207173e-06,
+                                       2.7626367775723217e-07};
+    const V small = horner<0, 1>(r, coefficients) * power_of_two(rounded_k);
+    excess = fma(excess, small, excess + small);
+    linear = linear + select(x < 0.0, V(0.0), x);
+  }
+
+  TALLYWALK_INLINE V total() const { return linear + log1p(excess); }
+};
+
 /// log(exp(a) + exp(b)).
 template <DoubleLanes V>
 TALLYWALK_FUNCTION V log_add_exp(const V& a, const V& b) {

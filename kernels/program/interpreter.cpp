@@ -59,7 +59,9 @@ constexpr bool is_latency_bound(Code code) {
 __attribute__((flatten)) const Instruction* run_instructions(const Instruction* next,
                                                              const Instruction* end,
                                                              const Memory& where, int count) {
-  const Memory memory = where;
+  // Copied whole, the members would be read in one load, which must wait for the caller's stores.
+  const auto* const from = static_cast<const volatile Memory*>(&where);
+  const Memory memory = {from->inputs, from->input_stride, from->registers, from->register_stride};
   for (; next != end; ++next) {
     const double* first = memory.at(next->a);
     const double* second = memory.at(next->b);
@@ -123,7 +125,8 @@ double Program::cost() const {
   std::size_t total = instructions.size() + scattered;
   for (const RowLoop& loop : sums) {
     std::size_t per_row = loop.body.size() + loop.gathers.size() + loop.totals.size() +
-                          loop.maxima.size() + loop.scatters.size();
+                          loop.maxima.size() + 2 * loop.softplus_totals.size() +
+                          loop.scatters.size();
     // A term of a matrix product stays in registers, so it costs about half an instruction.
     for (const auto* products : {&loop.dots, &loop.transposed}) {
       for (const RowLoop::Product& product : *products) {

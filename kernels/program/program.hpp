@@ -100,6 +100,9 @@ struct RowLoop {
   /// transposed matrix. A scatter adds `inner` to the row's scattered register.
   std::vector<Link> totals;
   std::vector<Link> maxima;
+  /// Each `outer` is the sum of log(1 + exp(`inner`)), which needs only one logarithm for many
+  /// rows.
+  std::vector<Link> softplus_totals;
   std::vector<Product> transposed;
   std::vector<Index> scatters;
 

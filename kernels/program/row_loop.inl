@@ -20,7 +20,9 @@ class RowLoopRunner {
         columns_(scratch.columns.reserve(Width == 1 ? 0 : loop.column_count() * tile_size)),
         inner_{columns_, Width == 1 ? loop.stride : tile_size,
                scratch.registers.reserve(std::size_t{tile_size} * loop.registers), tile_size},
-        partials_(scratch.partial_sums.reserve((loop.totals.size() + loop.maxima.size()) * span)),
+        partials_(scratch.partial_sums.reserve(
+            (loop.totals.size() + loop.maxima.size() + 2 * loop.softplus_totals.size()) * span)),
+        softplus_(partials_ + (loop.totals.size() + loop.maxima.size()) * span),
         converted_(std::get<Tiles<T>>(scratch.products)
                        .reserve(tile_size + size_of(loop.dots) + size_of(loop.transposed))),
         coefficients_(converted_ + tile_size),
@@ -36,6 +38,7 @@ class RowLoopRunner {
       run_instructions(loop_.body.data(), loop_.body.data() + loop_.body.size(), inner_,
                        rows * Width);
       accumulate(rows);
+      add_softplus(rows, (row + rows) % softplus_rows == 0 || row + rows == loop_.rows);
       multiply_transposed(row, rows);
       scatter(row, rows);
     }
@@ -46,6 +49,7 @@ class RowLoopRunner {
   static constexpr int tile_rows = tile_size / Width;
   /// The number of partial sums of one total, for all the points.
   static constexpr int span = block_step * Width;
+  static constexpr int softplus_rows = block_step * SoftplusSum<Real>::most_terms;
 
   static std::size_t size_of(const RowLoop::Product& product) {
     return (product.outer.size() + block_step - 1) / block_step * span;
@@ -107,6 +111,7 @@ class RowLoopRunner {
     const int sums = static_cast<int>(loop_.totals.size()) * span;
     fill(partials_, sums, 0);
     fill(partials_ + sums, static_cast<int>(loop_.maxima.size()) * span, -INFINITY);
+    fill(softplus_, static_cast<int>(2 * loop_.softplus_totals.size()) * span, 0);
     std::fill_n(products_, size_of(loop_.transposed), T{0});
   }
 
@@ -207,6 +212,37 @@ class RowLoopRunner {
     }
   }
 
+  /// Adds values from `lane` on while they fill the lanes, and returns where it stopped.
+  template <class Lanes>
+  static TALLYWALK_INLINE int add_softplus_terms(const double* values, int lane, int count,
+                                                 double* partials) {
+    for (; lane + Lanes::count <= count; lane += Lanes::count) {
+      double* const linear = partials + lane % span;
+      SoftplusSum<On<Lanes, double>> sum{Lanes::load(linear), Lanes::load(linear + span)};
+      sum.add(Lanes::load(values + lane));
+      store(sum.linear, linear);
+      store(sum.excess, linear + span);
+    }
+    return lane;
+  }
+
+  void add_softplus(int rows, bool settles) {
+    using Widest = std::conditional_t<(Width > 1 && is_latency_bound(Code::exp)), CpuLanes<4>, L>;
+    double* partials = softplus_;
+    for (const RowLoop::Link& total : loop_.softplus_totals) {
+      const double* values = inner_.at(total.inner);
+      int lane = add_softplus_terms<Widest>(values, 0, rows * Width, partials);
+      lane = add_softplus_terms<L>(values, lane, rows * Width, partials);
+      add_softplus_terms<OneLane>(values, lane, rows * Width, partials);
+      for (lane = 0; settles && lane < span; lane += L::count) {
+        const SoftplusSum<Real> sum{L::load(partials + lane), L::load(partials + span + lane)};
+        store(sum.total(), partials + lane);
+        store(Real(0.0), partials + span + lane);
+      }
+      partials += 2 * span;
+    }
+  }
+
   void scatter(std::size_t first, int rows) {
     for (const auto& [from, by_row] : loop_.scatters) {
       const i32* results = &by_row[first];
@@ -246,6 +282,9 @@ class RowLoopRunner {
     for (const RowLoop::Link& maximum : loop_.maxima) {
       fold<true>(std::exchange(partials, partials + span), maximum.outer);
     }
+    for (const RowLoop::Link& total : loop_.softplus_totals) {
+      fold<false>(std::exchange(partials, partials + 2 * span), total.outer);
+    }
     const T* sums = products_;
     for (const RowLoop::Product& transposed : loop_.transposed) {
       for (std::size_t k = 0; k < transposed.outer.size(); ++k) {
@@ -262,6 +301,8 @@ class RowLoopRunner {
   double* columns_;
   Memory inner_;
   double* partials_;
+  /// The partial sums of each softplus total: their linear parts, and then their excesses.
+  double* softplus_;
   T* converted_;
   T* coefficients_;
   T* products_;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "host/formula/log_space.hpp"
 #include "host/formula/parse.hpp"
 #include "tests/support/instruction_sets.hpp"
 
@@ -66,6 +67,19 @@ TEST(Program, SumsCoverEveryRowOnce) {
       SCOPED_TRACE(testing::Message() << text << " over " << rows);
       expect_formula(in_scope(text, rows), Rounding::as_written, 1e-11);
       expect_formula(in_scope(text, rows), Rounding::relaxed, 1e-11);
+    }
+  }
+}
+
+// The third has factors of 2, whose product would overflow, and the fourth has only tiny terms.
+TEST(Program, SoftplusSumsKeepTheirDigitsWithOneLogarithm) {
+  for (const std::size_t rows : {49, 250, 17'000}) {
+    for (const char* text : {"-sum(log1p(exp(x*u + v/y))/2)", "sum(log1p(exp(100*x*u)))",
+                             "sum(log1p(exp(1e-9*x*u)))", "sum(log1p(exp(u - 10*y)))"}) {
+      SCOPED_TRACE(testing::Message() << text << " over " << rows);
+      const Formula formula = in_log_space(in_scope(text, rows), {});
+      EXPECT_EQ(lower_formulas({&formula, 1}, Rounding::relaxed).sums.at(0).softplus_totals.size(), 1);
+      expect_formula(formula, Rounding::relaxed, 1e-12);
     }
   }
 }

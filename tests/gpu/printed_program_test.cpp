@@ -42,6 +42,8 @@ Formula grouped_regression(int groups, int rows) {
 
 TEST_F(GpuPrograms, GiveTheGradientOfTheInterpreter) {
   constexpr int variables = 3 + 7;
+  // These threads share the rows, and each must end with the whole gradient.
+  constexpr int team = 4;
   for (const bool single : {false, true}) {
     const kernels::Program program =
         lower_gradient(grouped_regression(7, 100), variables, {.single_precision = single});
@@ -57,21 +59,21 @@ TEST_F(GpuPrograms, GiveTheGradientOfTheInterpreter) {
     const std::string source = fmt::format(
         R"(namespace tallywalk::kernels::one_lane {{ {}
         extern "C" __global__ void run(const Lane<double>* in, const double* data, Lane<double>* out) {{
-          gradient(in, data, out);
+          gradient(in, data, out + threadIdx.x * {}, RowTeam<{}>());
         }}}})",
-        print_function("gradient", program, data));
+        print_function("gradient", program, data), variables + 1, team);
     const kernels::GpuStream stream(0);
     kernels::GpuArray<double> inputs(stream);
     kernels::GpuArray<double> tables(stream);
     kernels::GpuArray<double> results(stream);
     inputs.upload(point);
     tables.upload(data);
-    results.resize(variables + 1);
+    results.resize(team * (variables + 1));
     const kernels::CompiledKernel kernel(kernels::KernelSource(source), "run");
-    kernel.launch(1, 1, stream, inputs.data(), tables.data(), results.data());
-    const std::vector<double> got = results.download(variables + 1);
-    for (int k = 0; k <= variables; ++k) {
-      EXPECT_NEAR(got[k], *interpreter.values(program.results[k]), single ? 1e-5 : 1e-12) << k;
+    kernel.launch(1, team, stream, inputs.data(), tables.data(), results.data());
+    const std::vector<double> got = results.download(results.size());
+    for (int k = 0; k < std::ssize(got); ++k) {
+      EXPECT_NEAR(got[k], *interpreter.values(program.results[k % (variables + 1)]), single ? 1e-5 : 1e-12) << k;
     }
   }
 }
