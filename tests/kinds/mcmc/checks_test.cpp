@@ -41,6 +41,24 @@ TEST(Quadrature, FollowsNarrowAndCurvedRidges) {
   expect_reference({{"y", "x"}, "-x^2/2 - 2*(y - x^2)^2"}, 1, 2.25, 1e-4);
 }
 
+// The means are those of a sum over a grid of 301 by 301 logarithms.
+TEST(Quadrature, RulesOutOtherPeaksOfABetaBinomial) {
+  const auto data = std::make_shared<DataTable>(
+      DataTable{.names = {"k", "n"},
+                .columns = {{0, 1, 3, 2, 5, 4, 0, 7, 2, 3, 9, 1},
+                            {20, 19, 20, 18, 20, 20, 17, 20, 19, 20, 20, 20}}});
+  const TargetMoments exact =
+      solve(Metropolis{{"a", "b"},
+                       "sum(lgamma(a + k) + lgamma(b + n - k) - lgamma(a + b + n)) - (a + b)/10"
+                       " + 12*(lgamma(a + b) - lgamma(a) - lgamma(b))",
+                       {},
+                       {{"a", positive}, {"b", positive}},
+                       {},
+                       data});
+  EXPECT_NEAR(exact.mean[0], 2.4295495, 1e-5);
+  EXPECT_NEAR(exact.mean[1], 12.837384, 1e-4);
+}
+
 /// The stated error must cover the true one.
 void expect_stated_error(const Metropolis& model, double mean, double variance) {
   SCOPED_TRACE(std::get<std::string>(model.log_density));

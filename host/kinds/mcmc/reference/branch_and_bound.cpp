@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <queue>
 #include <tuple>
 
+#include "host/formula/affine.hpp"
 #include "host/formula/collapse_sums.hpp"
 #include "host/formula/concavity.hpp"
 #include "host/formula/gradient.hpp"
@@ -32,11 +34,62 @@ constexpr double slack_priority = -4;
 
 using Rectangle = std::array<Interval, 2>;
 
+/// Adds up the coefficients of the terms that are alike, so that those which cancel are gone.
+Expression with_like_terms_joined(Expression sum) {
+  std::map<Expression, double> coefficients;
+  for (const Summand& term : affine_form(sum, Coefficients::constants)) {
+    coefficients[term.per_row()] += sum.graph->formula(term.coefficient)({0.0});
+  }
+  Expression total = sum.graph->constant(0);
+  for (const auto& [term, coefficient] : coefficients) {
+    total = coefficient == 0 ? total : total + coefficient * term;
+  }
+  return total;
+}
+
+/// Intervals overstate lgamma(x + c) - lgamma(x) by far where x is large. That is the integral of
+/// digamma, which is concave, so it lies between the midpoint and the trapezoid rule. Written so,
+/// the large terms cancel. Returns the formula in that form, with a third variable from 0 to 1 that
+/// leads from one rule to the other, if it has such a term.
+std::optional<Formula> with_lgammas_cancelled(const Formula& formula) {
+  Graph graph;
+  bool has_shift = false;
+  const auto expand = [&](Expression vertex, const Expressions& arguments) {
+    const Expression same = graph.like(vertex, arguments);
+    if (same->op != Op::lgamma || !same->varies) {
+      return same;
+    }
+    Expression x = graph.constant(0);
+    Expression shift = x;
+    for (const Summand& term : affine_form(same[0], Coefficients::constants)) {
+      Expression& part = term.has_rest() ? x : shift;
+      part = part + term.coefficient * term.per_row();
+    }
+    if (x->per_row) {
+      return same;
+    }
+    x = with_like_terms_joined(x);
+    if (shift.is(0)) {
+      return call(Op::lgamma, x);
+    }
+    has_shift = true;
+    const Expression middle = call(Op::digamma, x + 0.5 * shift);
+    const Expression ends = 0.5 * (call(Op::digamma, x) + call(Op::digamma, x + shift));
+    const Expression gap = call(Op::max, middle - ends, graph.constant(0));
+    return call(Op::lgamma, x) + shift * (middle - graph.variable(2) * gap);
+  };
+  const Expression expanded = graph.rewrite(graph.add(formula), expand);
+  return has_shift ? std::optional(graph.formula(with_like_terms_joined(collapse_sums(expanded))))
+                   : std::nullopt;
+}
+
 /// Encloses the unconstrained log density, and its gradient, over boxes.
 class Enclosures {
  public:
   explicit Enclosures(const SamplerModel& model)
-      : value_(collapse_sums(unconstrained(*model.density, model.bounds))), cost_(value_.cost()) {
+      : value_(collapse_sums(unconstrained(*model.density, model.bounds))),
+        cancelled_(with_lgammas_cancelled(unconstrained(*model.density, model.bounds))),
+        cost_(value_.cost() + (cancelled_ ? cancelled_->cost() : 0)) {
     Graph graph;
     const Expression root = graph.add(value_);
     const Gradient gradient = differentiate(root, model.size(), 0);
@@ -56,6 +109,15 @@ class Enclosures {
   const Formula& value() const { return value_; }
   double cost() const { return cost_; }
 
+  Interval values(const Rectangle& box) const {
+    Interval found = enclose(value_, box);
+    if (cancelled_) {
+      const Interval other = enclose(*cancelled_, std::array{box[0], box[1], Interval{0, 1}});
+      found.high = other.maybe_undefined ? found.high : std::min(found.high, other.high);
+    }
+    return found;
+  }
+
   /// The gradient over a box in which the density is defined and has no jump.
   std::optional<Rectangle> gradient(const Rectangle& box) const {
     if (!jumps_) {
@@ -73,6 +135,7 @@ class Enclosures {
 
  private:
   Formula value_;
+  std::optional<Formula> cancelled_;
   double cost_;
   std::vector<Formula> partials_;
   std::optional<Formula> jumps_;
@@ -175,7 +238,7 @@ class BranchAndBound {
       middle[k] = ranges[k].low / 2 + ranges[k].high / 2;
     }
     const double weight = log_weight(ranges);
-    const Interval values = enclose(enclosures_.value(), ranges);
+    const Interval values = enclosures_.values(ranges);
     double ceiling = values.high - peak_.log_density;
     if (!(ceiling + weight > log_negligible)) {
       return;
