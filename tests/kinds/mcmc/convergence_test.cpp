@@ -61,6 +61,18 @@ TEST(Convergence, AGivenProposalFailsIfItMissesAPeakThatIsAsHigh) {
   EXPECT_THAT(convergence(peaks, from({{"x", 5.0}})).reason, HasSubstr("as high at x = -"));
 }
 
+TEST(Convergence, AGivenProposalFailsIfItMissesALowPeakThatMatters) {
+  // The second peak is a sixtieth as high, and makes the sd ten times larger.
+  const std::string low_peak = "log(exp(-8*(x - 5)^2) + w*exp(-(x + 5)^2/2))";
+  for (const RealProposal& proposal : {RealProposal(StepScale{{0.5}}), RealProposal(DrawStatements{"x ~ normal(x, 0.5)"})}) {
+    const auto with_height = [&](double height) {
+      return convergence(Metropolis{{"x"}, low_peak, proposal, {}, {{"w", height}}}, from({{"x", 5.0}}, 128, 200, 1000));
+    };
+    EXPECT_THAT(with_height(1 / 60.0).reason, HasSubstr("has mass near x = -"));
+    EXPECT_EQ(with_height(1e-9).status, Status::plausible);
+  }
+}
+
 TEST(Convergence, FailsAShortWarmUp) {
   EXPECT_THAT(convergence(slow_walk, from(spread_out, 4096, 10, 100)).reason,
               HasSubstr("nested R-hat"));
@@ -82,6 +94,25 @@ TEST(Convergence, FailsAPowerTailThatTheDrawsUnderstate) {
     EXPECT_EQ(convergence(Metropolis{{"x"}, "-1.75*log(1 + x^2/2.5)"}, {.seed = seed}).status,
               Status::failed);
   }
+}
+
+TEST(Convergence, FailsAPowerTailOfAFunctionOrOfADefinition) {
+  Metropolis function{.variables = {"x"}};
+  function.log_density = [](const Points& points, std::span<double> values) {
+    for (std::size_t chain = 0; chain < points.count; ++chain) {
+      values[chain] = -1.75 * std::log1p(points(0, chain) * points(0, chain) / 2.5);
+    }
+  };
+  // Both definitions exceed y with a chance that falls as y^-2.5, though x itself has light tails.
+  const Metropolis reciprocal{.priors = {"x ~ gamma(2.5, 1)"}, .define = {"y = 1/x"}};
+  const Metropolis exponential{.priors = {"x ~ laplace(0, 0.4)"}, .define = {"y = exp(x)"}};
+  for (const Metropolis& model : {function, reciprocal, exponential}) {
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      EXPECT_EQ(convergence(model, {.seed = seed}).status, Status::failed) << seed;
+    }
+  }
+  const Metropolis lighter{.priors = {"x ~ gamma(8, 1)"}, .define = {"y = 1/x"}};
+  EXPECT_EQ(convergence(lighter, {}).status, Status::plausible);
 }
 
 TEST(Convergence, NamesAnImproperTarget) {

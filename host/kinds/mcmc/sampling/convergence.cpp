@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/kinds/mcmc/sampling/tails.hpp"
 #include "host/stats/autocorrelation.hpp"
 #include "host/stats/groups.hpp"
 
@@ -18,8 +19,6 @@ constexpr int significance_tests_a_column = 4;
 constexpr double least_times_a_half = 20;
 /// The largest standard error of a mean or an sd, in sds. Three of them are a tenth of an sd.
 constexpr double largest_error = 0.033;
-/// A tail that falls as a lower power than this makes a variance converge too slowly to be judged.
-constexpr double least_tail_index = 3;
 constexpr std::uint64_t fewest_steps = 50;
 constexpr std::size_t fewest_kept_draws = 100;
 
@@ -36,53 +35,6 @@ struct Worst {
     }
   }
 };
-
-/// Beyond `start`, the chance of a distance falls as the distance to the power of minus `index`.
-struct Tail {
-  double start = 0;
-  double index = INFINITY;
-};
-
-/// Hill's estimate from at least `count` of the draws that lie farthest from `centre`.
-Tail tail_of(const RealHistogram& histogram, double centre, double count) {
-  const auto& [edges, counts] = histogram;
-  double taken = 0;
-  double logs = 0;
-  Tail tail;
-  for (std::size_t low = 0, high = counts.size(); low < high && taken < count;) {
-    const bool is_low = centre - edges[low + 1] > edges[high - 1] - centre;
-    const std::size_t bin = is_low ? low++ : --high;
-    tail.start = is_low ? centre - edges[bin + 1] : edges[bin] - centre;
-    taken += static_cast<double>(counts[bin]);
-    logs +=
-        static_cast<double>(counts[bin]) * std::log(tail.start + (edges[bin + 1] - edges[bin]) / 2);
-  }
-  if (tail.start > 0) {
-    tail.index = taken / (logs - taken * std::log(tail.start));
-  }
-  return tail;
-}
-
-/// Chains visit a heavy tail too seldom, so their draws overstate its index. This reads the index
-/// from the density itself, far out along column k with the others at their means. It is infinite
-/// where there is no formula, or no mass that far out.
-double density_tail_index(const SamplerModel& model, const Posterior& sample, int k) {
-  double least = INFINITY;
-  if (!model.density || k >= model.size()) {
-    return least;
-  }
-  std::vector<double> point(sample.mean.begin(), sample.mean.begin() + model.size());
-  const auto log_density = [&](double sds) {
-    point[k] = sample.mean[k] + sds * sample.sd[k];
-    const auto [low, high] = model.bounds[k];
-    return low < point[k] && point[k] < high ? (*model.density)(point) : NAN;
-  };
-  for (const double sds : {-1e5, 1e5}) {
-    const double index = (log_density(sds) - log_density(10 * sds)) / std::log(10.0) - 1;
-    least = std::isfinite(index) ? std::min(least, index) : least;
-  }
-  return least;
-}
 
 /// Each test returns its objection, or nothing.
 class ConvergenceTests {
@@ -335,27 +287,7 @@ class ConvergenceTests {
                         : "");
   }
 
-  /// A sample that happens to miss the largest values of a heavy tail also understates its error.
-  std::string tails() const {
-    const double most_extreme = std::max(100.0, std::sqrt(chains_ * steps_));
-    for (int k = 0; k < columns_; ++k) {
-      const Posterior& sample = run_.posterior;
-      const Tail tail = tail_of(sample.histograms[k], sample.mean[k], most_extreme);
-      const double share = std::pow(tail.start / sample.sd[k], 2) * most_extreme / chains_ / steps_;
-      if (run_.counts.pilot().columns[k].is_discrete || run_.model.light_tailed.contains(k) ||
-          tail.start <= 4 * sample.sd[k] || share <= 0.02) {
-        continue;
-      }
-      if (const double index = std::min(tail.index, density_tail_index(run_.model, sample, k));
-          index < least_tail_index) {
-        return fmt::format(
-            "{} has tails that fall only as a power of {:.1f}, so its sd may not exist and no run "
-            "can show its error; use its quantiles, or its logarithm",
-            name(k), index);
-      }
-    }
-    return {};
-  }
+  std::string tails() const { return heavy_tail_objection(run_); }
 
   const ChainEvidence& run_;
   const Schedule& schedule_;

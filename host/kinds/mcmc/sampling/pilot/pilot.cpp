@@ -8,6 +8,7 @@
 #include "host/kinds/mcmc/sampling/evaluate_points.hpp"
 #include "host/kinds/mcmc/sampling/pilot/adaptation.hpp"
 #include "host/kinds/mcmc/sampling/pilot/observation.hpp"
+#include "host/kinds/mcmc/sampling/pilot/other_peaks.hpp"
 #include "host/kinds/mcmc/sampling/pilot/search.hpp"
 #include "host/numerics/transform.hpp"
 
@@ -181,9 +182,8 @@ PilotReport pilot_given_move(const PilotRequest& request, SamplerPlan& plan) {
     limits.least_end = static_cast<std::uint64_t>(watching_budget / plan.cost() / chains.size());
   }
   PilotFindings findings{observe(chains, limits), false, affordable};
-  // A function may not be called outside its bounds, and a stated proposal may keep to integers.
-  if (findings.seen.has_mixed && model.density && model.statements.empty()) {
-    findings.objection = look_for_other_peaks(model, plan, findings.seen);
+  if (findings.seen.has_mixed) {
+    findings.objection = look_for_other_peaks(model, plan, findings.seen, chains.size(), workers);
   }
   return complete_plan(model, schedule, findings, plan);
 }

@@ -160,7 +160,12 @@ void add_searched_starts(kernels::SamplerPlan& plan) {
   const auto count = static_cast<Index>(
       std::clamp(search_budget / (plan.density.cost() + 10.0 * size), 256.0, 16384.0));
   const MatrixXd random = uniforms(plan.key, count, size + 1);
-  const MatrixXd points = search_radius * (2 * random.leftCols(size).array() - 1);
+  MatrixXd points = search_radius * (2 * random.leftCols(size).array() - 1);
+  // A plan has bounds only if it moves the variables themselves.
+  for (int k = 0; k < size && !plan.bounds.empty(); ++k) {
+    const ConstrainingTransform transform({plan.bounds[2 * k], plan.bounds[2 * k + 1]});
+    points.col(k) = points.col(k).unaryExpr([&](double u) { return transform.value(u); });
+  }
   const VectorXd values = log_densities_at(plan.density, points);
   std::vector<std::pair<double, Index>> ranked;
   for (Index row = 0; row < count; ++row) {
@@ -180,32 +185,6 @@ void add_searched_starts(kernels::SamplerPlan& plan) {
     std::ranges::copy(points.row(ranked[k].second), start);
     start[size] = values[ranked[k].second];
   }
-}
-
-std::string look_for_other_peaks(const SamplerModel& model, kernels::SamplerPlan plan,
-                                 const Observation& seen) {
-  const int size = model.size();
-  const VectorXd lowest = seen.draws.colwise().minCoeff();
-  const VectorXd highest = seen.draws.colwise().maxCoeff();
-  const double typical = quantile_of(seen.draws.col(size), 0.25);
-  add_searched_starts(plan);
-  for (std::size_t group = 1; group < kernels::chain_groups; group += 2) {
-    const std::span<const double> point(&plan.starts[group * (size + 1)], size + 1);
-    bool is_far = false;
-    bool is_inside = true;
-    for (int k = 0; k < size; ++k) {
-      const double margin = (highest[k] - lowest[k]) / 4;
-      is_far |= point[k] < lowest[k] - margin || point[k] > highest[k] + margin;
-      is_inside &= point[k] >= model.bounds[k].low && point[k] <= model.bounds[k].high;
-    }
-    if (is_far && is_inside && point[size] > typical) {
-      return fmt::format(
-          "the density is as high at {} as where the chains are, so they miss one of its separate "
-          "peaks; spread initial over all peaks, or sample each alone with bounds",
-          model.describe(point.first(size)));
-    }
-  }
-  return {};
 }
 
 // A peak's log mass is about its chain's mean log density plus the log of the volume that the chain

@@ -9,11 +9,6 @@ namespace tallywalk {
 /// a peak which `initial` misses can still be found.
 void add_searched_starts(kernels::SamplerPlan& plan);
 
-/// For chains that have mixed with a given proposal, returns an objection if a scattered point far
-/// from all their draws is as high as they are. The plan is in the model's own variables.
-std::string look_for_other_peaks(const SamplerModel& model, kernels::SamplerPlan plan,
-                                 const Observation& seen);
-
 /// Replaces the chains that are stuck in peaks with too little mass to change a mean or an sd.
 void drop_negligible_peaks(PilotChains& chains, const Observation& stage);
 
