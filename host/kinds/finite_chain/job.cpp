@@ -1,6 +1,7 @@
 #include "host/kinds/finite_chain/job.hpp"
 
 #include "host/kinds/finite_chain/reference/analysis.hpp"
+#include "host/kinds/finite_chain/reference/estimate_error.hpp"
 #include "host/kinds/finite_chain/sampling/chain_tables.hpp"
 #include "host/kinds/finite_chain/sampling/counts.hpp"
 #include "host/schedule/backend.hpp"
@@ -61,6 +62,9 @@ FiniteChainResult reference(const std::shared_ptr<const ChainModel>& model,
   FiniteChainResult result = described(*model, ensemble);
   result.exact = analyse(model, ensemble);
   result.notes = result.exact.notes;
+  if (model->estimate) {
+    result.notes.push_back(estimate_error_note(*model, ensemble, result.exact));
+  }
   result.convergence = result.exact.convergence;
   return result;
 }

@@ -105,5 +105,24 @@ steps = 10)");
   EXPECT_THAT(shell("tallywalk exact study.toml --set 'matrix=[[1]]'").err, HasSubstr("both"));
 }
 
+// Each state is left in 50 of 100 steps. By the delta method, the long-run share b/(a + b) then has a
+// standard error of 0.05/sqrt(2), and the mean wait 1/a has one of 0.2.
+TEST_F(Sequences, ANoteGivesTheErrorsThatTheEstimatePassesOn) {
+  std::string days = "state\n";
+  for (int k = 0; k < 50; ++k) {
+    days += "s\ns\nr\nr\n";
+  }
+  write("days.csv", days + "s\n");
+  write("study.toml", "kind = 'markov-chain'\nsequences = 'days.csv'\nchains = 1\nsteps = 1");
+  const auto error = [&](const std::string& options, const std::string& answer) {
+    const std::string text = shell("tallywalk exact study.toml --json " + options).out;
+    const std::size_t end = text.find(" in " + answer);
+    return end == std::string::npos ? NAN : std::stod(text.substr(text.rfind(' ', end - 1)));
+  };
+  // With 64 replicates, an error is itself uncertain by a tenth.
+  EXPECT_NEAR(error("", "a long-run share"), 0.0354, 0.01);
+  EXPECT_NEAR(error("--set 'stop_at=\"r\"'", "the mean steps to arrival"), 0.2, 0.06);
+}
+
 }  // namespace
 }  // namespace tallywalk
