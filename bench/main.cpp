@@ -8,14 +8,13 @@
 namespace tallywalk {
 namespace {
 
-struct Sampler {
+struct OnEachBackend {
   std::string name;
-  StudyAtScale study;
-  std::uint64_t gpu_scale;
+  std::function<void(benchmark::State&, Backend)> time;
 };
 
-std::vector<Sampler>& samplers() {
-  static std::vector<Sampler> all;
+std::vector<OnEachBackend>& samplers() {
+  static std::vector<OnEachBackend> all;
   return all;
 }
 
@@ -57,12 +56,12 @@ void register_samplers() {
   if (has_gpu) {
     register_textbook_kernel();
   }
-  for (const auto& [name, study, gpu_scale] : samplers()) {
-    benchmark::RegisterBenchmark((name + "/cpu").c_str(), time_sampling, study, 1, Backend::cpu)
-        ->Unit(benchmark::kMillisecond);
+  for (const auto& [name, time] : samplers()) {
+    benchmark::RegisterBenchmark((name + "/cpu").c_str(), time, Backend::cpu)
+        ->Unit(benchmark::kMillisecond)
+        ->MeasureProcessCPUTime();
     if (has_gpu) {
-      benchmark::RegisterBenchmark((name + "/cuda").c_str(), time_sampling, study, gpu_scale,
-                                   Backend::cuda)
+      benchmark::RegisterBenchmark((name + "/cuda").c_str(), time, Backend::cuda)
           ->Unit(benchmark::kMillisecond)
           ->UseRealTime();
     }
@@ -71,9 +70,17 @@ void register_samplers() {
 
 }  // namespace
 
-bool add_sampler(const std::string& name, StudyAtScale study, std::uint64_t gpu_scale) {
-  samplers().push_back({name, std::move(study), gpu_scale});
+bool add_on_each_backend(const std::string& name,
+                         std::function<void(benchmark::State&, Backend)> time) {
+  samplers().push_back({name, std::move(time)});
   return true;
+}
+
+bool add_sampler(const std::string& name, StudyAtScale study, std::uint64_t gpu_scale) {
+  return add_on_each_backend(
+      name, [study = std::move(study), gpu_scale](benchmark::State& state, Backend backend) {
+        time_sampling(state, study, backend == Backend::cuda ? gpu_scale : 1, backend);
+      });
 }
 
 }  // namespace tallywalk

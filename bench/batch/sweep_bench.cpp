@@ -1,7 +1,7 @@
 // Sweeps of small points, and the writers of their results.
-#include <benchmark/benchmark.h>
 #include <unistd.h>
 
+#include "bench/support.hpp"
 #include "tallywalk/study_file.hpp"
 
 namespace tallywalk {
@@ -33,6 +33,17 @@ void sweep(benchmark::State& state, const std::string& method, Detail detail, bo
     std::filesystem::remove_all(scratch_folder());
   }
   state.SetItemsProcessed(state.iterations() * points);
+}
+
+/// Points of 10,000 trajectories a second on all threads, references included.
+void sweep_on(benchmark::State& state, Backend backend) {
+  const StudyFile study = StudyFile::parse(
+      small_points, {"method=events", "times=[1, 2, 3, 4, 5]", "trajectories=1e4"});
+  for ([[maybe_unused]] auto turn : state) {
+    benchmark::DoNotOptimize(study.run({backend}, {.detail = Detail::summary}));
+  }
+  state.counters["per_second"] =
+      benchmark::Counter(points, benchmark::Counter::kIsIterationInvariantRate);
 }
 
 /// A result of some megabytes.
@@ -78,6 +89,7 @@ BENCHMARK_CAPTURE(sweep, direct, "direct", Detail::summary, false)->Apply(in_cpu
 BENCHMARK_CAPTURE(sweep, events, "events", Detail::summary, false)->Apply(in_cpu_time);
 BENCHMARK_CAPTURE(sweep, events_to_json, "events", Detail::json, false)->Apply(in_cpu_time);
 BENCHMARK_CAPTURE(sweep, events_to_folder, "events", Detail::tables, true)->Apply(in_cpu_time);
+[[maybe_unused]] const bool added = add_on_each_backend("sweep/10000_trajectories", sweep_on);
 BENCHMARK(write_json)->Apply(in_cpu_time);
 BENCHMARK(write_folder)->Apply(in_cpu_time);
 

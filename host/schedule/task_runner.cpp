@@ -163,7 +163,8 @@ void TaskRunner::sample_on(const Device& device, RunningTask& running, Claims& c
       claims.unsubmitted = {};
     }
   };
-  PeriodicTimer submit_timer(submit_period);
+  // Taking a tally first finishes the longest trajectories, so little of that time is lost.
+  PeriodicTimer submit_timer(submit_period, 0.1);
   claims.start = Clock::now();
   for (std::uint64_t wanted = worker->width(); !pool_.team.is_stopping();) {
     const Range range = running.claim(wanted, worker->width(), sharers(running, device));

@@ -18,10 +18,11 @@ inline constexpr std::chrono::milliseconds tick{100};
 inline constexpr std::chrono::milliseconds submit_period{250};
 inline constexpr std::chrono::milliseconds save_period{1000};
 
-/// Repeats an action once a period, or less often where that would take over 1% of the time.
+/// Repeats an action once a period, or less often where that would take over a `share` of the time.
 class PeriodicTimer {
  public:
-  explicit PeriodicTimer(Clock::duration period) : period_(period), due_(Clock::now() + period) {}
+  explicit PeriodicTimer(Clock::duration period, double share = 0.01)
+      : period_(period), share_(share), due_(Clock::now() + period) {}
 
   template <class Action>
   void if_due(Action action) {
@@ -31,12 +32,13 @@ class PeriodicTimer {
       // A disk may stall once, so only two slow calls in a row lengthen the period.
       const Clock::duration cost = std::min(last_cost_, end - start);
       last_cost_ = end - start;
-      due_ = end + std::max(period_, 100 * cost);
+      due_ = end + std::max(period_, std::chrono::duration_cast<Clock::duration>(cost / share_));
     }
   }
 
  private:
   Clock::duration period_;
+  double share_;
   Clock::time_point due_;
   Clock::duration last_cost_{};
 };

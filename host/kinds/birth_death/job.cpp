@@ -89,6 +89,8 @@ class BirthDeathJob final : public Job {
   std::unique_ptr<Worker> make_worker(const Device& device) const override {
     return sampler_->make_worker(device);
   }
+  bool shares_launches() const override { return sampler_->shares_launches(); }
+  std::unique_ptr<SharedRange> share(Range range) const override { return sampler_->share(range); }
 
   BirthDeathSample sample(const Tally& tally) const {
     BirthDeathSample sample = PopulationTally::counts_in(tally).sample(study_.ensemble.times);

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "kernels/birth_death/cuda/events_kernel.cuh"
 #include "kernels/birth_death/cuda/launchers.hpp"
 #include "kernels/birth_death/cuda/trajectories.cuh"
@@ -9,43 +11,35 @@ using namespace one_lane;
 
 static_assert(sizeof(Trajectories<OneLane>) == sizeof(TrajectoryState));
 
-/// What every GPU gives a block without being asked for more.
-constexpr u64 shared_bytes = 48 * 1024;
+template <bool BySojourns>
+__global__ void __launch_bounds__(trajectory_threads, 4)
+    events_kernel(const __grid_constant__ EventLaunch launch) {
+  extern __shared__ u32 near_counts[];
+  run_events<BySojourns>(launch, blockIdx.x, near_counts);
+}
 
 class GpuEventLauncher final : public GpuTrajectoryLauncher<EventWindow, TrajectoryState> {
  public:
   GpuEventLauncher(int device, const EventPlan& plan)
       : GpuTrajectoryLauncher(device),
         kernel_(plan.by_sojourns ? events_kernel<true> : events_kernel<false>) {
-    if (plan.start.size > 1) {
-      cuts_.upload({plan.start.cuts, static_cast<std::size_t>(plan.start.size - 1)});
-      start_states_.upload({plan.start_states, static_cast<std::size_t>(plan.start.size)});
-    }
-    if (!(plan.spacing > 0)) {
-      intervals_.upload({plan.intervals, static_cast<std::size_t>(plan.observations + 1)});
-    }
-    fit_to({.resident_blocks = static_cast<u64>(
-                stream_.resident_blocks(kernel_, trajectory_threads, shared_bytes)),
-            .near_cells = shared_bytes / sizeof(u32),
+    plan_ = with_tables(plan, [&]<class T>(std::span<const T> table) {
+      tables_.emplace_back(stream_).upload(std::as_bytes(table));
+      return reinterpret_cast<const T*>(tables_.back().data());
+    });
+    fit_to({.resident_blocks = static_cast<u64>(stream_.resident_blocks(
+                kernel_, trajectory_threads, event_near_cells * sizeof(u32))),
+            .near_cells = event_near_cells,
             .observations_per_round = static_cast<u32>(observations_per_block(plan.by_sojourns)),
             .rounds = 1 << 16});
   }
 
  private:
   void load_step(const EventWindow& window) override {
-    std::vector<float4> table;
-    table.reserve(window.table.size());
-    for (const auto& [birth, death] : window.table) {
-      const Odds<OneLane> odds = odds_of<OneLane>(birth, death);
-      table.push_back({odds.per_birth.value, odds.per_death.value, odds.mean_wait.value, 0});
-    }
-    odds_.upload(table);
-    launch_.plan = window.plan;
-    launch_.plan.start.cuts = cuts_.data();
-    launch_.plan.start_states = start_states_.data();
-    launch_.plan.intervals = intervals_.data();
-    launch_.keys = window.plan.key;
-    launch_.rates = {reinterpret_cast<i64>(odds_.data()) - window.first * i64{sizeof(float4)}};
+    launch_ = event_launch(window, plan_, [&](std::span<const float4> odds) {
+      odds_.upload(odds);
+      return odds_.data();
+    });
   }
 
   void enqueue(const TrajectoryLaunch& work) override {
@@ -58,9 +52,9 @@ class GpuEventLauncher final : public GpuTrajectoryLauncher<EventWindow, Traject
 
   void (*kernel_)(EventLaunch);
   EventLaunch launch_{};
-  GpuArray<u64> cuts_{stream_};
-  GpuArray<i32> start_states_{stream_};
-  GpuArray<float> intervals_{stream_};
+  /// The plan, whose tables are those on the device.
+  EventPlan plan_;
+  std::deque<GpuArray<std::byte>> tables_;
   GpuArray<float4> odds_{stream_};
 };
 

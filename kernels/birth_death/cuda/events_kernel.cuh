@@ -1,6 +1,7 @@
-// The kernel of the birth-death event step.
+// What the kernels of the birth-death event step share.
 #pragma once
 
+#include "kernels/birth_death/launcher.hpp"
 #include "kernels/birth_death/step/one_lane.hpp"
 
 namespace tallywalk::kernels::one_lane {
@@ -59,12 +60,40 @@ struct EventLaunch {
   OddsTable rates;
 };
 
+/// The counters in the shared memory that every GPU gives a block without being asked for more.
+inline constexpr u64 event_near_cells = 48 * 1024 / sizeof(u32);
+
+/// Returns the plan with each table that the step reads at the address `place(table)`.
+template <class Place>
+EventPlan with_tables(EventPlan plan, Place place) {
+  const auto starts = static_cast<std::size_t>(plan.start.size > 1 ? plan.start.size : 0);
+  const auto intervals = static_cast<std::size_t>(plan.spacing > 0 ? 0 : plan.observations + 1);
+  plan.start.cuts = place(std::span(plan.start.cuts, std::max<std::size_t>(starts, 1) - 1));
+  plan.start_states = place(std::span(plan.start_states, starts));
+  plan.intervals = place(std::span(plan.intervals, intervals));
+  return plan;
+}
+
+/// Returns the arguments for a window, but for their `work`. The tables of `plan` are on the device
+/// already, and `place(odds)` returns the address there of a copy of the odds.
+template <class Place>
+EventLaunch event_launch(const EventWindow& window, EventPlan plan, Place place) {
+  std::vector<float4> table;
+  table.reserve(window.table.size());
+  for (const auto& [birth, death] : window.table) {
+    const Odds<OneLane> odds = odds_of<OneLane>(birth, death);
+    table.push_back({odds.per_birth.value, odds.per_death.value, odds.mean_wait.value, 0});
+  }
+  plan.low = window.plan.low;
+  plan.high = window.plan.high;
+  const float4* const odds = place(std::span<const float4>(table));
+  return {{}, plan, plan.key, {reinterpret_cast<i64>(odds) - window.first * i64{sizeof(float4)}}};
+}
+
 template <bool BySojourns>
-__global__ void __launch_bounds__(trajectory_threads, 4)
-    events_kernel(const __grid_constant__ EventLaunch launch) {
-  extern __shared__ u32 near_counts[];
+__device__ __forceinline__ void run_events(const EventLaunch& launch, u32 block, u32* near_counts) {
   run_trajectories(launch.work, EventStep<BySojourns>{launch.plan, launch.keys, launch.rates},
-                   blockIdx.x, near_counts);
+                   block, near_counts);
 }
 
 }  // namespace tallywalk::kernels::one_lane

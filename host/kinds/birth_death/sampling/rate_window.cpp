@@ -74,6 +74,12 @@ bool RateWindow::widen_to(std::int32_t state, std::int64_t extra) {
   return holds(state);
 }
 
+void RateWindow::grow() {
+  const std::int64_t added = std::min<std::int64_t>(size(), (most_states - size()) / 2);
+  extend(-1, 0, added);
+  extend(+1, 0, added);
+}
+
 void RateWindow::move_to(std::int32_t state) {
   const std::int64_t size = this->size();
   const std::int64_t ahead = std::max(first_half_width, size / 8 * 7);

@@ -25,6 +25,8 @@ class RateWindow {
   /// Grows to hold `state`, unless that is too far or beyond a state that is not valid.
   /// It grows by half, and by `extra` states more.
   bool widen_to(std::int32_t state, std::int64_t extra = 0);
+  /// Adds its own size on each side, as far as trajectories can go.
+  void grow();
   /// Moves to a valid `state`. Keeps its size if the population seems to have walked there.
   void move_to(std::int32_t state);
 

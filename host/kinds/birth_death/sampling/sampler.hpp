@@ -23,6 +23,9 @@ class PopulationSampler {
   virtual int version() const { return 2; }
   /// Makes a worker, whose tallies are of the type `PopulationTally`.
   virtual std::unique_ptr<Worker> make_worker(const Device& device) const = 0;
+  /// These two answer as `Job` does.
+  virtual bool shares_launches() const { return false; }
+  virtual std::unique_ptr<SharedRange> share(Range /*range*/) const { return nullptr; }
   /// Replays one trajectory, and gives up once it has more than `most_jumps`.
   virtual Path path(std::uint64_t number, std::size_t most_jumps) const = 0;
 };

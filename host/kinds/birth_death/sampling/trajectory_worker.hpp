@@ -85,6 +85,14 @@ class TrajectoryWorker : public Worker {
   std::uint64_t running() const { return trajectories_.size() + held(cpu_) + held(gpu_); }
   PopulationCounts& counts() { return tally_->counts; }
 
+  std::uint64_t events() const { return tally_->work; }
+  /// Adds the work of a launch that the worker did not make.
+  void add_launch(std::uint64_t events, std::vector<kernels::CountedObservation> counted) {
+    tally_->work += events;
+    counted_ = std::move(counted);
+    add_counted();
+  }
+
   /// Sets what the next launches read. It must stay valid until this is called again.
   void set_tables(const Tables& tables) {
     tables_ = tables;
