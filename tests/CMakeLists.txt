@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(tallywalk_test_support INTERFACE)
-target_link_libraries(tallywalk_test_support INTERFACE tallywalk_private GTest::gmock_main rapidcheck)
+target_link_libraries(tallywalk_test_support INTERFACE
+  tallywalk_private GTest::gmock_main rapidcheck ${CMAKE_DL_LIBS})
 target_compile_options(tallywalk_test_support INTERFACE -O1)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
