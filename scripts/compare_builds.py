@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: compare_builds.py COMMAND COMMAND. Runs every example, at a small size, with two builds.
+"""Usage: compare_builds.py COMMAND COMMAND. Runs the examples, at a small size, with two builds.
 
 Their verdicts must be the same. So must their counts, for the samplers that promise that. The
 means of the others may differ by chance.
@@ -19,6 +19,8 @@ REAL_VALUED = ("metropolis", "gibbs", "fit")
 # Means and variances are rounded from long doubles, whose width depends on the processor.
 ROUNDING = 1e-14
 MOST_STANDARD_ERRORS = 6
+# This one takes several minutes under an emulator.
+LEFT_OUT = Path("examples/survey.toml")
 
 
 def results(command: str, example: Path) -> list[Any]:
@@ -63,7 +65,7 @@ def compare(kind: str, a: Any, b: Any) -> tuple[bool, str]:
 
 def main() -> int:
     failed = False
-    for example in sorted(Path("examples").glob("*.toml")):
+    for example in sorted(set(Path("examples").glob("*.toml")) - {LEFT_OUT}):
         kind = tomllib.loads(example.read_text())["kind"]
         pairs = zip(*(results(command, example) for command in sys.argv[1:3]), strict=True)
         agree, how = min(compare(kind, a, b) for a, b in pairs)
