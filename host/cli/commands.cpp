@@ -7,9 +7,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include "host/batch/devices_listing.hpp"
 #include "host/batch/run_request.hpp"
 #include "host/cli/progress_bar.hpp"
-#include "host/kinds/birth_death/output/listings.hpp"
+#include "host/kinds/birth_death/output/listing.hpp"
 #include "host/kinds/mcmc/io.hpp"
 #include "host/kinds/reactions/output/listing.hpp"
 #include "tallywalk/tallywalk.hpp"

@@ -8,11 +8,12 @@
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 
+#include "host/batch/devices_listing.hpp"
 #include "host/batch/report_data.hpp"
 #include "host/bindings/trees.hpp"
 #include "host/io/json.hpp"
 #include "host/kinds/birth_death/cells/model.hpp"
-#include "host/kinds/birth_death/output/listings.hpp"
+#include "host/kinds/birth_death/output/listing.hpp"
 #include "host/kinds/mcmc/io.hpp"
 #include "python/core/values.hpp"
 #include "tallywalk/floating_point.hpp"

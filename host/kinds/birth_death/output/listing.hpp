@@ -1,4 +1,4 @@
-// The lists of built-in models and of devices.
+// The list of built-in models.
 #pragma once
 
 #include <string>
@@ -6,6 +6,5 @@
 namespace tallywalk {
 
 std::string models_listing(bool as_json);
-std::string devices_listing(bool as_json);
 
 }  // namespace tallywalk

@@ -1,4 +1,4 @@
-#include "host/kinds/birth_death/output/listings.hpp"
+#include "host/kinds/birth_death/output/listing.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -23,19 +23,6 @@ std::string models_listing(bool as_json) {
                     fmt::join(model.parameters, ", "), model.description, model.birth, model.death);
   }
   return as_json ? json_text(list) + "\n" : text;
-}
-
-std::string devices_listing(bool as_json) {
-  Json list = Json::array();
-  std::string text;
-  for (const Device& device : devices()) {
-    const bool gpu = device.backend == Backend::cuda;
-    list.push_back(
-        {{"backend", gpu ? "cuda" : "cpu"}, {"index", device.index}, {"name", device.name}});
-    text += gpu ? fmt::format("cuda {}: {}\n", device.index, device.name)
-                : fmt::format("cpu: {}\n", device.name);
-  }
-  return as_json ? json_text(list) + "\n" : text + (list.size() > 1 ? "" : "cuda: no device\n");
 }
 
 }  // namespace tallywalk
