@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cassert>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
 #include "host/kinds/birth_death/reference/extrapolation.hpp"
 #include "host/kinds/birth_death/reference/smooth_span.hpp"
+#include "host/kinds/birth_death/reference/uniformised.hpp"
 
 namespace tallywalk {
 namespace {
@@ -20,6 +22,13 @@ constexpr double extrapolation_tolerance = 2e-13;
 constexpr double leak_tolerance = 1e-14;
 constexpr double trimmed = 1e-16;
 constexpr double rounding = 1e-14;
+
+/// A step of the Laguerre series costs more than this many jumps of uniformisation.
+constexpr double jumps_per_series = 100;
+/// The mean number of jumps in a uniformised step. The Poisson tails add a quarter to them.
+constexpr double jumps_per_step = 1024;
+/// On a narrower window the steps cost too little to choose between.
+constexpr std::size_t least_uniformised_states = 2048;
 
 /// The longest step across a jump of a rate, as a share of the last time.
 constexpr double longest_sliver = 1e-14;
@@ -113,8 +122,9 @@ double FiniteStateProjection::law_at(double time, std::vector<Piece>& parts) {
 }
 
 void FiniteStateProjection::plan(double next_observation) {
+  const double uniformised_end = series_has_adapted_ ? plan_jumps(next_observation) : 0;
   while (!planned_) {
-    Trial trial = attempt(next_observation);
+    Trial trial = attempt(next_observation, uniformised_end);
     const double length = trial.end - time_;
     const bool contained = fit_margins(trial.law, trial.converged);
     if (!trial.converged) {
@@ -127,7 +137,31 @@ void FiniteStateProjection::plan(double next_observation) {
   }
 }
 
-FiniteStateProjection::Trial FiniteStateProjection::attempt(double next_observation) {
+/// Sharp peaks that drift keep the series' steps short, and uniformisation is then cheaper. Returns
+/// the end of such a step and sets its margins, or else returns 0.
+double FiniteStateProjection::plan_jumps(double next_observation) {
+  if (process().depends_on_time() || moving_.p.size() < least_uniformised_states) {
+    return 0;
+  }
+  const RateTable rates = rates_at(moving_.first, moving_.last(), time_);
+  const double clock = clock_rate(rates);
+  const double end = std::min({time_ + jumps_per_step / clock, next_observation, segment_->until});
+  const double length = end - time_;
+  if (clock * step_ > jumps_per_series || clock * length < jumps_per_series) {
+    return 0;
+  }
+  const auto reach = [&](double outwards, double inwards) {
+    return 16 + std::llround(std::max(outwards - inwards, 0.0) * length +
+                             8 * std::sqrt(outwards * length));
+  };
+  margin_below_ = std::max<std::int64_t>(margin_below_, reach(rates.death[0], rates.birth[0]));
+  margin_above_ =
+      std::max<std::int64_t>(margin_above_, reach(rates.birth.back(), rates.death.back()));
+  return end;
+}
+
+FiniteStateProjection::Trial FiniteStateProjection::attempt(double next_observation,
+                                                            double uniformised_end) {
   const std::int64_t low = std::max<std::int64_t>(moving_.first - margin_below_, 0);
   const std::int64_t high = moving_.last() + margin_above_;
   if (high - low >= max_window || high > max_population) {
@@ -138,6 +172,13 @@ FiniteStateProjection::Trial FiniteStateProjection::attempt(double next_observat
   padded_ = {low, std::vector<double>(high - low + 1, floor_mass)};
   std::ranges::transform(moving_.p, padded_.p.begin() + (moving_.first - low),
                          [](double p) { return p + floor_mass; });
+  if (uniformised_end > time_) {
+    const RateTable rates = with_sinks(rates_at(low, high, time_));
+    // The margins may hold far faster states than the law does.
+    if (clock_rate(rates) * (uniformised_end - time_) < 2 * jumps_per_step) {
+      return uniformised_step(rates, uniformised_end);
+    }
+  }
   if (time_ == segment_->until && time_ < horizon_) {
     ++segment_;
   }
@@ -162,11 +203,32 @@ FiniteStateProjection::Trial FiniteStateProjection::steady_step(RateTable rates,
   series_.emplace(with_sinks(std::move(rates)), end - time_);
   auto [p, terms, remainder] = series_->sum(padded_.p, 1, series_tolerance);
   budget_->spend(static_cast<double>(p.size() + 100) * (terms + 30));
+  series_has_adapted_ = terms > 0.6 * best_terms;
   return {.law = {padded_.first, std::move(p)},
           .end = end,
           .error = LaguerreSeries::amplification * remainder + rounding,
           .converged = remainder <= series_tolerance,
           .stretch = std::pow(best_terms / terms, 0.8)};
+}
+
+/// Leaves the length of the series' next step as it is.
+FiniteStateProjection::Trial FiniteStateProjection::uniformised_step(const RateTable& rates,
+                                                                     double end) {
+  constexpr double depth = 38;
+  constexpr double rounding_per_jump = 5e-16;
+  const double length = end - time_;
+  const double cost = uniformisation_cost(rates, length);
+  // The operations of this budget are those of the series, each of which takes as long as 3 here.
+  budget_->spend(cost / 3);
+  Budget paid(std::numeric_limits<double>::infinity(), RunError(""));
+  series_has_adapted_ = false;
+  Piece law = padded_;
+  uniformise_law(rates, length, Direction::forward, depth, law.p, paid);
+  return {.law = std::move(law),
+          .end = end,
+          .error = rounding + rounding_per_jump * clock_rate(rates) * length,
+          .converged = true,
+          .stretch = step_ / length};
 }
 
 FiniteStateProjection::Trial FiniteStateProjection::varying_step(double end) {

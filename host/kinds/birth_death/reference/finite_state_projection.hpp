@@ -43,8 +43,10 @@ class FiniteStateProjection {
 
   void begin();
   void plan(double next_observation);
-  Trial attempt(double next_observation);
+  double plan_jumps(double next_observation);
+  Trial attempt(double next_observation, double uniformised_end);
   Trial steady_step(RateTable rates, double end);
+  Trial uniformised_step(const RateTable& rates, double end);
   Trial varying_step(double end);
   bool fit_margins(const Piece& law, bool converged);
   void commit();
@@ -75,6 +77,8 @@ class FiniteStateProjection {
 
   double step_ = 0;
   double sliver_ = 0;
+  /// Whether the latest step was by the series, and about as long as the series allows.
+  bool series_has_adapted_ = false;
   std::int64_t margin_below_ = 16;
   std::int64_t margin_above_ = 16;
   /// A copy of `moving_` with its margins.

@@ -48,6 +48,17 @@ TEST(Forward, MatchesTheClosedFormsFromRandomStarts) {
                                   .times = {0, 0.2, 1}});
 }
 
+// The peaks stay sharp, so most of the way is by uniformisation.
+TEST(Forward, MatchesTheClosedFormsFromManySharpPeaks) {
+  WeightedStart start;
+  for (std::int64_t k = 0; k < 12; ++k) {
+    start.states.push_back(200'000 + 300 * k);
+    start.weights.push_back(static_cast<double>(1 + k % 3));
+  }
+  expect_closed_form({0.1, 0.9}, {.initial = start, .times = {0.001, 0.01, 0.02}});
+  expect_closed_form({1.1, 0, 5}, {.initial = start, .times = {0.02}});
+}
+
 TEST(Forward, KeepsTheMomentsOfHeavyTailsAndOfTheLastSurvivors) {
   expect_closed_form({1, 1}, {.initial = 50, .times = {100}});
   expect_closed_form({0.5, 1}, {.initial = 5, .times = {10, 200}});
