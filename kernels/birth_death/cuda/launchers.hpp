@@ -16,8 +16,9 @@ std::unique_ptr<DirectLauncher> make_gpu_direct_launcher(int device, const Direc
 /// The source of the thinning kernel, given the source of a printed function named `thinned_rates`.
 KernelSource thinning_kernel_source(const std::string& rates);
 
-/// `data` is what that function reads.
+/// `data` and `numbers` are the tables and the constants that that function reads.
 std::unique_ptr<ThinningLauncher> make_gpu_thinning_launcher(int device, const KernelSource& source,
-                                                             std::span<const double> data);
+                                                             std::span<const double> data,
+                                                             std::span<const double> numbers);
 
 }  // namespace tallywalk::kernels

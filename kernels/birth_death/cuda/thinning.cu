@@ -5,6 +5,7 @@
 #include "kernels/birth_death/cuda/trajectories.cuh"
 #include "kernels/birth_death/step/one_lane.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
+#include "kernels/program/formula_data.hpp"
 
 namespace tallywalk::kernels {
 namespace {
@@ -13,19 +14,22 @@ static_assert(sizeof(one_lane::ThinnedTrajectories<OneLane>) == sizeof(ThinnedSt
 
 constexpr const char* kernel_source = R"(
 extern "C" __global__ void __launch_bounds__(trajectory_threads)
-thinning_kernel(const __grid_constant__ ThinningLaunch launch) {
+thinning_kernel(const __grid_constant__ ThinningLaunch launch,
+                const __grid_constant__ FormulaData data) {
   thin_trajectories(launch, [&](const Lane<double>* inputs, Lane<double>* results) {
-    thinned_rates(inputs, launch.data, results);
+    thinned_rates(inputs, data, results);
   });
 }
 )";
 
 class GpuThinningLauncher final : public GpuTrajectoryLauncher<ThinningTables, ThinnedState> {
  public:
-  GpuThinningLauncher(int device, const KernelSource& source, std::span<const double> data)
+  GpuThinningLauncher(int device, const KernelSource& source, std::span<const double> data,
+                      std::span<const double> numbers)
       : GpuTrajectoryLauncher(device), kernel_(source, "thinning_kernel") {
     data_.upload(data);
-    launch_.data = data_.data();
+    formula_data_.tables = data_.data();
+    std::ranges::copy(numbers, formula_data_.numbers);
     fit_to(
         {.resident_blocks = static_cast<u64>(kernel_.resident_blocks(stream_, trajectory_threads)),
          .near_cells = one_lane::thinning_near_cells,
@@ -62,11 +66,13 @@ class GpuThinningLauncher final : public GpuTrajectoryLauncher<ThinningTables, T
   void enqueue(const TrajectoryLaunch& work) override {
     launch_.work = work;
     launch_.plan.number_high = work.pending.number_high;
-    kernel_.launch(work.threads / trajectory_threads, trajectory_threads, stream_, launch_);
+    kernel_.launch(work.threads / trajectory_threads, trajectory_threads, stream_, launch_,
+                   formula_data_);
   }
 
   CompiledKernel kernel_;
   one_lane::ThinningLaunch launch_{};
+  FormulaData formula_data_{};
   GpuRealStart start_{stream_};
   GpuArray<double> data_{stream_};
   GpuArray<double> times_{stream_};
@@ -84,8 +90,9 @@ KernelSource thinning_kernel_source(const std::string& rates) {
 }
 
 std::unique_ptr<ThinningLauncher> make_gpu_thinning_launcher(int device, const KernelSource& source,
-                                                             std::span<const double> data) {
-  return std::make_unique<GpuThinningLauncher>(device, source, data);
+                                                             std::span<const double> data,
+                                                             std::span<const double> numbers) {
+  return std::make_unique<GpuThinningLauncher>(device, source, data, numbers);
 }
 
 }  // namespace tallywalk::kernels

@@ -7,8 +7,6 @@ struct ThinningLaunch {
   TrajectoryLaunch work;
   ThinningPlan plan;
   RoundKeys keys;
-  /// The columns of the formulas' sums.
-  const double* data;
 };
 
 template <class Rates>

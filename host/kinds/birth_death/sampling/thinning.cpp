@@ -242,21 +242,15 @@ class ThinningSampler final : public PopulationSampler {
  private:
   std::unique_ptr<kernels::ThinningLauncher> gpu_launcher(const Device& device) const {
     return gpu_launcher_if<kernels::ThinningLauncher>(device, [&] {
-      const std::lock_guard lock(compiling_);
-      if (source_.empty()) {
-        data_.clear();
-        source_ =
-            kernels::thinning_kernel_source(print_function("thinned_rates", study_.rates, data_));
-      }
-      return kernels::make_gpu_thinning_launcher(device.index, source_, data_);
+      std::vector<double> data;
+      std::vector<double> numbers;
+      const std::string rates = print_function("thinned_rates", study_.rates, data, &numbers);
+      return kernels::make_gpu_thinning_launcher(
+          device.index, kernels::thinning_kernel_source(rates), data, numbers);
     });
   }
 
   Thinning study_;
-  /// The kernel is compiled for the first GPU that asks, and kept for the others.
-  mutable std::mutex compiling_;
-  mutable kernels::KernelSource source_;
-  mutable std::vector<double> data_;
 };
 
 }  // namespace
