@@ -26,7 +26,7 @@ FAULTS = [
     Fault("a clock that runs 1% fast", "host/kinds/birth_death/sampling/event_tables.cpp",
           "(time - before) / rates_", "1.01 * (time - before) / rates_", "birth_death"),
     Fault("observations counted one time late", "host/kinds/birth_death/sampling/trajectory_worker.cpp",
-          "int time = takes_effect(*seen);", "int time = takes_effect(*seen) + 1;", "birth_death"),
+          "changes[time].push_back", "changes[time + 1].push_back", "birth_death"),
     Fault("streams reused after 2^32 trajectories", "kernels/birth_death/cpu/events.cpp",
           "= pending.number_high", "= 0", "birth_death"),
     Fault("a Poisson start off by one", "host/kinds/birth_death/sampling/start_weights.cpp",

@@ -41,7 +41,7 @@ std::vector<Path> first_paths(const PopulationSampler& sampler, const Ensemble& 
 /// Estimates the cost of thinning from a few replayed paths, which take a small share of it.
 double thinning_core_seconds(const PopulationSampler& sampler, const Ensemble& ensemble) {
   constexpr double seconds_a_jump = 5e-9;
-  constexpr double seconds_an_observation = 15e-9;
+  constexpr double seconds_an_observed_sojourn = 15e-9;
   constexpr std::size_t enough_jumps = 20'000;
   // A GPU is the faster for any run with this many jumps, so paths need be followed no further.
   constexpr std::uint64_t plenty = 100'000'000'000;
@@ -52,9 +52,10 @@ double thinning_core_seconds(const PopulationSampler& sampler, const Ensemble& e
   while (paths < most_paths && jumps < enough_jumps) {
     jumps += sampler.path(paths++, most_jumps).times.size();
   }
+  const double mean_jumps = static_cast<double>(jumps) / static_cast<double>(paths);
+  const double observed = std::min(mean_jumps, static_cast<double>(ensemble.times.size()));
   return static_cast<double>(ensemble.trajectories) *
-         (seconds_a_jump * static_cast<double>(jumps) / static_cast<double>(paths) +
-          seconds_an_observation * static_cast<double>(ensemble.times.size()));
+         (seconds_a_jump * mean_jumps + seconds_an_observed_sojourn * observed);
 }
 
 void add_reference(const BirthDeathStudy& study, BirthDeathResult& result) {

@@ -1,6 +1,7 @@
 // How a CPU thread counts the observations of a step that draws every event.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -25,7 +26,8 @@ class CpuTrajectoryLauncher : public Interface {
  public:
   void load(const typename Interface::Tables& tables) final {
     tables_ = tables;
-    grid_ = ObservationGrid::around(tables.observed, most_cells);
+    const u64 wanted = least_states * observation_rows(tables.observed.observations);
+    grid_ = ObservationGrid::around(tables.observed, std::clamp(wanted, usual_cells, most_cells));
     cells_.assign(grid_.cells(), 0);
   }
 
@@ -58,7 +60,10 @@ class CpuTrajectoryLauncher : public Interface {
   ObservationList<State> list_;
 
  private:
-  static constexpr u64 most_cells = 1 << 20;
+  /// The grid may outgrow `usual_cells` to hold `least_states` at every time.
+  static constexpr u64 usual_cells = 1 << 20;
+  static constexpr u64 least_states = 1024;
+  static constexpr u64 most_cells = 1 << 24;
 
   ObservationGrid grid_;
   std::vector<u64> cells_;

@@ -49,8 +49,9 @@ struct ObservationTimes {
   /// Returns the number of observations at or before `time`.
   TALLYWALK_INLINE i32 up_to(double time) const {
     const i32* bounds = guide + bucket(time);
-    i32 low = bounds[0];
-    for (i32 high = bounds[1]; low < high;) {
+    // Evenly spaced times have a bucket each, and then need no loop.
+    i32 low = bounds[0] + (times[bounds[0]] <= time ? 1 : 0);
+    for (i32 high = times[low] <= time ? bounds[1] : low; low < high;) {
       const i32 middle = (low + high) >> 1;
       const bool passed = times[middle] <= time;
       low = passed ? middle + 1 : low;

@@ -49,11 +49,8 @@ template <class Count>
 TALLYWALK_INLINE void pass_observations(const ObservationTimes& observations, double time,
                                         i32& observation, double& due, Count&& count) {
   count(2 * observation + 1);
-  due = observations.times[++observation];
-  if (due <= time) {
-    observation = observations.up_to(time);
-    due = observations.times[observation];
-  }
+  observation = observations.up_to(time);
+  due = observations.times[observation];
   count(2 * observation - 2);
 }
 

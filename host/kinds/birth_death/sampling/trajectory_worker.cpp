@@ -4,37 +4,55 @@
 #include <utility>
 
 namespace tallywalk {
+namespace {
 
-using kernels::CountedObservation;
+/// A number of trajectories in a state, or a change of that number modulo 2^64.
+struct Occupancy {
+  std::int64_t state;
+  std::uint64_t count;
+};
 
-void add_observations(std::span<const CountedObservation> observations, ObservationCoding coding,
-                      PopulationCounts& counts) {
-  std::vector<CountedObservation> lasting;
-  for (const CountedObservation& seen : observations) {
-    if (seen.observation.row % 2 == 0 && !coding.by_sojourns) {
-      counts.add(seen.observation.row / 2, coding.origin + seen.observation.state, seen.count);
-    } else {
-      lasting.push_back(seen);
+/// Returns the sum of `before` and `changes`. Like `before`, it is in order of state and has no 0.
+std::vector<Occupancy> changed(const std::vector<Occupancy>& before,
+                               std::vector<Occupancy> changes) {
+  // The changes mostly come as a few sorted runs, which suits a merge sort.
+  std::ranges::stable_sort(changes, {}, &Occupancy::state);
+  std::vector<Occupancy> after(before.size() + changes.size());
+  std::ranges::merge(before, changes, after.begin(), {}, &Occupancy::state, &Occupancy::state);
+  for (std::size_t k = 1; k < after.size(); ++k) {
+    if (after[k].state == after[k - 1].state) {
+      after[k].count += std::exchange(after[k - 1].count, 0);
     }
   }
-  // The beginning and the end of a run each change the count of their state from this observation
-  // on.
-  const auto takes_effect = [](const CountedObservation& seen) {
-    return seen.observation.row / 2 + 1 - seen.observation.row % 2;
-  };
-  std::ranges::sort(lasting, {}, [&](const CountedObservation& seen) {
-    return std::pair(seen.observation.state, takes_effect(seen));
-  });
-  std::uint64_t resting = 0;
-  for (auto seen = lasting.begin(); seen != lasting.end(); ++seen) {
-    const auto [row, state] = seen->observation;
-    resting += row % 2 == 1 ? seen->count : -seen->count;
-    const bool is_last = seen + 1 == lasting.end() || seen[1].observation.state != state;
-    const int until = is_last ? static_cast<int>(counts.times()) : takes_effect(seen[1]);
-    for (int time = takes_effect(*seen); time < until && resting > 0; ++time) {
-      counts.add(time, coding.origin + state, resting);
+  std::erase_if(after, [](const Occupancy& one) { return one.count == 0; });
+  return after;
+}
+
+}  // namespace
+
+void add_observations(std::span<const kernels::CountedObservation> observations,
+                      ObservationCoding coding, PopulationCounts& counts) {
+  // The beginning and the end of a run each change the count of their state from one time on.
+  std::vector<std::vector<Occupancy>> changes(counts.times() + 1);
+  for (const auto& [observation, count] : observations) {
+    const std::size_t time = observation.row / 2;
+    const std::int64_t state = coding.origin + observation.state;
+    if (observation.row % 2 == 1) {
+      changes[time].push_back({state, count});
+    } else if (coding.by_sojourns) {
+      changes[time + 1].push_back({state, -count});
+    } else {
+      counts.add(time, state, count);
     }
-    resting = is_last ? 0 : resting;
+  }
+  std::vector<Occupancy> resting;
+  for (std::size_t time = 0; time < counts.times(); ++time) {
+    if (!changes[time].empty()) {
+      resting = changed(resting, std::move(changes[time]));
+    }
+    for (const auto [state, count] : resting) {
+      counts.add(time, state, count);
+    }
   }
 }
 

@@ -73,6 +73,7 @@ class TrajectoryWorker : public Worker {
     run_until({number_high_}, 0);
     drain(cpu_);
     drain(gpu_);
+    add_counted();
     return std::exchange(tally_, empty_tally(ensemble_));
   }
 
@@ -108,7 +109,10 @@ class TrajectoryWorker : public Worker {
       side.launcher->load(tables_);
     }
     tally_->work += side.launcher->advance(trajectories_, pending, counted_);
-    add_counted();
+    // Runs of observations cost a pass over the times for each state, so they are added in bulk.
+    if (counted_.size() >= 16 * ensemble_.times.size()) {
+      add_counted();
+    }
   }
 
   /// The unfinished trajectories that no launcher holds.
@@ -136,7 +140,6 @@ class TrajectoryWorker : public Worker {
   void drain(const Side& side) {
     if (side.launcher) {
       side.launcher->take_counts(counted_);
-      add_counted();
     }
   }
 

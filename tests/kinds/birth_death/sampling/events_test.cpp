@@ -86,12 +86,42 @@ TEST(Events, RareEventsKeepTheirChance) {
   EXPECT_NEAR(deaths, 400, 5 * 20);
 }
 
+// One draw in 128 only adds to a wait. The 2,000 times are counted by sojourns.
+TEST(Events, WorkCountsOnlyJumps) {
+  for (const int times : {2, 2000}) {
+    const auto job = make_job(Study(by_events("0", "1e4*n", 300, even_times(times), 100)));
+    const auto worker = job->make_worker({});
+    worker->run({0, 100});
+    EXPECT_EQ(worker->take()->work, 30'000);
+  }
+}
+
+// Most trajectories die at once, and the survivors outlast their ranges.
+TEST(Events, ATallyHasJustTheRangesThatWereRunBeforeIt) {
+  for (const char* birth : {"n", "n*(1 + 0.1*sin(t))"}) {
+    const auto job = make_job(Study(by_events(birth, "n", 1, {1, 100}, 9000)));
+    const auto words_of = [](Worker& worker, std::initializer_list<Range> ranges) {
+      for (const Range range : ranges) {
+        worker.run(range);
+      }
+      const std::unique_ptr<Tally> tally = worker.take();
+      Words words = {tally->work};
+      tally->save(words);
+      return words;
+    };
+    const auto worker = job->make_worker({});
+    EXPECT_EQ(words_of(*worker, {{0, 2000}, {2000, 2001}, {2001, 5000}}),
+              words_of(*job->make_worker({}), {{0, 5000}}));
+    EXPECT_EQ(words_of(*worker, {{5000, 9000}}), words_of(*job->make_worker({}), {{5000, 9000}}));
+  }
+}
+
 // A wait that 32 bits round to 0 would give about 10 births here.
 TEST(Events, AnAlmostImpossibleEventDoesNotHappen) {
   EXPECT_EQ(sample_of(by_events("1e-12", "0", 0, {1}, 100'000'000)).mean[0], 0);
 }
 
-// The survivors have waited for longer than one word's line reaches.
+// The survivors have waited for longer than one draw reaches.
 TEST(Events, SurvivalKeepsItsChanceInTheTail) {
   expect_mean(by_events("0", "n", 1, {11}, 20'000'000), std::exp(-11));
 }

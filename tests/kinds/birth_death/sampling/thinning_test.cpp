@@ -64,6 +64,23 @@ TEST(Thinning, DoesNotDependOnTheUnitOfTime) {
   expect_poisson(by_events("1e60*t*1e60", "0", 0, {3e-60}, 50'000), 4.5);
 }
 
+// The crowded times share a bucket of the guide table.
+TEST(Thinning, FurtherObservationsChangeNoTrajectory) {
+  auto study = by_events("n*(1 + sin(2*pi*t))", "n", 5, even_times(501), 2000);
+  std::vector<double>& times = study.ensemble.times;
+  for (int k = 1; k < 40; ++k) {
+    times.push_back(std::pow(0.7, k) / 300);
+  }
+  std::ranges::sort(times);
+  const BirthDeathSample all = sample_of(study);
+  for (const std::size_t k : {0, 33, 38, 40, 222, 538}) {
+    times = {all.times[k], 2};
+    const BirthDeathSample few = sample_of(study);
+    EXPECT_EQ(few.distribution[0].values, all.distribution[k].values) << k;
+    EXPECT_EQ(few.distribution[1].values, all.distribution.back().values) << k;
+  }
+}
+
 TEST(Thinning, FollowsPopulationsFarApart) {
   const auto start = WeightedStart{{1, 4'000'000'000'000}, {1e-3, 1}};
   const auto huge = sample_of(by_events("0", "1e-11*n*t", 4'000'000'000'000, {1}, 20'000));
