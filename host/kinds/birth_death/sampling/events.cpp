@@ -64,7 +64,7 @@ class EventWorker final : public TrajectoryWorker<kernels::EventWindow, Trajecto
 
   /// Takes over the work of the shared launch, and runs the trajectories that it did not begin.
   void end_shared(kernels::SharedEvents launched) {
-    add_launch(launched.events, std::move(launched.counted));
+    add_launch(launched.events, launched.counted);
     trajectories_ = std::move(launched.unfinished);
     sort_out_trajectories();
     const std::uint64_t next = launched.pending.next;

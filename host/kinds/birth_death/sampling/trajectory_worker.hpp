@@ -88,10 +88,9 @@ class TrajectoryWorker : public Worker {
 
   std::uint64_t events() const { return tally_->work; }
   /// Adds the work of a launch that the worker did not make.
-  void add_launch(std::uint64_t events, std::vector<kernels::CountedObservation> counted) {
+  void add_launch(std::uint64_t events, std::span<const kernels::CountedObservation> counted) {
     tally_->work += events;
-    counted_ = std::move(counted);
-    add_counted();
+    add_observations(counted, coding_, tally_->counts);
   }
 
   /// Sets what the next launches read. It must stay valid until this is called again.
