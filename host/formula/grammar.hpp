@@ -33,7 +33,7 @@ constexpr auto then(auto action) {
 }
 
 /// Matches `rule`, or else has the builder throw a syntax error.
-constexpr auto must(auto rule, const char* advice = "a number, a name or ( belongs there") {
+constexpr auto must(const auto& rule, const char* advice = "a number, a name or ( belongs there") {
   return rule | then([advice](auto& builder, auto rest) { builder.fail_at(rest, advice); });
 }
 
@@ -91,7 +91,7 @@ constexpr auto atom = token(report(number, [](auto& to, const auto& text) { to.n
                       token(report(name, [](auto& to, const auto& text) { to.name(text); })) |
                       (token('(') >> must(expression) >> closing);
 
-constexpr auto operation(auto symbol, auto operand, Op op) {
+constexpr auto operation(auto symbol, const auto& operand, Op op) {
   return token(symbol) >> must(operand) >> push(op);
 }
 
