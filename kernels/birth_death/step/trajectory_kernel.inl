@@ -103,7 +103,8 @@ __device__ __forceinline__ u32 follow_trajectories(const TrajectoryLaunch& launc
       }
       events -= trajectory.events.value;
     }
-    if ((--rounds & launch.poll_mask) == 0 && (rounds == 0 || idle >= launch.most_idle)) {
+    --rounds;
+    if ((rounds & launch.poll_mask) == 0 && (rounds == 0 || idle >= launch.most_idle)) {
       break;
     }
   }
