@@ -1,7 +1,7 @@
 # Refuses a compiler that is too old, and keeps a conda environment apart from the system.
 set(tallywalk_install_advice "environment.yml has all that the build needs, without root: see docs/install.md.")
 
-set(least_GNU 11)
+set(least_GNU 12)
 set(least_Clang 16)
 if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${least_${CMAKE_CXX_COMPILER_ID}}")
   message(FATAL_ERROR "tallywalk needs g++ ${least_GNU} or clang ${least_Clang}, or later, and ${CMAKE_CXX_COMPILER} is "
@@ -15,6 +15,8 @@ if(EXISTS ${prefix}conda-meta)
   list(APPEND CMAKE_PREFIX_PATH ${tallywalk_conda_prefix})
   list(APPEND CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
   list(APPEND CMAKE_IGNORE_PATH /bin /usr/bin)
+  # Its linker cannot find the system libraries on which a site's MPI depends. The loader will.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -Wl,--allow-shlib-undefined")
 endif()
 
 # conda's Boost has no CMake package, so CMake's own module has to find it.
