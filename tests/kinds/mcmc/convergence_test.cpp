@@ -106,7 +106,9 @@ TEST(Convergence, FailsAPowerTailOfAFunctionOrOfADefinition) {
   // Both definitions exceed y with a chance that falls as y^-2.5, though x itself has light tails.
   const Metropolis reciprocal{.priors = {"x ~ gamma(2.5, 1)"}, .define = {"y = 1/x"}};
   const Metropolis exponential{.priors = {"x ~ laplace(0, 0.4)"}, .define = {"y = exp(x)"}};
-  for (const Metropolis& model : {function, reciprocal, exponential}) {
+  // This one has the power 3.5/1.3, which its draws alone overstate under the seeds 2 and 3.
+  const Metropolis power{.priors = {"x ~ student_t(3.5, 0, 1)"}, .define = {"y = x*abs(x)^0.3"}};
+  for (const Metropolis& model : {function, reciprocal, exponential, power}) {
     for (std::uint64_t seed = 0; seed < 6; ++seed) {
       EXPECT_EQ(convergence(model, {.seed = seed}).status, Status::failed) << seed;
     }
