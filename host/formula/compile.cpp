@@ -89,6 +89,25 @@ Expression with_reciprocals(Expression root) {
   });
 }
 
+/// Where the rows need log(1 + exp(x)) of both u and -u, as a binomial's do, derives one from the
+/// other.
+Expression with_shared_softplus(Expression root) {
+  Graph& graph = *root.graph;
+  std::set<Expression> arguments;
+  for (const Expression vertex : graph.below({&root, 1})) {
+    if (vertex->op == Op::log1p_exp && vertex->per_row) {
+      arguments.insert(vertex[0]);
+    }
+  }
+  return graph.rewrite(root, [&](Expression vertex, const Expressions& changed) {
+    if (vertex->op == Op::log1p_exp && vertex[0]->op == Op::negate &&
+        arguments.contains(vertex[0][0])) {
+      return call(Op::log1p_exp, changed[0][0]) - changed[0][0];
+    }
+    return graph.like(vertex, changed);
+  });
+}
+
 /// Adds one result for each row of an expression.
 void add_rows(Expression expression, Outputs& outputs) {
   Graph& graph = *expression.graph;
@@ -130,7 +149,10 @@ kernels::Program lower_gradient(const Formula& log_density, int variables,
   Graph graph;
   const Expression value = with_reciprocals(
       with_dot_products(with_short_sums_written_out(collapse_sums(graph.add(log_density)))));
-  auto [partials, scatters] = differentiate(value, variables, 1);
+  // The value keeps both terms as they are, since their difference would lose the digits of a small
+  // one.
+  const Expression differentiated = with_shared_softplus(value);
+  auto [partials, scatters] = differentiate(differentiated, variables, 1);
   partials.insert(partials.begin(), options.with_value ? value : graph.constant(0));
   return lower(graph, {std::move(partials), std::move(scatters)},
                {.relaxed = true, .single_precision = options.single_precision});

@@ -138,6 +138,16 @@ Formula grouped(int groups, int rows,
   return graph.formula(graph.apply(Op::sum, {value}, index) + power(graph.variable(2), 3));
 }
 
+TEST(Gradient, OfABinomialRegressionTakesOneLogisticARow) {
+  const Formula formula = in_log_space(
+      with_data("sum(v*log(logistic(x + y*u)) + (6 - v)*log(1 - logistic(x + y*u)))", 100), {});
+  expect_gradient(formula);
+  const kernels::Program program = lower_gradient(formula, 3, {.with_value = false});
+  EXPECT_EQ(std::ranges::count(program.sums.at(0).body, kernels::Code::logistic,
+                               &kernels::Instruction::code),
+            1);
+}
+
 TEST(Gradient, ReachesEachGroupOfAnIndexedVariable) {
   for (const auto& [groups, rows] : {std::pair{3, 10}, {5, 300}, {60, 70}, {60, 400}}) {
     SCOPED_TRACE(testing::Message() << groups << " groups in " << rows << " rows");
