@@ -110,6 +110,7 @@ check-threads: configure
 # Cross-compiles for 64-bit ARM. Under qemu, runs the tests of the kernels, of the pinned counts and
 # of the floating-point environment, and compares the examples with this machine's results.
 ARM := $(abspath $(BUILD)-arm)
+QEMU := qemu-aarch64 -L $(ARM)/sysroot
 check-arm: configure
 	$(build) tallywalk_program
 	@scripts/install-packages g++-aarch64-linux-gnu qemu-user python3
@@ -117,8 +118,10 @@ check-arm: configure
 	cmake -S . -B $(ARM) -G Ninja --log-level=WARNING --toolchain cmake/aarch64.cmake \
 	  -DCMAKE_SYSROOT=$(ARM)/sysroot -DTALLYWALK_CUDA=OFF -DTALLYWALK_MPI=OFF -DTALLYWALK_BENCHMARKS=OFF
 	cmake --build $(ARM) --parallel $(JOBS) --target tallywalk_program batch_tests bindings_tests kernels_tests
-	ctest --test-dir $(ARM) --parallel $(JOBS) --output-on-failure --no-tests=error -R 'PinnedCounts|FloatingPoint'
-	python3 -B scripts/compare_builds.py $(BUILD)/tallywalk 'qemu-aarch64 -L $(ARM)/sysroot $(ARM)/tallywalk'
+	$(QEMU) $(ARM)/tests/kernels_tests --gtest_brief=1
+	$(QEMU) $(ARM)/tests/batch_tests --gtest_brief=1 --gtest_filter='PinnedCounts.*'
+	$(QEMU) $(ARM)/tests/bindings_tests --gtest_brief=1 --gtest_filter='FloatingPoint.*'
+	python3 -B scripts/compare_builds.py $(BUILD)/tallywalk '$(QEMU) $(ARM)/tallywalk'
 
 FUZZ_SECONDS ?= 600
 fuzz: configure
