@@ -1,38 +1,19 @@
 #include <fmt/format.h>
 
 #include "host/io/plots/laws.hpp"
-#include "host/io/terminal.hpp"
+#include "host/io/plots/over_time.hpp"
 #include "host/kinds/birth_death/io.hpp"
 #include "host/kinds/birth_death/output/laws.hpp"
 
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t most_times = 400;
-
-/// Plots take some of the times of a long study.
-Series thinned(const Series& values) {
-  Series kept;
-  for (const std::size_t k : evenly_picked(values.size(), most_times)) {
-    kept.push_back(values[k]);
-  }
-  return kept;
-}
-
 /// Draws the first paths of the run, each at evenly spaced times.
 void add_paths(Plot& plot, const std::vector<Path>& paths, double last_time) {
   constexpr std::size_t most_paths = 6;
   for (std::size_t number = 0; number < std::min(paths.size(), most_paths); ++number) {
-    const Path& path = paths[number];
-    Series times;
-    Series states;
-    for (std::size_t k = 0; k <= most_times; ++k) {
-      times.push_back(
-          std::lerp(path.times.front(), last_time, static_cast<double>(k) / most_times));
-      const auto jumps = std::ranges::upper_bound(path.times, times.back()) - path.times.begin();
-      states.push_back(jumps == 0 ? NAN : static_cast<double>(path.states[jumps - 1]));
-    }
-    plot.steps(times, states, {"#555555", number == 0 ? "paths" : "", 1, 0.55});
+    const PlottedPath path(paths[number].times, paths[number].states, last_time);
+    plot.steps(path.times, path.states, path_pen(number == 0));
   }
 }
 
@@ -41,10 +22,7 @@ std::string mean_plot(const BirthDeathResult& result) {
   const Population& main =
       result.empirical ? static_cast<const Population&>(*result.empirical) : *result.exact;
   Plot plot("The population over time", "t", "N(t)");
-  for (const auto& [level, name, opacity] : {std::tuple{0, "95%", 0.12}, {1, "50%", 0.24}}) {
-    plot.band(times, thinned(main.quantiles[level]), thinned(main.quantiles[4 - level]),
-              {.colour = colour::sampled, .name = name, .opacity = opacity});
-  }
+  add_quantile_bands(plot, result.times, main.quantiles, colour::sampled);
   if (result.empirical) {
     add_paths(plot, result.empirical->paths, result.times.back());
   }

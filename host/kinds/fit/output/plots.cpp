@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "host/base/wording.hpp"
-#include "host/io/plots/plot.hpp"
+#include "host/io/plots/over_time.hpp"
 #include "host/kinds/fit/io.hpp"
 #include "host/kinds/fit/output/tables.hpp"
 #include "host/kinds/mcmc/io.hpp"
@@ -10,26 +10,13 @@ namespace tallywalk {
 namespace {
 
 constexpr std::size_t most_plotted_series = 6;
-constexpr std::size_t most_plotted_times = 1000;
 constexpr const char* forecast_colour = "#009e73";
-
-/// Returns some of the values of a long series.
-Series plotted(const Series& values) {
-  Series kept;
-  for (const std::size_t k : evenly_picked(values.size(), most_plotted_times)) {
-    kept.push_back(values[k]);
-  }
-  return kept;
-}
 
 /// Draws the central 95% and 50% of a law over time, and its median.
 void add_fan(Plot& plot, const Population& population, const std::string& name,
              const char* colour) {
-  const Series times = plotted(population.times);
-  const auto& quantiles = population.quantiles;
-  plot.band(times, plotted(quantiles[0]), plotted(quantiles[4]), {colour, name + ", 95%", 2, 0.15});
-  plot.band(times, plotted(quantiles[1]), plotted(quantiles[3]), {colour, "", 2, 0.2});
-  plot.line(times, plotted(quantiles[2]), {colour, "", 1.5});
+  add_quantile_bands(plot, population.times, population.quantiles, colour, name);
+  plot.line(thinned(population.times), thinned(population.quantiles[2]), {colour, "", 1.5});
 }
 
 /// Returns the fan with one more time in front, so that it opens from what is known there.
@@ -62,7 +49,7 @@ std::string counts_plot(const FitResult& result, std::size_t s) {
                 : result.forecast[s],
             "forecast", forecast_colour);
   }
-  plot.points(plotted(series.times), plotted(series.counts),
+  plot.points(thinned(series.times), thinned(series.counts),
               {"#222222", "counts", series.times.size() > 100 ? 3.0 : 6.0});
   return plot.svg();
 }

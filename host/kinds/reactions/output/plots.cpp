@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include "host/io/plots/over_time.hpp"
 #include "host/kinds/reactions/io.hpp"
 #include "host/kinds/reactions/output/quantities.hpp"
 
 namespace tallywalk {
 namespace {
 
-constexpr std::size_t most_plotted_times = 400;
 constexpr std::size_t most_plotted_species = 12;
 constexpr std::size_t most_plotted_paths = 4;
 
@@ -32,42 +32,26 @@ std::span<const ReactionPath> plotted_paths(const ReactionResult& result) {
   return std::span(paths).first(std::min(paths.size(), most_plotted_paths));
 }
 
-Series even_times(double first, double last) {
-  Series times;
-  for (std::size_t k = 0; k <= most_plotted_times; ++k) {
-    times.push_back(std::lerp(first, last, static_cast<double>(k) / most_plotted_times));
-  }
-  return times;
-}
-
-Series states_at(const ReactionPath& path, std::size_t species, const Series& times) {
-  Series states;
-  for (const double time : times) {
-    const auto changes = std::ranges::upper_bound(path.times, time) - path.times.begin();
-    states.push_back(changes == 0 ? NAN : static_cast<double>(path.states[species][changes - 1]));
-  }
-  return states;
-}
-
-Pen path_pen(bool is_first) {
-  return {"#555555", is_first ? "paths" : "", 1, 0.55};
+PlottedPath path_of(const ReactionResult& result, std::size_t number, std::size_t species) {
+  const ReactionPath& path = result.empirical->paths[number];
+  return {path.times, path.states[species], result.times.back()};
 }
 
 std::string band_plot(const ReactionResult& result, std::size_t species) {
   const std::string& name = result.species[species];
   const auto series = [&](auto read) { return over_time(result, species, read); };
   const Series times = series([](const QuantityPair&, double time) { return time; });
-  const auto quantile = [&](int level) {
-    return series(
-        [level](const QuantityPair& pair, double) { return pair.main().quantiles[level]; });
-  };
+  std::array<Series, quantile_levels.size()> quantiles;
+  for (std::size_t level = 0; level < quantiles.size(); ++level) {
+    quantiles[level] =
+        series([level](const QuantityPair& pair, double) { return pair.main().quantiles[level]; });
+  }
   Plot plot(name + " over time", "t", name);
-  plot.band(times, quantile(0), quantile(4), {colour::sampled, "95%", 2, 0.12});
-  plot.band(times, quantile(1), quantile(3), {colour::sampled, "50%", 2, 0.24});
+  add_quantile_bands(plot, times, quantiles, colour::sampled);
   const std::span<const ReactionPath> paths = plotted_paths(result);
   for (std::size_t k = 0; k < paths.size() && species < paths[k].states.size(); ++k) {
-    const Series moments = even_times(paths[k].times.front(), result.times.back());
-    plot.steps(moments, states_at(paths[k], species, moments), path_pen(k == 0));
+    const PlottedPath path = path_of(result, k, species);
+    plot.steps(path.times, path.states, path_pen(k == 0));
   }
   if (result.exact) {
     plot.line(times, series([](const QuantityPair& pair, double) { return pair.exact.mean; }),
@@ -107,8 +91,7 @@ std::string phase_plot(const ReactionResult& result, std::vector<std::size_t> or
   Plot plot(fmt::format("{} against {}", result.species[y], result.species[x]), result.species[x],
             result.species[y]);
   for (std::size_t k = 0; k < paths.size(); ++k) {
-    const Series moments = even_times(paths[k].times.front(), result.times.back());
-    plot.line(states_at(paths[k], x, moments), states_at(paths[k], y, moments), path_pen(k == 0));
+    plot.line(path_of(result, k, x).states, path_of(result, k, y).states, path_pen(k == 0));
   }
   plot.line(mean_series(result, x), mean_series(result, y), {colour::sampled, "means", 2.5});
   return plot.svg();
