@@ -73,6 +73,11 @@ std::unique_ptr<ReactionLauncher> make_gpu_reaction_launcher(int device,
                                                              const CompiledNetwork& network,
                                                              const PrintedNetwork& printed);
 
+/// Simulates one trajectory on this thread, only to throw its failure. By itself, one that runs
+/// away reaches `max_events` several times sooner than among the lanes of a CPU, and far sooner
+/// than on a GPU.
+void try_alone(const CompiledNetwork& network, u64 number);
+
 struct RecordedEvent {
   double time;
   /// The time since the last event, in the plan's units. It is meant for waits that are too short

@@ -61,6 +61,8 @@ TEST_F(GpuReactions, FailAsOnTheCpu) {
   };
   EXPECT_THAT(on_gpu("reactions = ['-> A @ 1 + A^2']\nmax_events = 1000"),
               fails_with<RunError>("1000 events"));
+  EXPECT_THAT(on_gpu("reactions = ['-> A @ 1 + A^2']\nmax_events = 2_000_000"),
+              fails_with<RunError>("2000000 events"));
   EXPECT_THAT(on_gpu("reactions = ['-> A @ 2.5 - A']"), fails_with("is -0.5 at A = 3"));
 }
 

@@ -29,6 +29,8 @@ class CpuBackend {
   /// The events of the finished trajectories, and the steps of a replay.
   u64 events = 0;
   u64 steps = 0;
+  /// Whether a trajectory has been passed to `try_alone`.
+  bool has_tried_one = false;
 
   void begin_batch(int lanes) {
     lanes_ = lanes;
@@ -36,6 +38,8 @@ class CpuBackend {
     observations_.open(sink);
     outcomes_.open(sink);
   }
+
+  static StreamKey key(const ReactionPlan& plan) { return plan.key; }
 
   void run(Stage stage, const double* variables) {
     program_ = &network.programs[static_cast<int>(stage)];

@@ -6,6 +6,8 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <utility>
+
 #include "host/base/cancellation.hpp"
 #include "kernels/reactions/cpu/backend.hpp"
 
@@ -53,6 +55,17 @@ TALLYWALK_RARE void refill(B& b, u32& next, u32& left) {
   begin_trajectories(b, begun);
 }
 
+/// Tries the first trajectory whose pace suggests that it will reach the limit on events.
+template <class B>
+void look_for_runaway(B& b, int lane) {
+  // The total rate is about the events that a whole run would have at this pace.
+  const double events = b.state.events[lane];
+  if (events > 0x1p16 && events + b.sum(b.net.reactions - 1)[lane] > b.plan.max_events / 4.0 &&
+      b.backend.sink != nullptr && !std::exchange(b.backend.has_tried_one, true)) {
+    try_alone(b.backend.network, u64{b.plan.number_high} << 32 | b.state.number[lane]);
+  }
+}
+
 template <class L, bool General>
 void simulate_on(CpuBackend& backend, u64 first, u32 count) {
   constexpr u64 all = ~u64{0} >> (64 - L::count);
@@ -84,7 +97,12 @@ void simulate_on(CpuBackend& backend, u64 first, u32 count) {
         backend.steps += 2 * std::popcount(state.live);
       }
     }
-    for_each_lane<L>(state.live, [&](int lane) TALLYWALK_ON_TARGET { check_limits(b, lane); });
+    for_each_lane<L>(state.live, [&](int lane) TALLYWALK_ON_TARGET {
+      check_limits(b, lane);
+      if constexpr (L::count > FewLanes::count) {
+        look_for_runaway(b, lane);
+      }
+    });
     if (backend.steps > backend.request.most_steps) {
       return backend.cut_off(state.live);
     }
@@ -94,9 +112,12 @@ void simulate_on(CpuBackend& backend, u64 first, u32 count) {
 }
 
 void simulate_batch(CpuBackend& backend, u64 first, u32 count) {
-  if (count <= FewLanes::count) {
+  const bool is_plain = !backend.network.general && backend.sink != nullptr;
+  if (count == 1 && is_plain) {
+    simulate_on<OneLane, false>(backend, first, count);
+  } else if (count <= FewLanes::count) {
     simulate_on<FewLanes, true>(backend, first, count);
-  } else if (backend.network.general || backend.sink == nullptr) {
+  } else if (!is_plain) {
     simulate_on<ManyLanes, true>(backend, first, count);
   } else {
     simulate_on<ManyLanes, false>(backend, first, count);
@@ -117,6 +138,15 @@ namespace {
 
 HWY_EXPORT(simulate_batch);
 HWY_EXPORT(lane_count);
+
+class IgnoringSink final : public ReactionSink {
+  void add_rows(const ObservationRows<i32>& /*rows*/) override {}
+  void add_rows(const ObservationRows<double>& /*rows*/) override {}
+  std::size_t most_bins(std::size_t /*cell*/, int /*histogram*/) override { return 0; }
+  void add_sums(std::size_t /*cell*/, const ValueSums& /*sums*/) override {}
+  void add_bins(std::size_t /*cell*/, int /*histogram*/, const CountedBins& /*bins*/) override {}
+  void add_checksums(std::span<const u64> /*checksums*/) override {}
+};
 
 class CpuReactionLauncher final : public ReactionLauncher {
  public:
@@ -140,6 +170,11 @@ class CpuReactionLauncher final : public ReactionLauncher {
 
 std::unique_ptr<ReactionLauncher> make_cpu_reaction_launcher(const CompiledNetwork& network) {
   return std::make_unique<CpuReactionLauncher>(network);
+}
+
+void try_alone(const CompiledNetwork& network, u64 number) {
+  IgnoringSink sink;
+  CpuReactionLauncher(network).run(number, 1, sink);
 }
 
 void replay_trajectories(const CompiledNetwork& network, const ReplayRequest& request,

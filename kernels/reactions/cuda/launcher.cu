@@ -2,6 +2,7 @@
 
 #include "host/base/cancellation.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
+#include "kernels/random/one_lane.hpp"
 #include "kernels/reactions/cuda/summary.cuh"
 #include "kernels/reactions/step/launch.hpp"
 
@@ -49,15 +50,23 @@ class GpuReactionLauncher final : public ReactionLauncher {
     launch_.values = values_.data();
     launch_.earlier_saves = 0;
     ReactionProgress progress = {};
+    u64 steps = 0;
     for (int side = 0; progress.finished < count; side = 1 - side) {
       check_cancellation();
       launch_.resumed = progress.saves - std::exchange(launch_.earlier_saves, progress.saves);
       launch_.resumed_from = saved_.data() + (1 - side) * saved_words;
       launch_.saved = saved_.data() + side * saved_words;
-      kernel_.launch(blocks_for(count - progress.finished), reaction_threads, stream_, launch_);
+      kernel_.launch(blocks_for(count - progress.finished), reaction_threads, stream_, launch_,
+                     one_lane::RoundKeys(launch_.plan.key));
       progress = progress_.download(1).front();
       if (progress.error != ReactionError::none) {
         throw ReactionFailure{progress.error, (first >> 32 << 32) | progress.failed_number};
+      }
+      steps += 2 * launch_.rounds;
+      if (steps > launch_.plan.max_events / 128 && side == 0 && progress.finished < count &&
+          !std::exchange(has_tried_one_, true)) {
+        // A saved trajectory begins with its number.
+        try_alone(network_, (first >> 32 << 32) | static_cast<u32>(saved_.download(1).front()));
       }
     }
     summary_.reduce(values_.data(), network_.cells(), first, count, sink);
@@ -115,6 +124,7 @@ class GpuReactionLauncher final : public ReactionLauncher {
   u32 capacity_ = 0;
   /// The mean length of the last batch's trajectories.
   double events_each_ = HUGE_VAL;
+  bool has_tried_one_ = false;
   GpuArray<std::byte> tables_{stream_};
   GpuArray<u64> saved_{stream_};
   GpuArray<double> values_{stream_};

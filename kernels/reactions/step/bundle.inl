@@ -20,8 +20,9 @@ TALLYWALK_RARE Block<L> seldom_philox(Block<L> counter, StreamKey key) {
 /// A plain network has only fixed jumps and rates in the populations, and keeps those in `counts`.
 /// A `General` one keeps them among its `variables`. Both give the same trajectories.
 ///
-/// The `Backend` runs the stages (`run`, `result`), receives what happens (`observation`, `finish`,
-/// `fail`), and may follow each step (`record_start`, `record_event`, `record_state`).
+/// The `Backend` runs the stages (`run`, `result`), has the streams' `key`, receives what happens
+/// (`observation`, `finish`, `fail`), and may follow each step (`record_start`, `record_event`,
+/// `record_state`).
 template <class L, bool General, class Backend>
 struct ReactionBundle {
   using Lanes = L;
@@ -58,7 +59,7 @@ struct ReactionBundle {
              plan.number_high}};
   }
   TALLYWALK_INLINE Block<L> block(Purpose purpose, u32 half) const {
-    return philox<L>(counter(purpose, half), plan.key);
+    return philox_with<L>(counter(purpose, half), backend.key(plan));
   }
 };
 

@@ -16,9 +16,12 @@ struct GpuBackend {
   static constexpr int sums_in_registers = Network::unrolled ? Network::reactions : 0;
 
   const ReactionLaunch& launch;
+  const RoundKeys& keys;
   Lane<double> results[Network::results + 1];
   u64 events = 0;
   u32 finished = 0;
+
+  TALLYWALK_INLINE const RoundKeys& key(const ReactionPlan& /*plan*/) const { return keys; }
 
   TALLYWALK_INLINE void run(Stage stage, const double* variables) {
     Network::run(stage, reinterpret_cast<const Lane<double>*>(variables), launch.data, results);
@@ -59,7 +62,8 @@ struct GpuBackend {
 /// A thread takes the batch's next trajectory whenever it has none. The loop is flat, so that the
 /// threads of a warp take their steps together whichever trajectory each is on.
 template <class Network>
-__device__ __forceinline__ void simulate_reactions(const ReactionLaunch& launch) {
+__device__ __forceinline__ void simulate_reactions(const ReactionLaunch& launch,
+                                                   const RoundKeys& keys) {
   using Trajectory = ThreadTrajectory<Network>;
   static_assert(sizeof(Trajectory) <= saved_bytes(Network::factors, Network::variables));
   Trajectory own = {};
@@ -70,7 +74,7 @@ __device__ __forceinline__ void simulate_reactions(const ReactionLaunch& launch)
   float sums[Network::reactions];
   // A plain network has variables only while it works out its rates.
   double populations[Network::species];
-  GpuBackend<Network> backend = {launch};
+  GpuBackend<Network> backend = {launch, keys};
   ReactionBundle<OneLane, Network::general, GpuBackend<Network>> b = {
       Network::view(),
       launch.plan,

@@ -238,6 +238,17 @@ TEST(ReactionSampling, ATableGivesWholeRowsOfParameters) {
   EXPECT_EQ(result.verdict->status, Verdict::Status::agrees);
   expect_law(at_end(*result.empirical, "A"),
              [](double k) { return (poisson_mass(k, 2) + poisson_mass(k, 12)) / 2; });
+  network.reactions[0].rate = "a*B";
+  network.parameters = {{"B", 1}};
+  EXPECT_THAT([&] { run(ReactionStudy{network, {{1}, 10}}); },
+              fails_with("draws b, but the formulas have B"));
+}
+
+// Each trajectory comes near enough to the limit for one of them to be tried alone.
+TEST(ReactionSampling, ALookForARunawayChangesNoCount) {
+  const std::string keys = "reactions = ['-> A @ 1e5', 'A -> @ A']\ntimes = [0.5, 1]\n";
+  EXPECT_EQ(sampled_text(keys + "max_events = 200_000", 40, {Backend::cpu, 1}),
+            sampled_text(keys, 40, {Backend::cpu, 1}));
 }
 
 TEST(ReactionSampling, CountsDependNeitherOnThreadsNorOnTheInstructionSet) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "host/base/wording.hpp"
+#include "host/io/labels.hpp"
 #include "host/kinds/reactions/model/lines.hpp"
 #include "host/kinds/reactions/model/names.hpp"
 #include "host/kinds/reactions/model/reaction.hpp"
@@ -184,6 +185,16 @@ class ModelBuilder {
     // A table of draws may have further columns, such as a chain's number.
     const std::vector<std::string>& drawn = model_.uncertain.names;
     const auto used = [&](const std::string& name) { return names_.is_used(name); };
+    for (const std::string& column : drawn) {
+      for (const std::string& name : names_.scope().variables) {
+        if (!used(column) && used(name) && lower_case(name) == lower_case(column) &&
+            std::ranges::count(drawn, name) == 0) {
+          throw InputError(
+              fmt::format("uncertain draws {}, but the formulas have {}", column, name),
+              "uncertain", "spell them alike");
+        }
+      }
+    }
     const auto unused =
         std::find_if_not(drawn.begin() + model_.uncertain.tabled, drawn.end(), used);
     if (unused != drawn.end() || (!drawn.empty() && std::ranges::none_of(drawn, used))) {

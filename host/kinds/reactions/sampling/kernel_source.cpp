@@ -12,8 +12,9 @@ namespace {
 
 constexpr const char* kernel_text = R"(
 extern "C" __global__ void __launch_bounds__(reaction_threads)
-    reactions_kernel(const __grid_constant__ ReactionLaunch launch) {
-  simulate_reactions<Network>(launch);
+    reactions_kernel(const __grid_constant__ ReactionLaunch launch,
+                     const __grid_constant__ RoundKeys keys) {
+  simulate_reactions<Network>(launch, keys);
 }
 )";
 
