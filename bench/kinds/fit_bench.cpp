@@ -61,6 +61,10 @@ const bool fits_added = [] {
   add_fit("stiff_ricker", {{"g*n*exp(-n/K)", "d*n"},
                            stiff,
                            {"g ~ uniform(0, 50)", "d ~ uniform(0, 50)", "K ~ lognormal(7, 1)"}});
+  add_fit("large_logistic", {{"g*n*(1 - n/K)", "d*n"},
+                             yearly({500, 868, 1388, 2226, 3461, 4843, 6496, 8039, 9550, 10524,
+                                     11285, 11650, 11885, 11923, 12088}),
+                             {two[0], two[1], "K ~ lognormal(10, 1)"}});
   add_fit(
       "hidden",
       {{"g*n", "d*n"}, slow, {two[0], two[1], "p ~ beta(60, 40)"}, {}, "count ~ binomial(n, p)"});

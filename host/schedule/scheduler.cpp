@@ -83,7 +83,15 @@ Sampled sample_job(const Job& job, const Options& options, std::optional<Range> 
 void cancellable(const Options& options, const std::function<void()>& action) {
   ProgressReporter reporter(options);
   const CancellationCheck check([&] { reporter.poll([] { return Progress(); }); });
-  action();
+  ThreadTeam team;
+  bool has_helpers = false;
+  SharedWork shared([&] {
+    for (int left = std::exchange(has_helpers, true) ? 0 : thread_count(options.threads) - 1;
+         left > 0; --left) {
+      team.add([&] { shared.run_once([] {}); });
+    }
+  });
+  team.run(1, [&](int /*thread*/, int /*team_size*/) { shared.run_once(action); });
 }
 
 }  // namespace tallywalk

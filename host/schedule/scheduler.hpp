@@ -26,7 +26,7 @@ struct Sampled {
 Sampled sample_job(const Job& job, const Options& options, std::optional<Range> range = {});
 
 /// Runs `action` on this thread, where the progress callback can cancel it at any
-/// `check_cancellation`.
+/// `check_cancellation`. Its first `for_each_shared` starts the other threads that it may use.
 void cancellable(const Options& options, const std::function<void()>& action);
 
 }  // namespace tallywalk

@@ -47,15 +47,16 @@ void ThreadPool::run_thread(int thread, int team_size) {
 void ThreadPool::work(int number, bool polls) {
   try {
     TaskRunner runner(state_, number);
+    const SharedWork::Scope scope(&shared_);
+    const CancellationCheck check([&] {
+      if (polls) {
+        poll();
+      }
+      if (state_.team.was_stopped(plan_.saves ? grace_period : 0ms)) {
+        throw Cancelled();
+      }
+    });
     while (const auto active = wait_for_task(runner, polls)) {
-      const CancellationCheck check([&] {
-        if (polls) {
-          poll();
-        }
-        if (state_.team.was_stopped(plan_.saves ? grace_period : 0ms)) {
-          throw Cancelled();
-        }
-      });
       for (const ActiveTasks::iterator joined : (*active)->task->is_prepared()
                                                     ? std::vector{*active}
                                                     : begin_with_companions(runner, *active)) {
@@ -85,7 +86,12 @@ std::optional<ThreadPool::ActiveTasks::iterator> ThreadPool::wait_for_task(const
     if (const auto active = find_task(runner); active || source_.is_done()) {
       return active;
     }
-    work_changed_.wait_for(lock, has_peers_ && polls ? 1ms : tick);
+    if (shared_.has_items()) {
+      lock.unlock();
+      shared_.help();
+    } else {
+      work_changed_.wait_for(lock, has_peers_ && polls ? 1ms : tick);
+    }
   }
 }
 

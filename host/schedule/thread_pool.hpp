@@ -7,6 +7,7 @@
 #include <list>
 #include <mutex>
 
+#include "host/schedule/shared_work.hpp"
 #include "host/schedule/task_runner.hpp"
 
 namespace tallywalk {
@@ -80,6 +81,8 @@ class ThreadPool {
   bool has_peers_;
   bool reports_progress_;
   ProgressReporter reporter_;
+  /// Idle workers help with the loops of those that make or finish a job.
+  SharedWork shared_{[this] { wake_workers(); }};
 
   /// It guards the members below.
   std::mutex mutex_;

@@ -99,7 +99,7 @@ TEST(PinnedCounts, Fit) {
   EXPECT_NEAR(first_mean("kind = 'fit'\nmodel = 'poisson'\npriors = ['lambda ~ uniform(0, 50)']\n"
                          "data = { time = [0, 1, 2], count = [0, 9, 21] }",
                          "metropolis-hastings"),
-              10.949743552921111, 1e-9);
+              10.99180848509314, 1e-9);
 }
 
 }  // namespace

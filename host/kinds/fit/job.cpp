@@ -173,6 +173,8 @@ class FitJob final : public Job {
     sampling.chains = sampling.chains == Sampling::automatic ? default_fit_chains : sampling.chains;
     SamplerModel model(sampler_.chains());
     model.particles = [this] { return sampler_.pilot().particles; };
+    // A costly likelihood makes do with a standard error of a sixtieth of each sd.
+    model.wanted_ess = std::clamp(2e10 / fit_.peak.cost(), 4000.0, model.wanted_ess);
     // The chance of the counts is at most 1, so no posterior has heavier tails than its prior.
     for (int k = 0; k < model.size(); ++k) {
       if (!fit_.model.priors[k].has_power_tails()) {

@@ -36,6 +36,15 @@ TEST(Fit, ArrivalsGiveTheConjugateGamma) {
   expect_posterior(arrivals("uniform(0, 1e6)"), 2.6, 0.26);
 }
 
+// This likelihood is costly, so the normal approximation guides the pilot and screens the moves.
+TEST(Fit, ThousandsOfArrivalsGiveTheConjugateGamma) {
+  const Fit fit{{"abs(a)*(n >= 0)"}, counts({0, 1}, {1000, 5000}), {"a ~ gamma(2, 0.001)"}};
+  const Posterior sample = simulate(fit, {{}, 32, 20, 100});
+  const double variance = 4002 / 1.001 / 1.001;
+  EXPECT_NEAR(sample.mean[0], 4002 / 1.001, 5 * sample.mean_se[0]);
+  EXPECT_NEAR(sample.covariance[0][0] / variance, 1, 0.15);
+}
+
 TEST(Fit, SurvivorsGiveTheConjugateBeta) {
   // 6 of 10 survive one unit of time, each with chance q.
   expect_posterior({{"0", "-log(q)*n"}, counts({0, 1}, {10, 6}), {"q ~ beta(2, 3)"}}, 8 / 15.0,
@@ -128,11 +137,16 @@ TEST(Forecast, CarriesTheUncertaintyOfTheLastPopulation) {
   EXPECT_NEAR(forecast.extinct[1], std::pow(1 - survives, 6) * std::exp(-4 * survives), 5e-4);
 }
 
-TEST(Fit, DrawsDoNotDependOnTheThreads) {
-  const Sampling sampling{.chains = 5, .warmup = 10, .steps = 50};
-  const Fit fit = arrivals("gamma(3, 2)");
-  EXPECT_EQ(simulate(fit, sampling, {.threads = 1}).mean,
-            simulate(fit, sampling, {.threads = 3}).mean);
+TEST(Fit, NothingDependsOnTheThreads) {
+  const FitStudy study{
+      arrivals("gamma(3, 2)"), {.chains = 5, .warmup = 10, .steps = 200}, {12, 20}};
+  const auto one = std::get<FitResult>(run(study, {.threads = 1}));
+  const auto three = std::get<FitResult>(run(study, {.threads = 3}));
+  EXPECT_EQ(one.maximum_likelihood.estimate, three.maximum_likelihood.estimate);
+  EXPECT_EQ(one.empirical->mean, three.empirical->mean);
+  EXPECT_EQ(one.exact->mean, three.exact->mean);
+  EXPECT_EQ(one.forecast[0].mean, three.forecast[0].mean);
+  EXPECT_EQ(one.forecast[0].quantiles, three.forecast[0].quantiles);
 }
 
 using FitCommand = ProgramTest;

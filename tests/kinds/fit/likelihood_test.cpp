@@ -9,6 +9,7 @@
 
 #include "host/kinds/birth_death/reference/linear_law.hpp"
 #include "host/kinds/fit/reference/laplace_inversion.hpp"
+#include "host/kinds/fit/reference/likelihood.hpp"
 #include "tallywalk/study.hpp"
 #include "tests/support/fits.hpp"
 
@@ -40,6 +41,23 @@ TEST(Likelihood, AnyRatesAgreeWithTheClosedForm) {
   for (const std::vector<double>& values : {std::vector{0.3, 0.2}, {1.9, 0.1}, {0.01, 2}, {2, 2}}) {
     EXPECT_NEAR(log_likelihood({{"g*abs(n)", "d*n"}, table, priors}, values),
                 log_likelihood({{"g*n", "d*n"}, table, priors}, values), 1e-8);
+  }
+}
+
+TEST(Likelihood, OfLargeCountsHasACheapEstimateThatIsClose) {
+  const auto table = counts({0, 1, 2, 3.5}, {1000, 1290, 1640, 2310});
+  const DrawStatements priors = {"g ~ uniform(0, 2)"};
+  for (const Fit& fit :
+       {Fit{{"g*n*exp(-n/9000)", "0.4*n"}, table, priors},
+        Fit{{"g*n*exp(-n/9000)*(1 + sin(t)/20)", "0.4*n"}, table, priors},
+        Fit{{"g*n*exp(-n/9000)", "0.4*n"}, table, priors, {}, "count ~ poisson(n)"}}) {
+    const FitModel model(fit);
+    const LikelihoodFunction likelihood(model);
+    const std::vector values = {0.75};
+    const Likelihood exact = likelihood(values);
+    const Likelihood estimate = likelihood(values, {.may_estimate = true});
+    EXPECT_NEAR(estimate.log, exact.log, 0.2);
+    EXPECT_LT(estimate.cost, exact.cost / 4);
   }
 }
 

@@ -45,6 +45,21 @@ TEST(MaximumLikelihood, HasTheErrorsOfTwoCorrelatedRates) {
   EXPECT_NEAR(found.covariance[0][1], -4, 2e-2);
 }
 
+// The counts were simulated with K = 60, which they reach.
+TEST(MaximumLikelihood, LetsLogisticBirthsStopAtTheCapacity) {
+  const auto table = counts({0, 2, 4, 6, 8, 9, 11, 13, 15, 17, 20, 23, 25, 28},
+                            {5, 11, 26, 40, 50, 55, 51, 60, 56, 56, 59, 55, 52, 57});
+  const DrawStatements priors = {"g ~ normal(0, 2)", "d ~ uniform(0, 3)", "K ~ uniform(10, 300)"};
+  const Fit plain{{"g*n*(1 - n/K)", "d*n"}, table, priors};
+  const MaximumLikelihood found = maximum_likelihood(plain);
+  EXPECT_NEAR(found.estimate[2], 60, 2 * found.se[2]);
+  EXPECT_NEAR(log_likelihood(plain, {0.8, 0.05, 60.5}),
+              log_likelihood({{"g*n*max(0, 1 - n/K)", "d*n"}, table, priors}, {0.8, 0.05, 60.5}),
+              1e-9);
+  EXPECT_EQ(log_likelihood({plain.model, counts({0, 1}, {9, 8}), priors}, {-1, 0.1, 60}),
+            -INFINITY);
+}
+
 TEST(MaximumLikelihood, SaysWhenThereIsNoStandardError) {
   const auto steady = counts({0, 1, 2}, {7, 7, 7});
   for (const char* prior : {"mu ~ uniform(0, 1)", "mu ~ normal(1, 1)"}) {
@@ -115,7 +130,7 @@ TEST(MaximumLikelihood, NamesTheRowThatTheModelCannotProduce) {
   EXPECT_THAT(fitting({"a*n", "n"}, counts({0, 1, 2, 3}, {4, 2, 0, 1})),
               fails_with("row 4", "from a count of 0 to 1", "immigration"));
   EXPECT_THAT(fitting({"a*sqrt(n)"}, counts({0, 1, 2}, {4, 6, 5})), fails_with("row 3", "death"));
-  EXPECT_THAT(fitting({"a*(9.5 - n)", "n"}, counts({0, 1}, {10, 4})),
+  EXPECT_THAT(fitting({"n", "a*(9.5 - n)"}, counts({0, 1}, {10, 4})),
               fails_with("row 2", "negative"));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <span>
 
 #include "host/formula/evaluate.hpp"
@@ -57,6 +58,9 @@ struct Columns {
         return for_each([&](std::size_t k) { return a[k] * b[k]; });
       case Op::divide:
         return for_each([&](std::size_t k) { return a[k] / b[k]; });
+      case Op::max:
+        return for_each(
+            [&](std::size_t k) { return a[k] > b[k] || std::isnan(a[k]) ? a[k] : b[k]; });
       default:
         return for_each([&](std::size_t k) { return scalar(a[k], b[k], c[k]); });
     }

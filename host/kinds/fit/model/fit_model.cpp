@@ -135,20 +135,43 @@ FitModel::FitModel(const Fit& fit)
   }
   counts = read_counts(*table, {.allows_fractions = observe && !observe->is_discrete(),
                                 .uses_first_count = first.has_value()});
+  period_ = {HUGE_VAL, -HUGE_VAL};
+  for (const TableSeries& series : counts.series) {
+    period_ = {std::min(period_.low, series.times.front()),
+               std::max(period_.high, series.times.back())};
+  }
+  std::vector<Interval> ranges = {{0, max_population}, period_};
+  for (const Prior& prior : priors) {
+    ranges.push_back({prior.bounds().low, prior.bounds().high});
+  }
+  if (const auto* birth = std::get_if<std::string>(&fit.model.birth);
+      birth != nullptr && enclose(*process.birth().formula(), ranges).low < 0) {
+    BirthDeath capped = fit.model;
+    capped.birth = "max(0, " + *birth + ")";
+    capped_.emplace(capped, std::vector<std::int64_t>(), variables);
+  }
+}
+
+// Births that fall through 0 as the population grows stop there. If such states were impossible,
+// the fit would push an unknown capacity out of the population's reach.
+Process FitModel::process_given(std::span<const double> values) const {
+  Process fixed = process.given(values);
+  if (!capped_ || fixed.linear(period_.low)) {
+    return fixed;
+  }
+  const Interval for_one = enclose(*fixed.birth().formula(), {{{1, 1}, period_}});
+  return for_one.low >= 0 && for_one.high > 0 ? capped_->given(values) : fixed;
 }
 
 FixedModel FitModel::given(std::span<const double> values) const {
   const auto fixed = [&](const std::optional<CountLaw>& law) {
     return law ? std::optional(law->given(values)) : std::nullopt;
   };
-  return {process.given(values), fixed(observe), fixed(first)};
+  return {process_given(values), fixed(observe), fixed(first)};
 }
 
 void FitModel::check_forecast(const std::vector<double>& times) const {
-  double last = -std::numeric_limits<double>::infinity();
-  for (const TableSeries& series : counts.series) {
-    last = std::max(last, series.times.back());
-  }
+  const double last = period_.high;
   for (std::size_t k = 0; k < times.size(); ++k) {
     if (!std::isfinite(times[k]) || times[k] < last || (k > 0 && times[k] <= times[k - 1])) {
       throw InputError(fmt::format("the forecast has the time {}", times[k]), "forecast.times",

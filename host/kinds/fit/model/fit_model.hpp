@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/formula/interval.hpp"
 #include "host/kinds/birth_death/model/process.hpp"
 #include "host/kinds/fit/model/count_law.hpp"
 #include "host/kinds/fit/model/counts.hpp"
@@ -55,6 +56,14 @@ struct FitModel {
   CountData counts;
   /// For each unknown, the ends of its range at which its prior's density is infinite.
   std::vector<std::vector<SingularEnd>> singular_ends;
+
+ private:
+  Process process_given(std::span<const double> values) const;
+
+  /// The times of the first count and of the last.
+  Interval period_;
+  /// The process with max(0, birth), if the priors let births be negative.
+  std::optional<Process> capped_;
 };
 
 }  // namespace tallywalk

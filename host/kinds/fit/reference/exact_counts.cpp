@@ -11,6 +11,7 @@
 #include "host/kinds/fit/reference/filter.hpp"
 #include "host/kinds/fit/reference/laplace_inversion.hpp"
 #include "host/kinds/fit/reference/large_deviation.hpp"
+#include "host/kinds/fit/reference/linear_noise.hpp"
 #include "host/kinds/fit/reference/partial_budget.hpp"
 #include "host/kinds/fit/reference/varying_rates.hpp"
 
@@ -22,6 +23,8 @@ constexpr double exact_tolerance = 1e-6;
 constexpr double estimate_tolerance = 0.1;
 /// An estimate does not spend more than this on one change.
 constexpr double estimate_operations = 3e6;
+/// From this count on, an estimate takes a change to be normal.
+constexpr std::int64_t least_normal_count = 400;
 /// If the changes have less than this log probability on average, an estimate is good enough.
 constexpr double hopeless_log = -15;
 
@@ -85,8 +88,42 @@ class ConstantRates {
         cache_(process),
         terms_(changes.size()) {}
 
+  void estimate_large_changes() {
+    for (std::size_t k = 0; k < changes_.size(); ++k) {
+      const Change& change = changes_[k];
+      if (std::min(change.from, change.to) < least_normal_count) {
+        continue;
+      }
+      budget_.spend(3e4);
+      const auto next = diffuse(process_, {static_cast<double>(change.from), 0}, 0, change.time);
+      if (next && large_deviation_estimate(process_, change, 0) > Likelihood::impossible) {
+        const double log_p = next->law.log_p(change.to);
+        terms_[k] = {log_p, log_p, true};
+      }
+    }
+  }
+
+  /// Evaluates the rates for all the changes at once, where their windows overlap.
+  void tabulate_once() {
+    double low = max_population;
+    double high = 0;
+    double apart = 0;
+    for (const Change& change : changes_) {
+      const auto [lower, upper] = std::minmax(change.from, change.to);
+      low = std::min(low, static_cast<double>(lower));
+      high = std::max(high, static_cast<double>(upper));
+      apart += inversion_cost(lower, upper);
+    }
+    const double margin = 32 + 16 * std::sqrt(high);
+    if (inversion_cost_per_state * (high - low + margin) < std::min(apart, budget_.left() / 4)) {
+      cache_.slice(static_cast<std::int64_t>(std::max(0.0, low - margin / 2)),
+                   static_cast<std::int64_t>(high + margin / 2));
+    }
+  }
+
   void invert(std::vector<std::size_t> group) {
-    std::erase_if(group, [&](std::size_t k) { return is_one_way(changes_[k]); });
+    std::erase_if(group,
+                  [&](std::size_t k) { return terms_[k].is_settled || is_one_way(changes_[k]); });
     std::vector<Transition> transitions;
     std::int64_t low = max_population;
     std::int64_t high = 0;
@@ -183,7 +220,7 @@ class ConstantRates {
       return;
     }
     const double alternative = one_by_one_cost(change, process_.rates(high));
-    if (3 * inversion_cost(low, high) < alternative) {
+    if (2 * inversion_cost(low, high) < alternative) {
       try_within(budget_, std::min(budget_.left() / 2, 2 * alternative),
                  [&](Budget& part) { keep(k, invert_on_line(cache_, change, part)); });
     }
@@ -278,6 +315,7 @@ void add_changes(const Process& process, const std::vector<Change>& changes,
              [&](const Change& change, double) { return linear_log_p(*rates, change, budget); });
   } else {
     ConstantRates sum(process, changes, effort, budget);
+    effort.may_estimate ? sum.estimate_large_changes() : sum.tabulate_once();
     for (const std::vector<std::size_t>& group : groups) {
       sum.invert(group);
     }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "host/kinds/fit/reference/large_deviation.hpp"
 #include "host/kinds/fit/reference/partial_budget.hpp"
@@ -23,7 +24,9 @@ constexpr std::int64_t max_window = std::int64_t{1} << 22;
 /// A double holds the terms of uniformisation down to e^-max_depth.
 constexpr double max_depth = 620;
 /// An estimate does not spend more than this on one count.
-constexpr double operations_a_count = 1e8;
+constexpr double operations_a_count = 2e7;
+/// Past this cost of one count, an estimate takes a large population's law to be normal.
+constexpr double normal_operations = 1e5;
 
 void pay_for_window(std::int64_t low, std::int64_t high, Budget& budget) {
   budget.spend(high - low < max_window ? emission_cost * static_cast<double>(high - low + 200)
@@ -149,9 +152,10 @@ double Filter::start(const Settings& settings) {
   const std::int64_t low = find_tail(joint, mode, -1, 1.5 * settings.trim);
   const std::int64_t high = find_tail(joint, mode, 1, 1.5 * settings.trim);
   if (!settings.is_exact &&
-      emission_cost * static_cast<double>(high - low) > operations_a_count / 10) {
-    law_ = {mode, {1}};
-    return first != nullptr ? joint(mode) : 0;
+      emission_cost * static_cast<double>(high - low) > 4 * normal_operations) {
+    const auto [law, log_weight] = summarise(joint, low, high);
+    normal_ = law;
+    return first != nullptr ? log_weight : 0;
   }
   pay_for_window(low, high, budget_);
   std::vector<double> logs =
@@ -248,7 +252,56 @@ double Filter::log_likelihood(double floor) {
   }
 }
 
+/// Returns nothing where the law itself is cheap to carry, or is far from normal.
+std::optional<double> Filter::advance_as_normal(const Settings& settings) {
+  const auto log_p = [&](std::int64_t n) { return std::log(law_.reflected[n - law_.first]); };
+  const NormalLaw now = normal_ ? *normal_ : summarise(log_p, law_.first, law_.last()).law;
+  const double start = series_.times[index_ - 1];
+  const auto next = diffuse(model_.process, now, start, series_.times[index_] - start);
+  if (!next) {
+    return std::nullopt;
+  }
+  const NormalLaw& law = next->law;
+  const double states = std::abs(law.mean - now.mean) + 12 * std::sqrt(law.variance) + 30;
+  const double passes = model_.process.depends_on_time() ? 6 : 1;
+  if (passes * states * next->events < normal_operations) {
+    return std::nullopt;
+  }
+  budget_.spend(normal_operations);
+  if (!model_.observe) {
+    normal_ = {series_.counts[index_], 0};
+    return law.log_p(static_cast<std::int64_t>(series_.counts[index_]));
+  }
+  const LogDensity joint = [&](std::int64_t n) { return law.log_p(n) + log_emission(n); };
+  const std::int64_t mode = find_mode(joint, static_cast<std::int64_t>(law.mean));
+  if (mode < 0) {
+    return no_chance;
+  }
+  const WeightedLaw after = summarise(joint, find_tail(joint, mode, -1, settings.trim),
+                                      find_tail(joint, mode, 1, settings.trim));
+  normal_ = after.law;
+  return after.log_weight;
+}
+
+/// Turns the normal law into one on states, or into its mode if it is too wide.
+void Filter::leave_normal() {
+  const NormalLaw law = *std::exchange(normal_, std::nullopt);
+  const double reach = law.variance < 1e6 ? 5 * std::sqrt(law.variance) : 0;
+  law_ = {std::max<std::int64_t>(std::llround(law.mean - reach), 0)};
+  while (law_.last() < std::llround(law.mean + reach)) {
+    law_.reflected.push_back(std::exp(law.log_p(law_.last() + 1)));
+  }
+  emission_.assign(law_.reflected.size(), 1);
+  condition();
+}
+
 double Filter::advance_or_estimate(const Settings& settings) {
+  if (const auto log_p = advance_as_normal(settings)) {
+    return *log_p;
+  }
+  if (normal_) {
+    leave_normal();
+  }
   const Window window = next_window(settings);
   if (window.to < 0) {
     return no_chance;

@@ -7,6 +7,7 @@
 
 #include "host/kinds/birth_death/reference/pieces.hpp"
 #include "host/kinds/fit/model/fit_model.hpp"
+#include "host/kinds/fit/reference/linear_noise.hpp"
 #include "host/kinds/fit/reference/propagation.hpp"
 
 namespace tallywalk {
@@ -52,6 +53,8 @@ class Filter {
   double start(const Settings& settings);
   Window next_window(const Settings& settings);
   double advance(const Settings& settings, const Window& window, Budget& budget, bool& is_resolved);
+  std::optional<double> advance_as_normal(const Settings& settings);
+  void leave_normal();
   double advance_or_estimate(const Settings& settings);
   double log_emission(std::int64_t n) const;
   double set_emission(std::int64_t low, std::int64_t high, Budget& budget);
@@ -63,6 +66,8 @@ class Filter {
   std::size_t& index_;
   RateCache cache_;
   WindowedLaw law_;
+  /// In an estimate, this stands in for a law that is costly to carry.
+  std::optional<NormalLaw> normal_;
   std::vector<double> emission_;
   /// Where `filtered` collects its result.
   std::vector<FilteredCount>* record_ = nullptr;

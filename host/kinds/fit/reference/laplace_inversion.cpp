@@ -8,10 +8,11 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <memory>
 #include <numbers>
+#include <numeric>
 #include <optional>
 
+#include "host/kinds/birth_death/reference/uniformised.hpp"
 #include "host/numerics/extended_double.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -26,6 +27,8 @@ namespace tallywalk::laplace {
 
 /// The number of nodes on the upper half of the contour. The others are their conjugates.
 constexpr std::size_t nodes = 16;
+/// The limit on a state's total rate times the time.
+constexpr double fastest_rate = 1e18;
 
 /// One complex number for each node.
 struct alignas(64) AtNodes {
@@ -67,11 +70,10 @@ HWY_INLINE void multiply(const AtNodes& a, const AtNodes& b, double factor, AtNo
   }
 }
 
-/// Returns 1 / (a + shift).
-HWY_INLINE AtNodes reciprocal(const AtNodes& a, double shift) {
+HWY_INLINE AtNodes reciprocal(const AtNodes& a) {
   AtNodes result;
   for (std::size_t k = 0; k < nodes; k += lanes) {
-    const auto real = hn::Load(tag, &a.real[k]) + hn::Set(tag, shift);
+    const auto real = hn::Load(tag, &a.real[k]);
     const auto imaginary = hn::Load(tag, &a.imaginary[k]);
     const auto scale = hn::Set(tag, 1) / (real * real + imaginary * imaginary);
     hn::Store(real * scale, tag, &result.real[k]);
@@ -80,66 +82,141 @@ HWY_INLINE AtNodes reciprocal(const AtNodes& a, double shift) {
   return result;
 }
 
-HWY_INLINE void add(const AtNodes& a, const AtNodes& b, AtNodes& result) {
-  for (std::size_t k = 0; k < nodes; k += lanes) {
-    hn::Store(hn::Load(tag, &a.real[k]) + hn::Load(tag, &b.real[k]), tag, &result.real[k]);
-    hn::Store(hn::Load(tag, &a.imaginary[k]) + hn::Load(tag, &b.imaginary[k]), tag,
-              &result.imaginary[k]);
+/// A continued fraction, run along the states in one direction. With the rates scaled by the time,
+/// u_m = z + d_m u_(m-1) / (u_(m-1) + b_(m-1)) runs upwards, and its mirror image downwards.
+/// Neither subtracts. The process is killed where it leaves the table.
+class Fraction {
+ public:
+  Fraction(const Contour& contour, const RateTable& rates, int direction, double time)
+      : z_(contour.z),
+        onwards_(direction > 0 ? rates.birth.data() : rates.death.data()),
+        back_(direction > 0 ? rates.death.data() : rates.birth.data()),
+        first_(rates.first),
+        direction_(direction),
+        time_(time),
+        place_(direction > 0 ? 0 : rates.size() - 1),
+        u_(contour.z) {
+    for (double& real : u_.real) {
+      real += time * back_[place_];
+    }
   }
-}
 
-/// What the two continued fractions leave at a state m.
-struct Fractions {
-  /// The reciprocal of G_mm.
-  AtNodes diagonal;
-  /// The transform of the passage time from m to m + 1, divided by the birth rate.
-  AtNodes passage;
+  const AtNodes& value() const { return u_; }
+
+  /// Goes on to `state`, and gives `passed(m, count, factor)` the product of 1 / (u + onward rate)
+  /// over each few states from m on.
+  template <class Passed>
+  HWY_INLINE void run_to(std::int64_t state, Passed passed) {
+    for (std::int64_t left = 0; (left = (state - first_ - place_) * direction_) > 0;) {
+      const std::int64_t start = first_ + place_;
+      const auto count = static_cast<int>(std::min<std::int64_t>(left, most_steps));
+      passed(start, count, take_steps(count));
+    }
+  }
+
+ private:
+  /// So many steps cannot overflow at rates under `fastest_rate`.
+  static constexpr int most_steps = 8;
+
+  /// Carries u as a numerator and a denominator, which needs only one division for all the steps.
+  HWY_INLINE AtNodes take_steps(int count) {
+    AtNodes top = u_;
+    AtNodes bottom = {};
+    bottom.real.fill(1);
+    for (; count > 0; --count) {
+      const auto onwards = hn::Set(tag, time_ * onwards_[place_]);
+      const auto back = hn::Set(tag, time_ * back_[place_ += direction_]);
+      HWY_UNROLL(4)
+      for (std::size_t k = 0; k < nodes; k += lanes) {
+        const auto top_real = hn::Load(tag, &top.real[k]);
+        const auto top_imaginary = hn::Load(tag, &top.imaginary[k]);
+        const auto real = hn::MulAdd(onwards, hn::Load(tag, &bottom.real[k]), top_real);
+        const auto imaginary =
+            hn::MulAdd(onwards, hn::Load(tag, &bottom.imaginary[k]), top_imaginary);
+        const auto z_real = hn::Load(tag, &z_.real[k]);
+        const auto z_imaginary = hn::Load(tag, &z_.imaginary[k]);
+        hn::Store(real, tag, &bottom.real[k]);
+        hn::Store(imaginary, tag, &bottom.imaginary[k]);
+        hn::Store(hn::NegMulAdd(z_imaginary, imaginary, hn::MulAdd(z_real, real, back * top_real)),
+                  tag, &top.real[k]);
+        hn::Store(
+            hn::MulAdd(z_imaginary, real, hn::MulAdd(z_real, imaginary, back * top_imaginary)), tag,
+            &top.imaginary[k]);
+      }
+    }
+    const AtNodes factor = reciprocal(bottom);
+    multiply(top, factor, 1, u_);
+    return factor;
+  }
+
+  const AtNodes& z_;
+  const double* onwards_;
+  const double* back_;
+  std::int64_t first_;
+  int direction_;
+  double time_;
+  std::int64_t place_;
+  AtNodes u_;
 };
 
-// With the rates scaled by the time, u_m = z + d_m u_(m-1) / (u_(m-1) + b_(m-1)) runs upwards and
-// its mirror image v_m downwards. Neither subtracts, and 1 / G_mm = u_m + v_m - z. The process is
-// killed where it leaves the table.
-std::vector<NodeSum> integrate(const Contour& contour, const RateTable& rates, std::int64_t low,
-                               std::int64_t high, std::span<const Transition> transitions) {
+/// Multiplies each transition's term by the transform of its passage, and returns u at its upper
+/// end. By reversibility, a fall has the transform of the rise with death rates for birth rates.
+std::vector<AtNodes> add_passages(const Contour& contour, const RateTable& rates,
+                                  std::span<const Transition> transitions,
+                                  std::vector<AtNodes>& terms) {
   const double time = transitions.front().time;
-  const auto kept = std::make_unique_for_overwrite<Fractions[]>(high - low + 1);
-  const AtNodes one = [] {
-    AtNodes value{};
-    value.real.fill(1);
-    return value;
-  }();
-  AtNodes u;
-  multiply(one, one, time * rates.death.front(), u);
-  for (std::int64_t m = rates.first; m <= high; ++m) {
-    add(u, contour.z, u);
-    const AtNodes passage = reciprocal(u, time * rates.at(m).birth);
-    if (m >= low) {
-      kept[m - low] = {u, passage};
-    }
-    multiply(u, passage, m < high ? time * rates.at(m + 1).death : 0, u);
+  std::vector<std::pair<std::int64_t, std::size_t>> ends;
+  for (std::size_t k = 0; k < transitions.size(); ++k) {
+    ends.insert(ends.end(), {{transitions[k].from, k}, {transitions[k].to, k}});
   }
-  AtNodes v;
-  multiply(one, one, time * rates.birth.back(), v);
-  for (std::int64_t m = rates.last(); m >= low; --m) {
-    if (m <= high) {
-      add(kept[m - low].diagonal, v, kept[m - low].diagonal);
+  std::ranges::sort(ends);
+  std::vector<AtNodes> at_upper(transitions.size());
+  std::vector<std::size_t> open;
+  Fraction upwards(contour, rates, 1, time);
+  for (const auto& [state, index] : ends) {
+    upwards.run_to(state, [&](std::int64_t m, int count, const AtNodes& factor) HWY_ATTR {
+      double rise = 1;
+      double fall = 1;
+      for (int k = 0; k < count; ++k) {
+        rise *= time * rates.birth[m + k - rates.first];
+        fall *= time * rates.death[m + k + 1 - rates.first];
+      }
+      for (const std::size_t k : open) {
+        multiply(terms[k], factor, transitions[k].to > transitions[k].from ? rise : fall, terms[k]);
+      }
+    });
+    if (std::erase(open, index) == 0) {
+      open.push_back(index);
+    } else {
+      at_upper[index] = upwards.value();
     }
-    add(v, contour.z, v);
-    multiply(v, reciprocal(v, time * rates.at(m).death), m > low ? time * rates.at(m - 1).birth : 0,
-             v);
   }
-  std::vector<NodeSum> sums;
-  sums.reserve(transitions.size());
-  for (const Transition& transition : transitions) {
-    const auto [lower, upper] = std::minmax(transition.from, transition.to);
-    AtNodes term;
-    multiply(contour.weight, reciprocal(kept[upper - low].diagonal, 0), 1, term);
-    // By reversibility, a fall has the transform of the rise with death rates for birth rates.
-    for (std::int64_t m = lower; m < upper; ++m) {
-      const double rate = transition.to == upper ? rates.at(m).birth : rates.at(m + 1).death;
-      multiply(term, kept[m - low].passage, time * rate, term);
+  return at_upper;
+}
+
+// With u and v from the two directions, 1 / G_mm = u_m + v_m - z.
+std::vector<NodeSum> integrate(const Contour& contour, const RateTable& rates,
+                               std::span<const Transition> transitions) {
+  std::vector<AtNodes> terms(transitions.size(), contour.weight);
+  std::vector<AtNodes> diagonals = add_passages(contour, rates, transitions, terms);
+  const auto upper = [&](std::size_t k) {
+    return std::max(transitions[k].from, transitions[k].to);
+  };
+  std::vector<std::size_t> order(transitions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), upper);
+  std::vector<NodeSum> sums(transitions.size());
+  Fraction downwards(contour, rates, -1, transitions.front().time);
+  for (const std::size_t index : order) {
+    downwards.run_to(upper(index), [](std::int64_t, int, const AtNodes&) {});
+    AtNodes& diagonal = diagonals[index];
+    for (std::size_t k = 0; k < nodes; ++k) {
+      diagonal.real[k] += downwards.value().real[k] - contour.z.real[k];
+      diagonal.imaginary[k] += downwards.value().imaginary[k] - contour.z.imaginary[k];
     }
-    NodeSum& sum = sums.emplace_back();
+    AtNodes& term = terms[index];
+    multiply(term, reciprocal(diagonal), 1, term);
+    NodeSum& sum = sums[index];
     for (std::size_t k = 0; k < nodes; ++k) {
       sum.value += term.real[k];
       sum.last = std::abs(term.real[k]) + std::abs(term.imaginary[k]);
@@ -247,7 +324,7 @@ double measure_ratio(const RateTable& rates, const Transition& transition) {
 }
 
 /// Returns the rates from `low` to `high` with the margins that `window_end` asks for, or nothing
-/// if those reach a state whose rates are not valid.
+/// if those reach a state whose rates are not valid, or are too fast.
 std::optional<RateTable> window(RateCache& cache, std::int64_t low, std::int64_t high, double time,
                                 Budget& budget) {
   for (auto margin = static_cast<std::int64_t>(32 + 16 * std::sqrt(high));; margin *= 2) {
@@ -260,7 +337,9 @@ std::optional<RateTable> window(RateCache& cache, std::int64_t low, std::int64_t
       if (invalid != rates.invalid.end() && *invalid <= *last + 1) {
         return std::nullopt;
       }
-      return rates.slice(*first, *last);
+      RateTable table = rates.slice(*first, *last);
+      return clock_rate(table) * time < fastest_rate ? std::optional(std::move(table))
+                                                     : std::nullopt;
     }
   }
 }
@@ -278,15 +357,14 @@ std::vector<BoundedProbability> invert_laplace(RateCache& rates,
   for (const Transition& transition : transitions) {
     low = std::min({low, transition.from, transition.to});
     high = std::max({high, transition.from, transition.to});
-    budget.spend(100 * static_cast<double>(std::abs(transition.to - transition.from)));
+    budget.spend(30 * static_cast<double>(std::abs(transition.to - transition.from)));
   }
   std::vector<BoundedProbability> found(transitions.size());
   const auto table = window(rates, low, high, transitions.front().time, budget);
   if (!table) {
     return found;
   }
-  const std::vector<NodeSum> p =
-      HWY_DYNAMIC_DISPATCH(integrate)(contour, *table, low, high, transitions);
+  const std::vector<NodeSum> p = HWY_DYNAMIC_DISPATCH(integrate)(contour, *table, transitions);
   for (std::size_t k = 0; k < p.size(); ++k) {
     const double ratio = measure_ratio(*table, transitions[k]);
     const double error = symmetric_error * std::sqrt(ratio) + 2 * allowed_leak;
@@ -306,9 +384,9 @@ BoundedProbability invert_on_line(RateCache& rates, const Transition& transition
   NodeSum total;
   for (std::size_t first = 0; table && static_cast<double>(first) < 100 + 2 * std::sqrt(distance);
        first += nodes) {
-    budget.spend(inversion_cost_per_state * static_cast<double>(table->size()));
-    const NodeSum part = HWY_DYNAMIC_DISPATCH(integrate)(line_segment(first), *table, low, high,
-                                                         std::span(&transition, 1))[0];
+    budget.spend(inversion_cost_per_state / 4 * static_cast<double>(table->size()));
+    const NodeSum part =
+        HWY_DYNAMIC_DISPATCH(integrate)(line_segment(first), *table, std::span(&transition, 1))[0];
     total = {total.value + part.value, total.size + part.size, part.last};
     // The sizes of the terms fall monotonically, and once they halve within a segment, the rest add
     // up to less than a few segments of the last one.

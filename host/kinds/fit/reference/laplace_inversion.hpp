@@ -17,7 +17,7 @@ struct BoundedProbability {
 };
 
 /// The cost of the inversion for each state, in the operations that a `Budget` counts.
-inline constexpr double inversion_cost_per_state = 600;
+inline constexpr double inversion_cost_per_state = 200;
 
 /// Returns the probabilities of `transitions`, which all take the same time under constant rates.
 /// The error is near 1e-13 sqrt(p_ij / p_ji), so it is small unless the transition or its reverse

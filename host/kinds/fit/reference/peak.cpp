@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
+#include <tuple>
 
 #include "host/kinds/fit/reference/search.hpp"
 #include "host/kinds/fit/reference/standard_errors.hpp"
@@ -20,10 +22,13 @@ constexpr double headroom = 10;
 /// At most this many points start a local search.
 constexpr std::size_t most_searches = 8;
 
-/// Keeps the attempt that came nearest to explaining the counts.
+/// Keeps the attempt that came nearest to explaining the counts, in whatever order they come.
 void keep_furthest(std::optional<Likelihood>& furthest, const Likelihood& found) {
-  if (!furthest || std::pair(found.explained, found.too_costly) >
-                       std::pair(furthest->explained, furthest->too_costly)) {
+  const auto key = [](const Likelihood& attempt) {
+    return std::tie(attempt.explained, attempt.too_costly, attempt.series, attempt.index,
+                    attempt.fault);
+  };
+  if (!furthest || key(found) > key(*furthest)) {
     furthest = found;
   }
 }
@@ -71,6 +76,22 @@ std::vector<double> between(std::vector<double> from, const std::vector<double>&
   return from;
 }
 
+/// Leaves out each of the sorted peaks that lies on a level stretch with a higher one.
+std::vector<Candidate> distinct_peaks(const Surface& surface, const std::vector<Candidate>& peaks) {
+  std::vector<Candidate> kept;
+  for (const Candidate& peak : peaks) {
+    const auto is_level_with = [&](const Candidate& higher) {
+      const double floor = higher.log_density - 0.05;
+      return peak.log_density > floor &&
+             surface(between(peak.position, higher.position, 0.5), floor) > floor;
+    };
+    if (std::ranges::none_of(kept, is_level_with)) {
+      kept.push_back(peak);
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 LikelihoodPeak::LikelihoodPeak(const LikelihoodFunction& likelihood,
@@ -90,9 +111,11 @@ LikelihoodPeak::LikelihoodPeak(const LikelihoodFunction& likelihood,
 /// Returns the peaks of the estimated likelihood, which is cheap even far from them.
 std::vector<Candidate> LikelihoodPeak::rough_peaks(const std::vector<double>& start) const {
   std::optional<Likelihood> furthest;
+  std::mutex mutex;
   const Surface estimate = [&](const std::vector<double>& position, double floor) {
     const Likelihood found =
         likelihood_(model_.values_at(position), {.floor = floor, .may_estimate = true});
+    const std::lock_guard lock(mutex);
     keep_furthest(furthest, found);
     return found.log;
   };
@@ -109,7 +132,7 @@ std::vector<Candidate> LikelihoodPeak::rough_peaks(const std::vector<double>& st
     refuse_counts(model_, *furthest);
   }
   std::ranges::stable_sort(peaks, std::greater(), &Candidate::log_density);
-  return peaks;
+  return distinct_peaks(estimate, peaks);
 }
 
 /// Finds the highest of the rough peaks by the exact likelihood. Returns false if the allowance is

@@ -26,6 +26,8 @@ class LikelihoodPeak {
   /// too costly count as below the floor if both the estimate and the way from the peak say so, and
   /// are a `RunError` otherwise.
   Likelihood likelihood_above(std::span<const double> values, double floor) const;
+  /// The operations that the likelihood costs at the peak.
+  double cost() const { return peak_cost_; }
   const LikelihoodFunction& likelihood() const { return likelihood_; }
 
  private:

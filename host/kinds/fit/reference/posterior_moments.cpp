@@ -1,11 +1,11 @@
 #include "host/kinds/fit/reference/posterior_moments.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "host/kinds/fit/reference/search.hpp"
 #include "host/kinds/mcmc/reference/quadrature.hpp"
-#include "host/numerics/budget.hpp"
 #include "host/numerics/transform.hpp"
 
 namespace tallywalk {
@@ -104,8 +104,7 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak,
   const std::vector<double> centre = model.values_at(points[0].position);
   const Likelihood typical = peak.likelihood_above(centre, Likelihood::impossible);
   const double floor = typical.log + log_weight(centre) - negligible_depth;
-  Budget budget(quadrature_operations,
-                RunError("the quadrature would cost too much for this likelihood"));
+  std::atomic<std::uint64_t> spent = 0;
   const auto log_density = [&](const Pair& x) {
     const std::span<const double> values(x.data(), count);
     const double needed = floor - log_weight(values);
@@ -113,7 +112,10 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak,
       return Likelihood::impossible;
     }
     const Likelihood found = peak.likelihood_above(values, needed);
-    budget.spend(found.cost);
+    if (static_cast<double>(spent += static_cast<std::uint64_t>(found.cost)) >
+        quadrature_operations) {
+      throw RunError("the quadrature would cost too much for this likelihood");
+    }
     return model.log_prior(values) + found.log;
   };
   UnconstrainedDensity density(log_density, bounds,

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "host/schedule/shared_work.hpp"
+
 namespace tallywalk {
 namespace {
 
@@ -47,14 +49,16 @@ std::vector<Candidate> spread_survey(const Surface& surface, std::size_t dimensi
                                      std::size_t count) {
   constexpr double nothing = -std::numeric_limits<double>::infinity();
   std::vector<Candidate> points;
-  for (std::size_t index = 0; index < (points.empty() ? 1000 * dimensions : count); ++index) {
-    std::vector<double> position = spread_position(index, dimensions);
-    for (double& coordinate : position) {
-      coordinate *= index >= count && index % 2 == 1 ? 4 : 1;
-    }
-    if (const double value = surface(position, nothing); value > nothing) {
-      points.push_back({std::move(position), value});
-    }
+  for (std::size_t first = 0; points.empty() && first < 1000 * dimensions; first += count) {
+    points.resize(count);
+    for_each_shared(count, [&](std::size_t k) {
+      std::vector<double> position = spread_position(first + k, dimensions);
+      for (double& coordinate : position) {
+        coordinate *= first > 0 && k % 2 == 1 ? 4 : 1;
+      }
+      points[k] = {position, surface(position, nothing)};
+    });
+    std::erase_if(points, [](const Candidate& point) { return !(point.log_density > nothing); });
   }
   return points;
 }
@@ -65,9 +69,11 @@ std::vector<Candidate> local_maxima(const Surface& surface, std::vector<Candidat
   std::vector<Candidate> peaks;
   for (std::size_t k = 0; k < points.size() && peaks.size() < count; ++k) {
     if (k < count / 2 || tops_its_neighbours(points, k)) {
-      peaks.push_back(maximise(surface, points[k], 0.5, 0.01));
+      peaks.push_back(points[k]);
     }
   }
+  for_each_shared(peaks.size(),
+                  [&](std::size_t k) { peaks[k] = maximise(surface, peaks[k], 0.5, 0.01); });
   std::ranges::stable_sort(peaks, std::greater(), &Candidate::log_density);
   return peaks;
 }

@@ -11,6 +11,9 @@ namespace tallywalk {
 /// steps are the powers of the generalised golden ratio, and point 0 is the centre.
 std::vector<double> spread_position(std::size_t index, std::size_t dimensions);
 
+/// The surfaces below are shared among threads, and the results do not depend on how many there
+/// are.
+
 /// Evaluates the surface at `count` points of that sequence, and returns those where it is finite.
 /// If there are none, it looks much more closely, and many decades further out.
 std::vector<Candidate> spread_survey(const Surface& surface, std::size_t dimensions,

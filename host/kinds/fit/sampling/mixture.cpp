@@ -5,6 +5,8 @@
 #include <limits>
 #include <numbers>
 
+#include "host/schedule/shared_work.hpp"
+
 namespace tallywalk {
 namespace {
 
@@ -71,11 +73,10 @@ struct Mixture::Densities {
 };
 
 Mixture::Mixture(const Coordinates& coordinates, const Eigen::MatrixXd& points,
-                 const Eigen::VectorXd& weights, Eigen::Index clusters, kernels::StreamKey key,
-                 const ForEach& for_each)
+                 const Eigen::VectorXd& weights, Eigen::Index clusters, kernels::StreamKey key)
     : coordinates_(&coordinates), freedom_(static_cast<Eigen::Index>(freedom(coordinates.size()))) {
   std::array<std::vector<Cluster>, Coordinates::systems.size()> found;
-  for_each(found.size(), [&](std::size_t system) {
+  for_each_shared(found.size(), [&](std::size_t system) {
     Eigen::MatrixXd mapped(points.rows(), points.cols());
     for (Eigen::Index k = 0; k < points.cols(); ++k) {
       coordinates.map(Coordinates::systems[system], column_of(points, k), mapped.col(k));

@@ -11,9 +11,6 @@
 
 namespace tallywalk {
 
-/// Calls a function for each index below a count, on any threads and in any order.
-using ForEach = std::function<void(std::size_t, const std::function<void(std::size_t)>&)>;
-
 /// The three systems of coordinates in which a mixture's components live. A ridge on which a sum of
 /// unknowns is fixed is straight in the values, and one on which a product is fixed, in their logs.
 /// The normal scores fit where the prior dominates.
@@ -40,8 +37,7 @@ class Mixture {
  public:
   /// Fits up to `clusters` components in each system to weighted points, which are the columns.
   Mixture(const Coordinates& coordinates, const Eigen::MatrixXd& points,
-          const Eigen::VectorXd& weights, Eigen::Index clusters, kernels::StreamKey key,
-          const ForEach& for_each);
+          const Eigen::VectorXd& weights, Eigen::Index clusters, kernels::StreamKey key);
 
   /// Returns the number of standard normals that a move of so many unknowns reads.
   static std::size_t normals(std::size_t size) { return size + 2 + freedom(size); }

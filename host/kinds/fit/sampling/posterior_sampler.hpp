@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "host/kinds/fit/sampling/shared_pilot.hpp"
 #include "host/kinds/fit/sampling/tempering.hpp"
+#include "host/schedule/shared_work.hpp"
 #include "tallywalk/samplers.hpp"
 
 namespace tallywalk {
@@ -24,6 +24,7 @@ class PosteriorSampler {
 
  private:
   double log_posterior(std::span<const double> values) const;
+  double log_screen(std::span<const double> values) const;
   void propose(const Points& from, const Points& noise, const PointBlock<double>& to,
                std::span<double> log_ratio) const;
 
@@ -32,7 +33,7 @@ class PosteriorSampler {
   LogLikelihood exact_;
   kernels::StreamKey key_;
   Coordinates coordinates_;
-  mutable SharedPilot shared_;
+  mutable SharedWork shared_;
   mutable std::optional<TemperedSample> sample_;
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "host/numerics/eigen.hpp"
+#include "host/schedule/shared_work.hpp"
 #include "kernels/random/one_lane.hpp"
 #include "tallywalk/errors.hpp"
 
@@ -39,9 +40,8 @@ struct Particle {
 /// Follows the targets prior * from^(1 - power) * to^power, as the power goes from 0 to 1.
 class Tempering {
  public:
-  Tempering(const FitModel& model, const Coordinates& coordinates, kernels::StreamKey key,
-            const ForEach& for_each)
-      : model_(model), coordinates_(coordinates), key_(key), for_each_(for_each) {}
+  Tempering(const FitModel& model, const Coordinates& coordinates, kernels::StreamKey key)
+      : model_(model), coordinates_(coordinates), key_(key) {}
 
   /// Draws from the priors until enough particles can explain the counts.
   void start(const LogLikelihood& likelihood) {
@@ -50,7 +50,7 @@ class Tempering {
     for (int round = 0; round < 200 && particles_.size() < most_particles / 2; ++round) {
       std::vector<Particle> fresh(most_particles);
       const kernels::StreamKey key = next_key();
-      for_each_(fresh.size(), [&](std::size_t k) { fresh[k] = from_priors({key, k}); });
+      for_each_shared(fresh.size(), [&](std::size_t k) { fresh[k] = from_priors({key, k}); });
       std::ranges::copy_if(fresh, std::back_inserter(particles_),
                            [](const Particle& particle) { return particle.log_to > no_mass; });
       drawn += most_particles;
@@ -66,7 +66,7 @@ class Tempering {
   void turn_to(const LogLikelihood& likelihood) {
     from_ = std::exchange(to_, &likelihood);
     power_ = 0;
-    for_each_(particles_.size(), [&](std::size_t k) {
+    for_each_shared(particles_.size(), [&](std::size_t k) {
       Particle& particle = particles_[k];
       particle.log_from = particle.log_to;
       particle.log_to = likelihood(particle.values, no_mass).log;
@@ -93,7 +93,8 @@ class Tempering {
     while (sweeps < most_sweeps &&
            moves < (cost_ < cheap_operations ? wanted_cheap_moves : wanted_moves)) {
       const kernels::StreamKey key = next_key();
-      for_each_(particles_.size(), [&](std::size_t k) { move(particles_[k], proposal, {key, k}); });
+      for_each_shared(particles_.size(),
+                      [&](std::size_t k) { move(particles_[k], proposal, {key, k}); });
       moves = mean_of(&Particle::moves);
       cost_ = mean_of(&Particle::cost) / ++sweeps;
     }
@@ -101,7 +102,7 @@ class Tempering {
   }
 
   TemperedSample result() {
-    TemperedSample sample{{}, fitted(raise_power()), log_evidence_};
+    TemperedSample sample{{}, fitted(raise_power()), log_evidence_, cost_};
     for (const Particle& particle : particles_) {
       sample.particles.push_back(particle.values);
     }
@@ -183,7 +184,7 @@ class Tempering {
         static_cast<Eigen::Index>(1 / weights.squaredNorm()) / ((size + 1) * (size + 4));
     const Eigen::Index clusters =
         std::clamp<Eigen::Index>(supported, 2, acceptance_ < 0.3 ? 20 : 8);
-    return {coordinates_, points, weights, clusters, next_key(), for_each_};
+    return {coordinates_, points, weights, clusters, next_key()};
   }
 
   /// Resamples systematically, to as many particles as the likelihood's cost allows.
@@ -231,7 +232,6 @@ class Tempering {
   const FitModel& model_;
   const Coordinates& coordinates_;
   kernels::StreamKey key_;
-  const ForEach& for_each_;
   const LogLikelihood* from_ = nullptr;
   const LogLikelihood* to_ = nullptr;
   std::vector<Particle> particles_;
@@ -243,19 +243,34 @@ class Tempering {
   double acceptance_ = 1;
 };
 
+std::optional<double> least_cheap_estimate(const TemperedSample& sample,
+                                           const LogLikelihood& estimate) {
+  if (sample.cost < 10 * cheap_operations) {
+    return std::nullopt;
+  }
+  std::vector<CostedLog> found(sample.particles.size());
+  for_each_shared(found.size(),
+                  [&](std::size_t k) { found[k] = estimate(sample.particles[k], no_mass); });
+  std::ranges::sort(found, {}, &CostedLog::cost);
+  const bool is_cheap = 5 * found[found.size() / 2].cost < sample.cost;
+  return is_cheap ? std::optional(std::ranges::min(found, {}, &CostedLog::log).log) : std::nullopt;
+}
+
 }  // namespace
 
 TemperedSample temper(const FitModel& model, const Coordinates& coordinates,
                       const LogLikelihood& estimate, const LogLikelihood& exact,
-                      kernels::StreamKey key, const ForEach& for_each) {
-  Tempering tempering(model, coordinates, key, for_each);
+                      kernels::StreamKey key) {
+  Tempering tempering(model, coordinates, key);
   tempering.start(estimate);
   tempering.finish_path();
   tempering.turn_to(exact);
   tempering.finish_path();
   // One more stage at the posterior itself lets the proposal learn its tails.
   tempering.stage();
-  return tempering.result();
+  TemperedSample sample = tempering.result();
+  sample.least_estimate = least_cheap_estimate(sample, estimate);
+  return sample;
 }
 
 }  // namespace tallywalk

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,13 +25,17 @@ struct TemperedSample {
   Mixture proposal;
   /// The log of the likelihood's mean under the priors.
   double log_evidence;
+  /// The mean operations of a likelihood, in the last stage.
+  double cost;
+  /// The least estimate at any particle, if the estimate is far cheaper than the likelihood.
+  std::optional<double> least_estimate = {};
 };
 
 /// Tempers from the priors to the posterior of the `estimate`, which is cheap even far in the
 /// tails, and from there to that of the `exact` likelihood. The result does not depend on how
-/// `for_each` shares out the work, and refers to `coordinates`.
+/// threads share the work, and refers to `coordinates`.
 TemperedSample temper(const FitModel& model, const Coordinates& coordinates,
                       const LogLikelihood& estimate, const LogLikelihood& exact,
-                      kernels::StreamKey key, const ForEach& for_each);
+                      kernels::StreamKey key);
 
 }  // namespace tallywalk

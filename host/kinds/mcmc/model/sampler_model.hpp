@@ -55,6 +55,8 @@ struct SamplerModel {
   std::function<std::vector<std::vector<double>>()> particles;
   /// The variables whose tails are known to fall faster than any power.
   std::set<int> light_tailed;
+  /// The effective sample size that a run aims at by default.
+  double wanted_ess = 20'000;
   std::vector<Bounds> bounds;
   /// A `StepScale` here has one scale for each variable.
   RealProposal proposal;

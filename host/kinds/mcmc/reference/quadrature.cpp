@@ -163,12 +163,13 @@ class Grid {
   void fill() {
     const std::vector<double> first = steps(0);
     const std::vector<double> second = steps(1);
-    log_densities_.clear();
+    std::vector<Pair> points;
     for (const double a : first) {
       for (const double b : second) {
-        log_densities_.push_back(density_.log_density(peak_.at({a, b})));
+        points.push_back(peak_.at({a, b}));
       }
     }
+    log_densities_ = density_.log_densities(points);
     total_ = near_undefined_ = {};
     sides_ = {};
     for (int i = 0; i < nodes(0); ++i) {

@@ -5,6 +5,7 @@
 
 #include "host/base/cancellation.hpp"
 #include "host/formula/log_space.hpp"
+#include "host/schedule/shared_work.hpp"
 #include "tallywalk/errors.hpp"
 
 namespace tallywalk {
@@ -66,10 +67,10 @@ Pair UnconstrainedDensity::unconstrained(const Pair& x) const {
   return {transforms_[0].inverse(x[0]), transforms_[1].inverse(x[1])};
 }
 
-double UnconstrainedDensity::log_density(const Pair& u) {
+bool UnconstrainedDensity::pay_for(const Pair& u) {
   const Pair x = values(u);
   if (!std::isfinite(x[0]) || !std::isfinite(x[1])) {
-    return NAN;
+    return false;
   }
   budget_ -= cost_;
   if (budget_ < next_check_) {
@@ -79,8 +80,28 @@ double UnconstrainedDensity::log_density(const Pair& u) {
   if (budget_ < 0) {
     too_costly();
   }
+  return true;
+}
+
+double UnconstrainedDensity::evaluate(const Pair& u) const {
   const double log_density = log_density_(u);
   return log_density < INFINITY ? log_density : NAN;
+}
+
+double UnconstrainedDensity::log_density(const Pair& u) {
+  return pay_for(u) ? evaluate(u) : NAN;
+}
+
+std::vector<double> UnconstrainedDensity::log_densities(const std::vector<Pair>& points) {
+  std::vector<double> logs(points.size());
+  std::ranges::transform(points, logs.begin(), [&](const Pair& u) { return pay_for(u) ? 0 : NAN; });
+  for_each_shared(points.size(), [&](std::size_t k) {
+    if (k % 64 == 0) {
+      check_cancellation();
+    }
+    logs[k] = std::isnan(logs[k]) ? NAN : evaluate(points[k]);
+  });
+  return logs;
 }
 
 Pair Peak::at(const Pair& w) const {

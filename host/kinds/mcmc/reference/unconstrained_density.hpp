@@ -17,7 +17,7 @@ using Pair = std::array<double, 2>;
 class UnconstrainedDensity {
  public:
   explicit UnconstrainedDensity(const SamplerModel& model);
-  /// Wraps a log density of the constrained point that may be evaluated so many times.
+  /// Wraps a thread-safe log density of the constrained point that may be evaluated so many times.
   UnconstrainedDensity(std::function<double(const Pair&)> log_density,
                        const std::vector<Bounds>& bounds, double evaluations);
 
@@ -28,11 +28,16 @@ class UnconstrainedDensity {
   Pair unconstrained(const Pair& x) const;
   /// The log density of u. It is NaN where it is undefined, infinite, or lost to rounding.
   double log_density(const Pair& u);
+  /// The same for many points, which threads may share.
+  std::vector<double> log_densities(const std::vector<Pair>& points);
   /// How many more evaluations the budget allows.
   double affordable() const { return budget_ / cost_; }
 
  private:
   UnconstrainedDensity(const std::vector<Bounds>& bounds, double evaluations);
+  /// Pays for a point, unless its values are not finite.
+  bool pay_for(const Pair& u);
+  double evaluate(const Pair& u) const;
 
   std::function<double(const Pair&)> log_density_;
   int size_;

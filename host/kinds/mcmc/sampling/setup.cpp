@@ -120,18 +120,12 @@ SamplerSetup::SamplerSetup(SamplerModel checked, const Sampling& sampling,
 }
 
 const SamplerSetup::Piloted& SamplerSetup::piloted() const {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock()) {
-    waiting_.help();
-    check_cancellation();
-  }
-  if (!piloted_) {
+  waiting_.run_once([&] {
     kernels::SamplerPlan plan = plan_;
     auto report =
         std::make_shared<const PilotReport>(move->tune({model, schedule, waiting_}, plan));
     piloted_ = {std::move(plan), std::move(report)};
-    waiting_.dismiss();
-  }
+  });
   return *piloted_;
 }
 

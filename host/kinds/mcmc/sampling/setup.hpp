@@ -39,8 +39,7 @@ class SamplerSetup {
  private:
   /// The plan before the pilot.
   kernels::SamplerPlan plan_;
-  mutable std::mutex mutex_;
-  mutable WaitingWorkers waiting_;
+  mutable SharedWork waiting_;
   mutable std::optional<Piloted> piloted_;
   mutable std::mutex gpu_mutex_;
   mutable std::optional<kernels::GpuSteps> gpu_steps_;

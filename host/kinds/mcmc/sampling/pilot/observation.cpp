@@ -20,8 +20,7 @@ constexpr std::uint64_t snapshots_a_stage = 32;
 /// The operations that a lengthened run may take, which is about ten seconds of one core.
 constexpr double lengthening_budget = 8e10;
 constexpr double least_default_steps = 500;
-/// A default run aims at this effective sample size, and at this relative error in each sd.
-constexpr double wanted_ess = 20'000;
+/// A default run aims at its model's effective sample size, and at this relative error in each sd.
 constexpr double wanted_sd_error = 0.012;
 
 /// The variance of the half chains' means, as a share of the whole variance.
@@ -136,7 +135,8 @@ std::uint64_t choose_warmup(const PilotFindings& findings, std::uint64_t steps) 
 
 /// A chain must be 40 autocorrelation times long to show that it mixes, and the pilot's estimate of
 /// that time may fall short. A longer run would not help chains that are stuck.
-std::uint64_t choose_steps(const PilotFindings& findings, double kurtosis, std::uint64_t chains) {
+std::uint64_t choose_steps(const PilotFindings& findings, double wanted_ess, double kurtosis,
+                           std::uint64_t chains) {
   const auto counted = static_cast<double>(std::min(chains, default_sampler_chains));
   const bool is_hopeless = findings.seen.is_stuck || !findings.objection.empty();
   const double time = is_hopeless ? 1 : findings.seen.time;
@@ -210,10 +210,10 @@ PilotReport complete_plan(const SamplerModel& model, const Schedule& schedule,
       plan.standardisations.push_back(monitoring_standardisation(seen.draws.col(row)));
     }
   }
-  const Schedule run =
-      schedule.with_lengths(warmup, schedule.steps == Sampling::automatic
-                                        ? choose_steps(findings, kurtosis, schedule.chains)
-                                        : schedule.steps);
+  const Schedule run = schedule.with_lengths(
+      warmup, schedule.steps == Sampling::automatic
+                  ? choose_steps(findings, model.wanted_ess, kurtosis, schedule.chains)
+                  : schedule.steps);
   report.warmup = plan.warmup = run.warmup;
   report.steps = plan.steps = run.steps;
   plan.keep = run.keep;

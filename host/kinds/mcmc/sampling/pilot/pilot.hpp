@@ -4,8 +4,8 @@
 #pragma once
 
 #include "host/kinds/mcmc/model/schedule.hpp"
-#include "host/kinds/mcmc/sampling/pilot/waiting_workers.hpp"
 #include "host/kinds/mcmc/sampling/pilot_report.hpp"
+#include "host/schedule/shared_work.hpp"
 #include "kernels/mcmc/plan.hpp"
 
 namespace tallywalk {
@@ -13,7 +13,7 @@ namespace tallywalk {
 struct PilotRequest {
   const SamplerModel& model;
   const Schedule& schedule;
-  WaitingWorkers& workers;
+  SharedWork& workers;
 };
 
 /// These search for the posterior, tune their move there, and start the chains where they end.

@@ -15,7 +15,7 @@ kernels::StreamKey pilot_key(kernels::StreamKey key) {
   return kernels::one_lane::derived_key(key.value, kernels::Purpose::pilot, 0);
 }
 
-PilotChains::PilotChains(kernels::SamplerPlan plan, int count, WaitingWorkers& workers)
+PilotChains::PilotChains(kernels::SamplerPlan plan, int count, SharedWork& workers)
     : plan_(std::move(plan)), count_(count), workers_(workers) {
   plan_.key = pilot_key(plan_.key);
   plan_.warmup = ~std::uint64_t{0};
@@ -35,17 +35,13 @@ void PilotChains::advance(std::uint64_t steps) {
   const std::uint64_t longest = plan_.steps_between_checks(count_);
   for (const std::uint64_t end = step_ + steps; step_ < end && !has_stopped_;) {
     const auto segment = static_cast<std::uint32_t>(std::min(end - step_, longest));
-    const auto run_block = [&](int block) {
+    const auto run_block = [&](std::size_t block) {
       launchers_[block].retune();
       if (launchers_[block].advance(step_, segment)) {
         has_stopped_ = true;
       }
     };
-    if (launchers_.size() > 1) {
-      workers_.share(static_cast<int>(launchers_.size()), run_block);
-    } else {
-      run_block(0);
-    }
+    workers_.for_each(launchers_.size(), run_block);
     step_ += segment;
     check_cancellation();
   }

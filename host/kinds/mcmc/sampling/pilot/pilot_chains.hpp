@@ -5,7 +5,7 @@
 #include <atomic>
 #include <deque>
 
-#include "host/kinds/mcmc/sampling/pilot/waiting_workers.hpp"
+#include "host/schedule/shared_work.hpp"
 #include "kernels/mcmc/cpu/launcher.hpp"
 
 namespace tallywalk {
@@ -17,7 +17,7 @@ kernels::StreamKey pilot_key(kernels::StreamKey key);
 class PilotChains {
  public:
   /// Chain k begins at the plan's start for group k.
-  PilotChains(kernels::SamplerPlan plan, int count, WaitingWorkers& workers);
+  PilotChains(kernels::SamplerPlan plan, int count, SharedWork& workers);
   PilotChains(const PilotChains&) = delete;
   PilotChains& operator=(const PilotChains&) = delete;
   ~PilotChains() = default;
@@ -57,7 +57,7 @@ class PilotChains {
 
   kernels::SamplerPlan plan_;
   int count_;
-  WaitingWorkers& workers_;
+  SharedWork& workers_;
   /// Each runs a block of `block_size_` chains.
   std::deque<kernels::CpuMcmcLauncher> launchers_;
   int block_size_;
