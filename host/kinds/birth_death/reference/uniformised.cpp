@@ -38,12 +38,33 @@ void add_weighted_jumps(const double* from_below, const double* stay, const doub
                         double* law, double* spare, double* sum, std::size_t size, double vacuum,
                         std::span<const double> weights) {
   const hn::CappedTag<double, 8> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  // Neighbours come from rotated vectors. Loading them across two fresh stores would stall.
+  const hn::RebindToSigned<decltype(tag)> whole;
+  const auto last = hn::Set(whole, static_cast<std::int64_t>(lanes) - 1);
+  const auto up = hn::IndicesFromVec(tag, hn::Iota(whole, -1) & last);
+  const auto down = hn::IndicesFromVec(tag, hn::Iota(whole, 1) & last);
+  const auto is_first = hn::FirstN(tag, 1);
+  const auto is_inner = hn::FirstN(tag, lanes - 1);
   for (const double weight : weights) {
-    for (std::size_t j = 0; j < size && weight > 0; j += hn::Lanes(tag)) {
-      hn::Store(hn::MulAdd(hn::Set(tag, weight), hn::Load(tag, law + j), hn::Load(tag, sum + j)),
-                tag, sum + j);
+    auto here = hn::Load(tag, law);
+    auto earlier_up = hn::Zero(tag);
+    auto here_down = hn::TableLookupLanes(here, down);
+    for (std::size_t j = 0; j < size; j += lanes) {
+      const auto next = hn::Load(tag, law + j + lanes);
+      const auto here_up = hn::TableLookupLanes(here, up);
+      const auto next_down = hn::TableLookupLanes(next, down);
+      hn::Store(hn::MulAdd(hn::Set(tag, weight), here, hn::Load(tag, sum + j)), tag, sum + j);
+      auto p = hn::Set(tag, vacuum);
+      p = hn::MulAdd(hn::Load(tag, from_below + j), hn::IfThenElse(is_first, earlier_up, here_up),
+                     p);
+      p = hn::MulAdd(hn::Load(tag, from_above + j), hn::IfThenElse(is_inner, here_down, next_down),
+                     p);
+      hn::Store(hn::MulAdd(hn::Load(tag, stay + j), here, p), tag, spare + j);
+      here = next;
+      earlier_up = here_up;
+      here_down = next_down;
     }
-    jump_in_doubles(from_below, stay, from_above, law, spare, size, vacuum);
     std::swap(law, spare);
   }
   if (weights.size() % 2 == 1) {

@@ -11,9 +11,11 @@
 namespace tallywalk {
 namespace {
 
-/// The costs of bounding the rates over an interval, and of finding their coefficients at a time.
+/// The costs of bounding the rates over an interval, of finding their coefficients at a time, and
+/// of evaluating them at three states.
 constexpr double enclosure_cost = 5000;
 constexpr double coefficients_cost = 8000;
+constexpr double evaluation_cost = 2000;
 
 /// The Gauss-Legendre rule on (0, 1), with the integrals of its interpolating polynomial.
 struct CollocationRule {
@@ -55,13 +57,17 @@ class WeightedRates {
  public:
   WeightedRates(const Process& process, Budget& budget) : process_(process), budget_(budget) {}
 
-  /// Returns false if the rates are not linear.
-  bool add(const TimeInterval& interval) {
+  /// Returns false if the rates are not linear. The caller may know that they are at the middle.
+  bool add(const TimeInterval& interval, bool is_known_linear) {
     const double length = interval.to - interval.from;
-    if (!interval.is_steady) {
+    if (!interval.is_steady && is_known_linear) {
       return add_smooth(interval.from, length);
     }
-    const auto rates = rates_at(std::midpoint(interval.from, interval.to));
+    budget_.spend(coefficients_cost);
+    const auto rates = process_.linear(std::midpoint(interval.from, interval.to));
+    if (!interval.is_steady) {
+      return rates && add_smooth(interval.from, length);
+    }
     if (rates) {
       grow((rates->lambda - rates->mu) * length);
       accumulate(*rates, growth_integral(rates->lambda - rates->mu, length));
@@ -77,9 +83,20 @@ class WeightedRates {
   bool has_births_and_immigration() const { return sums_.lambda > 0 && sums_.a > 0; }
 
  private:
+  /// Within an interval whose formulas are linear at its middle, three states give the
+  /// coefficients.
   std::optional<LinearRates> rates_at(double time) {
-    budget_.spend(coefficients_cost);
-    return process_.linear(time);
+    budget_.spend(evaluation_cost);
+    constexpr double far = 0x1p30;
+    const double arrivals = process_.birth()(0, time);
+    const Rates near = process_.rates(1, time);
+    const Rates there = process_.rates(static_cast<std::int64_t>(far), time);
+    const LinearRates rates{(there.birth - arrivals) / far, there.death / far, arrivals};
+    const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-12 * b; };
+    const bool is_linear = Rates{rates.lambda, rates.mu}.valid() && Rates::usable(arrivals) &&
+                           is_near(rates.lambda + arrivals, near.birth) &&
+                           is_near(rates.mu, near.death);
+    return is_linear ? std::optional(rates) : process_.linear(time);
   }
 
   void grow(double exponent) {
@@ -109,7 +126,7 @@ class WeightedRates {
     }
     // The rule integrates the weight to about 12 digits while that changes by under e^4.
     if (largest > 4) {
-      budget_.require(2 * largest * coefficients_cost);
+      budget_.require(2 * largest * evaluation_cost);
       const int parts = 1 + static_cast<int>(largest / 3);
       bool is_linear = true;
       for (int part = 0; part < parts && is_linear; ++part) {
@@ -170,7 +187,9 @@ std::optional<LinearRates> equivalent_linear_rates(const Process& process, doubl
     return shifted.linear(duration / 2);
   }
   WeightedRates weighted(shifted, budget);
-  const auto add = [&](const TimeInterval& interval) { return weighted.add(interval); };
+  const auto add = [&](const TimeInterval& interval) {
+    return weighted.add(interval, intervals.size() == 1);
+  };
   if (!std::ranges::all_of(intervals, add) || weighted.has_births_and_immigration()) {
     return std::nullopt;
   }
