@@ -9,7 +9,7 @@
 #include <span>
 
 #include "host/formula/assembler.hpp"
-#include "kernels/program/formula_data.hpp"
+#include "kernels/lanes/formula_data.hpp"
 
 namespace tallywalk {
 namespace {

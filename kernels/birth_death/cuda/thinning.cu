@@ -5,7 +5,7 @@
 #include "kernels/birth_death/cuda/trajectories.cuh"
 #include "kernels/birth_death/step/one_lane.hpp"
 #include "kernels/cuda/compiled_kernel.cuh"
-#include "kernels/program/formula_data.hpp"
+#include "kernels/lanes/formula_data.hpp"
 
 namespace tallywalk::kernels {
 namespace {

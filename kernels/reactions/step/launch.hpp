@@ -1,7 +1,7 @@
 // The arguments of the kernel for reaction networks.
 #pragma once
 
-#include "../../program/formula_data.hpp"
+#include "../../lanes/formula_data.hpp"
 #include "parameters.hpp"
 
 namespace tallywalk::kernels {

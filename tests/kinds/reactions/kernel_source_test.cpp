@@ -1,6 +1,6 @@
 // The CUDA source of a network, which needs no GPU.
 #include "host/kinds/reactions/sampling/compile.hpp"
-#include "kernels/program/formula_data.hpp"
+#include "kernels/lanes/formula_data.hpp"
 #include "tests/kinds/reactions/support.hpp"
 
 namespace tallywalk {

@@ -65,7 +65,7 @@ std::string missed_peak(const std::string& evidence) {
 }  // namespace
 
 std::string look_for_other_peaks(const SamplerModel& model, kernels::SamplerPlan plan,
-                                 const Observation& seen, int count, WaitingWorkers& workers) {
+                                 const Observation& seen, int count, SharedWork& workers) {
   // A function may be very slow, and a proposal of whole numbers is not meant to leave them.
   const auto is_discrete = [](const Update& line) {
     return info(line.law.distribution).is_discrete;

@@ -10,6 +10,6 @@ namespace tallywalk {
 /// Returns an objection if the target has a peak that matters away from where chains of this plan
 /// were `seen` to mix. It runs `count` chains of its own.
 std::string look_for_other_peaks(const SamplerModel& model, kernels::SamplerPlan plan,
-                                 const Observation& seen, int count, WaitingWorkers& workers);
+                                 const Observation& seen, int count, SharedWork& workers);
 
 }  // namespace tallywalk
