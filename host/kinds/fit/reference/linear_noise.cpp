@@ -30,7 +30,7 @@ std::optional<Diffused> diffuse(const Process& process, NormalLaw law, double st
   double events = 0;
   for (int k = 0;; ++k) {
     const double sd = std::sqrt(variance);
-    if (!(mean > 4 * sd + 2 && mean < 1e15)) {
+    if (const bool is_normal = mean > 4 * sd + 2 && mean < 1e15; !is_normal) {
       return std::nullopt;
     }
     if (k == steps) {

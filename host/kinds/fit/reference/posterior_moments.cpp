@@ -112,8 +112,8 @@ TargetMoments posterior_moments(const LikelihoodPeak& peak,
       return Likelihood::impossible;
     }
     const Likelihood found = peak.likelihood_above(values, needed);
-    if (static_cast<double>(spent += static_cast<std::uint64_t>(found.cost)) >
-        quadrature_operations) {
+    spent += static_cast<std::uint64_t>(found.cost);
+    if (static_cast<double>(spent) > quadrature_operations) {
       throw RunError("the quadrature would cost too much for this likelihood");
     }
     return model.log_prior(values) + found.log;
