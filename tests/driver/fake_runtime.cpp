@@ -87,10 +87,11 @@ cudaError_t cudaStreamDestroy(cudaStream_t) {
   return need_context();
 }
 
-cudaError_t cudaLibraryLoadData(cudaLibrary_t*, const void* code, cudaJitOption*, void**, unsigned,
-                                cudaLibraryOption*, void**, unsigned) {
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**,
+                                unsigned, cudaLibraryOption*, void**, unsigned) {
   const bool is_elf = std::string_view(static_cast<const char*>(code), 4) == "\177ELF";
   machine->images.emplace_back(is_elf ? "cubin" : "ptx");
+  *library = reinterpret_cast<cudaLibrary_t>(machine);
   return cudaSuccess;
 }
 
