@@ -66,12 +66,16 @@ std::size_t find_header(const Table& table) {
   return *narrow;
 }
 
-/// Returns one past the last row of data. A remark below the table has no numbers, and is narrower
-/// or stands apart.
+/// Returns one past the last row of data. A remark below the table has no numbers, and is narrower,
+/// or stands apart and continues no column of dates.
 std::size_t find_end(const Table& table, std::size_t header) {
+  const auto is_remark = [&](std::size_t row) {
+    return !table.has_number(row) &&
+           (table.width(row) < table.width(header) ||
+            (table.line(row) > table.line(row - 1) + 1 && !holds_data(table, row)));
+  };
   std::size_t end = table.rows();
-  while (!table.has_number(end - 1) && (table.width(end - 1) < table.width(header) ||
-                                        table.line(end - 1) > table.line(end - 2) + 1)) {
+  while (end > header + 2 && is_remark(end - 1)) {
     --end;
   }
   return end;

@@ -25,6 +25,14 @@ std::optional<std::vector<double>> days(const std::vector<std::string>& cells) {
   return read_dates(data_table(Table(text, "dated.csv")), 0);
 }
 
+TEST(Dates, ARowWithoutANumberIsNoRemarkIfItContinuesTheDates) {
+  const auto rows_in = [](const char* text) { return data_table(Table(text, "dated.csv")).rows(); };
+  EXPECT_EQ(rows_in("day,state\n2020-02-01,ill\n\n2020-02-02,well\n"), 2);
+  EXPECT_EQ(rows_in("day,state\n2020-02-01,ill\n2020-02-02,well\n\nsource,survey\n"), 2);
+  // The search for remarks stops at the first row of data, even if all rows look like remarks.
+  EXPECT_EQ(rows_in("title\n\na,b,c\n2020-02-01,x\n2020-02-02,y\n"), 1);
+}
+
 TEST(Dates, AreReadInTheUsualSpellings) {
   const std::vector<std::vector<std::string>> spellings = {
       {"2020-02-01", "2020-04-20"},
