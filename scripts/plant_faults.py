@@ -25,7 +25,8 @@ FAULTS = [
           "{static_cast<float>(death), static_cast<float>(birth)}", "birth_death"),
     Fault("a clock that runs 1% fast", "host/kinds/birth_death/sampling/event_tables.cpp",
           "(time - before) / rates_", "1.01 * (time - before) / rates_", "birth_death"),
-    Fault("observations counted one time late", "host/kinds/birth_death/sampling/trajectory_worker.cpp",
+    Fault("observations counted one time late",
+          "host/kinds/birth_death/sampling/trajectory_worker.cpp",
           "changes[time].push_back", "changes[time + 1].push_back", "birth_death"),
     Fault("streams reused after 2^32 trajectories", "kernels/birth_death/cpu/events.cpp",
           "= pending.number_high", "= 0", "birth_death"),
@@ -45,6 +46,11 @@ FAULTS = [
           "gain = gain + log_ratio;", "", "mcmc"),
     Fault("a whole last leapfrog kick", "kernels/mcmc/step/hamiltonian.inl",
           "(left > 1 ? 1.0 : 0.5)", "1.0", "mcmc"),
+    Fault("a mass-action rate that multiplies by its divisor",
+          "host/kinds/reactions/sampling/products.cpp",
+          "factors.constant /= part[1]", "factors.constant *= part[1]", "reactions"),
+    Fault("a range lost on moving to a GPU", "host/schedule/task_runner.cpp",
+          "claims.unsubmitted.add(claims.running);", "", "schedule"),
 ]  # fmt: skip
 
 # Those tests pin counts, so they would catch any change, whether right or wrong.
