@@ -78,7 +78,8 @@ TEST(Program, SoftplusSumsKeepTheirDigitsWithOneLogarithm) {
                              "sum(log1p(exp(1e-9*x*u)))", "sum(log1p(exp(u - 10*y)))"}) {
       SCOPED_TRACE(testing::Message() << text << " over " << rows);
       const Formula formula = in_log_space(in_scope(text, rows), {});
-      EXPECT_EQ(lower_formulas({&formula, 1}, Rounding::relaxed).sums.at(0).softplus_totals.size(), 1);
+      EXPECT_EQ(lower_formulas({&formula, 1}, Rounding::relaxed).sums.at(0).softplus_totals.size(),
+                1);
       expect_formula(formula, Rounding::relaxed, 1e-12);
     }
   }

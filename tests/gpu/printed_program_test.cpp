@@ -73,7 +73,9 @@ TEST_F(GpuPrograms, GiveTheGradientOfTheInterpreter) {
     kernel.launch(1, team, stream, inputs.data(), tables.data(), results.data());
     const std::vector<double> got = results.download(results.size());
     for (int k = 0; k < std::ssize(got); ++k) {
-      EXPECT_NEAR(got[k], *interpreter.values(program.results[k % (variables + 1)]), single ? 1e-5 : 1e-12) << k;
+      EXPECT_NEAR(got[k], *interpreter.values(program.results[k % (variables + 1)]),
+                  single ? 1e-5 : 1e-12)
+          << k;
     }
   }
 }

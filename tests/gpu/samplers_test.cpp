@@ -21,9 +21,11 @@ TEST_F(GpuSamplers, TunedWalkEqualsTheCpus) {
       from({{"x", "uniform(1, 2)"}, {"y", 0.0}}, 2100, 3, 19));
 }
 
-// The chains past the detailed ones take four steps at a time, from steps that are no multiples of 4.
+// The chains past the detailed ones take four steps at a time, from steps that are no multiples
+// of 4.
 TEST_F(GpuSamplers, UnrolledSweepsEqualTheCpus) {
-  const Gibbs model{.updates = {"x ~ normal(y/2, 1)", "y ~ normal(x/2, 1)", "z ~ normal(z/2 + 1e5*(x > 3), 1)"}};
+  const Gibbs model{
+      .updates = {"x ~ normal(y/2, 1)", "y ~ normal(x/2, 1)", "z ~ normal(z/2 + 1e5*(x > 3), 1)"}};
   expect_same_as_cpu(model, from({{"x", 0.0}, {"y", 0.0}, {"z", 0.0}}, 2100, 9, 27));
 }
 

@@ -35,7 +35,8 @@ TEST(ChainSampler, CountsDoNotDependOnThreadsOrInstructions) {
   }
 }
 
-// Without vectors, every chain runs in order. The paths of the bands and the cycle meet slowly or never.
+// Without vectors, every chain runs in order. The paths of the bands and the cycle meet slowly or
+// never.
 TEST(ChainSampler, PiecesOfFewLongChainsGiveTheCountsOfARunInOrder) {
   for (const std::uint64_t chains : {1, 3, 8}) {
     auto studies = varied_chains(chains);

@@ -105,8 +105,8 @@ steps = 10)");
   EXPECT_THAT(shell("tallywalk exact study.toml --set 'matrix=[[1]]'").err, HasSubstr("both"));
 }
 
-// Each state is left in 50 of 100 steps. By the delta method, the long-run share b/(a + b) then has a
-// standard error of 0.05/sqrt(2), and the mean wait 1/a has one of 0.2.
+// Each state is left in 50 of 100 steps. By the delta method, the long-run share b/(a + b) then has
+// a standard error of 0.05/sqrt(2), and the mean wait 1/a has one of 0.2.
 TEST_F(Sequences, ANoteGivesTheErrorsThatTheEstimatePassesOn) {
   std::string days = "state\n";
   for (int k = 0; k < 50; ++k) {

@@ -64,9 +64,11 @@ TEST(Convergence, AGivenProposalFailsIfItMissesAPeakThatIsAsHigh) {
 TEST(Convergence, AGivenProposalFailsIfItMissesALowPeakThatMatters) {
   // The second peak is a sixtieth as high, and makes the sd ten times larger.
   const std::string low_peak = "log(exp(-8*(x - 5)^2) + w*exp(-(x + 5)^2/2))";
-  for (const RealProposal& proposal : {RealProposal(StepScale{{0.5}}), RealProposal(DrawStatements{"x ~ normal(x, 0.5)"})}) {
+  for (const RealProposal& proposal :
+       {RealProposal(StepScale{{0.5}}), RealProposal(DrawStatements{"x ~ normal(x, 0.5)"})}) {
     const auto with_height = [&](double height) {
-      return convergence(Metropolis{{"x"}, low_peak, proposal, {}, {{"w", height}}}, from({{"x", 5.0}}, 128, 200, 1000));
+      return convergence(Metropolis{{"x"}, low_peak, proposal, {}, {{"w", height}}},
+                         from({{"x", 5.0}}, 128, 200, 1000));
     };
     EXPECT_THAT(with_height(1 / 60.0).reason, HasSubstr("has mass near x = -"));
     EXPECT_EQ(with_height(1e-9).status, Status::plausible);

@@ -265,7 +265,8 @@ TEST(Reproducibility, InstructionSetsGiveTheSameBits) {
 
 // The first of 70 chains take plain steps, and 1 or 2 chains prefetch wherever there are vectors.
 TEST(Reproducibility, FewChainsTakeTheStepsThatTheyDoAmongMany) {
-  const Metropolis bounded{{"x", "y"}, "log(x) - x - (y - x)^2", StepScale{{1.5}}, {{"x", positive}}};
+  const Metropolis bounded{
+      {"x", "y"}, "log(x) - x - (y - x)^2", StepScale{{1.5}}, {{"x", positive}}};
   Metropolis tuned = bounded;
   tuned.proposal = TunedStep();
   for (const Metropolis& model : {bounded, tuned}) {
@@ -277,8 +278,11 @@ TEST(Reproducibility, FewChainsTakeTheStepsThatTheyDoAmongMany) {
     EXPECT_EQ(few.draws.values, many.draws.values);
     on_every_instruction_set([&] { expect_identical(sample(model, sampling), few); });
   }
-  EXPECT_THAT([] { sample(Metropolis{{"x"}, "sqrt(x) - x^2", StepScale{{1}}}, from({{"x", 1.0}}, 1, 0, 99)); },
-              fails_with("NaN at x = -", "bounds"));
+  EXPECT_THAT(
+      [] {
+        sample(Metropolis{{"x"}, "sqrt(x) - x^2", StepScale{{1}}}, from({{"x", 1.0}}, 1, 0, 99));
+      },
+      fails_with("NaN at x = -", "bounds"));
 }
 
 TEST(ExactSum, CancelsWhateverTheOrder) {
