@@ -119,6 +119,20 @@ TEST(Convergence, FailsAPowerTailOfAFunctionOrOfADefinition) {
   EXPECT_EQ(convergence(lighter, {}).status, Status::plausible);
 }
 
+TEST(Convergence, FailsAPowerTailAlongSeveralVariablesTogether) {
+  // Each marginal of a multivariate t has its degrees of freedom, though its axes fall faster.
+  const auto student = [](const char* df) {
+    return Metropolis{{"x", "y", "z"}, std::string("-(") + df + " + 3)/2*log1p(x^2 + y^2 + z^2)"};
+  };
+  const Metropolis ridge{{"x", "y"}, "-1.75*log1p((x + y)^2/2.5) - (x - y)^2/2"};
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    for (const Metropolis& model : {student("2.5"), ridge}) {
+      EXPECT_EQ(convergence(model, {.seed = seed}).status, Status::failed) << seed;
+    }
+    EXPECT_EQ(convergence(student("6"), {.seed = seed}).status, Status::plausible) << seed;
+  }
+}
+
 TEST(Convergence, NamesAnImproperTarget) {
   const auto complaint = [](const Metropolis& model) {
     try {

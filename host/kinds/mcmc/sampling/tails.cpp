@@ -8,6 +8,7 @@
 #include "host/base/cancellation.hpp"
 #include "host/kinds/mcmc/sampling/evaluate_points.hpp"
 #include "host/kinds/mcmc/sampling/make_plan.hpp"
+#include "host/kinds/mcmc/sampling/marginal_tail.hpp"
 
 namespace tallywalk {
 namespace {
@@ -43,7 +44,7 @@ Tail tail_of(const RealHistogram& histogram, double centre, double count) {
 
 /// Chains visit a heavy tail too seldom, so their draws overstate its index. This reads each
 /// column's index from the density itself, far out along one variable at a time with the others at
-/// their means.
+/// their means. A variable's own index is also read from its marginal.
 class TailProbe {
  public:
   TailProbe(const SamplerModel& model, const Posterior& sample)
@@ -52,7 +53,7 @@ class TailProbe {
     if (!model.has_density() || model.particles) {
       return;
     }
-    const kernels::SamplerPlan plan = constrained_plan(model);
+    const kernels::SamplerPlan& plan = plan_.emplace(constrained_plan(model));
     for (int variable = 0; variable < model.size(); ++variable) {
       check_cancellation();
       probe(plan, variable, model.bounds[variable].low);
@@ -61,7 +62,16 @@ class TailProbe {
   }
 
   /// It is infinite where there is no density, or no mass that far out.
-  double index(int column) const { return indices_[column]; }
+  double index(int column) {
+    // Each marginal costs some thousands of densities for each variable.
+    constexpr int most_marginal_lines = 400;
+    if (!plan_ || column >= model_.size() || sample_.covariance.empty() ||
+        marginal_lines_ >= most_marginal_lines) {
+      return indices_[column];
+    }
+    marginal_lines_ += model_.size();
+    return std::min(indices_[column], marginal_tail_index(model_, plan_->density, sample_, column));
+  }
 
  private:
   /// Pairs of distances in sds, from the farthest. The nearer ones serve a column that overflows.
@@ -109,6 +119,8 @@ class TailProbe {
   const SamplerModel& model_;
   const Posterior& sample_;
   std::vector<double> indices_;
+  std::optional<kernels::SamplerPlan> plan_;
+  int marginal_lines_ = 0;
 };
 
 }  // namespace
