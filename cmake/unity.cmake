@@ -10,6 +10,11 @@ function(tallywalk_compile_by_folder target)
       cmake_path(GET source PARENT_PATH folder)
       string(MAKE_C_IDENTIFIER "in_${folder}" group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+      # These checks would keep every inlined vector on the stack, and one file would then take g++
+      # many minutes. Memory accesses and arithmetic are still checked.
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS
+        "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow,bounds")
     endif()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TALLYWALK_UNITY} UNITY_BUILD_MODE GROUP)

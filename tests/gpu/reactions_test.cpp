@@ -33,8 +33,8 @@ std::vector<std::string> networks_in_one_number() {
 
 TEST_F(GpuReactions, PointsThatShareAKernelKeepTheirOwnNumbers) {
   for (const std::string& keys : networks_in_one_number()) {
-    for (const std::string k : {"4", "9"}) {
-      expect_network_as_on_the_cpu(keys + "\nparameters.k = " + k, 300);
+    for (const char* setting : {"\nparameters.k = 4", "\nparameters.k = 9"}) {
+      expect_network_as_on_the_cpu(keys + setting, 300);
     }
   }
 }

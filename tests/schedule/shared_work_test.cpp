@@ -48,9 +48,11 @@ TEST(SharedWork, ThrowsTheErrorOfTheLowestItemAndStopsLaterOnes) {
     const auto item = [&](std::size_t k) {
       begun.arrive_and_wait();
       try {
-        while (k == 3) {
-          check_cancellation();
-          std::this_thread::yield();
+        if (k == 3) {
+          while (true) {
+            check_cancellation();
+            std::this_thread::yield();
+          }
         }
       } catch (const Cancelled&) {
         cancelled.count_down();
